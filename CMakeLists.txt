@@ -1,0 +1,63 @@
+cmake_minimum_required(VERSION 3.25)
+project(linkcast VERSION 0.1.0 LANGUAGES CXX)
+
+option(LINKCAST_CUDA "Build the GPU programs if CUDA 13 is present" ON)
+option(LINKCAST_TESTS "Build the tests" ON)
+option(LINKCAST_WERROR "Treat warnings as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${LINKCAST_WERROR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CUDA_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+set(LINKCAST_HAS_CUDA OFF)
+if(LINKCAST_CUDA)
+  find_package(CUDAToolkit 13 QUIET)
+  if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+    set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
+    # Machine code for Hopper; the driver compiles the Turing PTX for every other GPU that CUDA 13 supports.
+    set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "GPU architectures to compile for")
+    set(CMAKE_CUDA_STANDARD 20)
+    enable_language(CUDA)
+    set(LINKCAST_HAS_CUDA ON)
+  else()
+    message(STATUS "No CUDA 13 toolkit: building without the GPU programs")
+  endif()
+endif()
+
+# Fields left out of a designated initialiser take their defaults, which is the point of using one.
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion;-Wno-missing-field-initializers>")
+include_directories(${PROJECT_SOURCE_DIR})
+
+find_package(Boost 1.74 REQUIRED CONFIG)
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+
+add_subdirectory(traces)
+add_subdirectory(models)
+add_subdirectory(sim)
+add_subdirectory(calibrate)
+
+if(LINKCAST_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
