@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace linkcast {
@@ -19,6 +20,7 @@ struct Bandwidth {
 
 enum class Direction : std::uint8_t { h2d, d2h };
 inline constexpr std::array directions{Direction::h2d, Direction::d2h};
+std::string_view to_string(Direction direction);
 
 template <class T>
 struct PerDirection {
@@ -30,6 +32,7 @@ struct PerDirection {
 };
 
 enum class Origin : std::uint8_t { measured, published, assumed };
+std::string_view to_string(Origin origin);
 
 // A number with its pedigree.
 template <class T>
@@ -64,7 +67,7 @@ struct HostLink {
 };
 
 struct Host {
-  PerDirection<Curve> pageable;     // bound by the host's memcpy: a slower link can lengthen it, a faster one does little
+  PerDirection<Curve> pageable;  // bound by the host's memcpy: a slower link can lengthen it, a faster one does little
   Figure<Duration> launch_latency;  // one kernel launch call, without a profiler
   Figure<Duration> sync_latency;    // what waiting for an empty kernel adds to its launch
 };

@@ -1,0 +1,39 @@
+format: 1
+name: gh200
+description: NVIDIA GH200, a Hopper GPU on NVLink-C2C to its Grace CPU
+gpu: NVIDIA GH200 480GB
+sources:
+  - &superbench
+    nvbandwidth v0.6 output in github.com/microsoft/superbenchmark@700d6501,
+    tests/data/nvbandwidth_results.log (its host_to_all, all_to_host and bidirectional blocks)
+  - &like_ac922
+    No published figure; taken to be the peak of the AC922, the other host with a coherent NVLink.
+    It may be far higher
+  - &like_h100
+    No published figure of this kind; taken to be as on the x86 hosts of H100 and H200 that we measured
+
+host_link:
+  name: NVLink-C2C
+  # One machine only; the spread is that between hosts on PCIe 4 and 5.
+  both_ways:
+    h2d: {value: 47.8%, spread: 20%, origin: published, source: *superbench}
+    d2h: {value: 63.4%, spread: 20%, origin: published, source: *superbench}
+  # Other GH200 machines reach 335 to 380 GB/s up and 292 to 297 down.
+  pinned:
+    h2d:
+      bandwidth: {value: 370.1 GB/s, spread: 10%, origin: published, source: *superbench}
+      latency: {value: 2.5 us, spread: 50%, origin: assumed, source: *like_h100}
+    d2h:
+      bandwidth: {value: 295.2 GB/s, spread: 2%, origin: published, source: *superbench}
+      latency: {value: 1.5 us, spread: 50%, origin: assumed, source: *like_h100}
+
+host:
+  launch_latency: {value: 3.5 us, spread: 50%, origin: assumed, source: *like_h100}
+  sync_latency: {value: 5.5 us, spread: 50%, origin: assumed, source: *like_h100}
+  pageable:
+    h2d:
+      bandwidth: {value: 33 GB/s, spread: 80%, origin: assumed, source: *like_ac922}
+      latency: {value: 2.5 us, spread: 50%, origin: assumed, source: *like_h100}
+    d2h:
+      bandwidth: {value: 21 GB/s, spread: 80%, origin: assumed, source: *like_ac922}
+      latency: {value: 7.2 us, spread: 50%, origin: assumed, source: *like_h100}

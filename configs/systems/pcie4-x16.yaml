@@ -1,0 +1,38 @@
+format: 1
+name: pcie4-x16
+description: One GPU on PCIe 4.0 x16
+sources:
+  - &superbench
+    DMA rows of github.com/microsoft/superbenchmark@700d6501, tests/data/gpu_copy_bw_performance.log
+    (the link is inferred from its rates)
+  - &dgx_a100
+    A DGX A100 in github.com/pc2/GPUInspector.jl@b0bea3a, docs/src/devices/a100_sxm2.md
+  - &like_h100
+    No published figure of this kind; taken to be as on the x86 hosts of H100 and H200 that we measured
+
+host_link:
+  name: PCIe 4.0 x16
+  # The source gives only the total, 49.46 GB/s, split evenly here. In nvbandwidth's README an upload keeps 71%.
+  both_ways:
+    h2d: {value: 95%, spread: 25%, origin: published, source: *superbench}
+    d2h: {value: 95%, spread: 25%, origin: published, source: *superbench}
+  # Other A100 machines reach 25.1 to 26.1 GB/s up and 25.7 to 26.2 down.
+  pinned:
+    h2d:
+      bandwidth: {value: 26.24 GB/s, spread: 4%, origin: published, source: *superbench}
+      latency: {value: 2.5 us, spread: 50%, origin: assumed, source: *like_h100}
+    d2h:
+      bandwidth: {value: 25.85 GB/s, spread: 2%, origin: published, source: *superbench}
+      latency: {value: 1.5 us, spread: 50%, origin: assumed, source: *like_h100}
+
+host:
+  launch_latency: {value: 3.5 us, spread: 50%, origin: assumed, source: *like_h100}
+  sync_latency: {value: 5.5 us, spread: 50%, origin: assumed, source: *like_h100}
+  # Other x86 hosts upload at 6.8 GB/s.
+  pageable:
+    h2d:
+      bandwidth: {value: 11.84 GiB/s, spread: 45%, origin: published, source: *dgx_a100}
+      latency: {value: 2.5 us, spread: 50%, origin: assumed, source: *like_h100}
+    d2h:
+      bandwidth: {value: 12 GB/s, spread: 40%, origin: assumed, source: *like_h100}
+      latency: {value: 7.2 us, spread: 50%, origin: assumed, source: *like_h100}

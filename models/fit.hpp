@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "models/system.hpp"
+
+namespace linkcast {
+
+// The typical time of a copy of one size.
+struct CopySample {
+  std::uint64_t bytes = 0;
+  Duration time{};
+  double spread = 0;  // relative, of the single measurements
+  int repeats = 1;    // how many of them `time` summarises
+};
+
+// Fits in two steps, both by least squares on relative errors with Huber's loss.
+//  1. The line latency + n / bandwidth goes through the smallest and the largest sizes only, so that the two figures
+//     mean what they say. Caches and staging buffers bend the middle.
+//  2. With r_i the log of sample i over the line, the log corrections c_i minimise
+//         sum loss((c_i - r_i) / noise_i) + sum loss((c_i+1 - c_i) / (bend * sqrt(octaves from i to i+1))).
+//     A quiet sample is met, a noisy one leans on its neighbours, and a real step survives.
+// Both figures are marked as measured by `source`. Throws std::invalid_argument unless there are two sizes or more,
+// each positive and given once, with positive times that grow with size.
+Curve fit_curve(std::vector<CopySample> samples, const std::string& source = {});
+
+// Large copies are those within this factor of the largest: enough sizes to outvote one that was disturbed.
+inline constexpr std::uint64_t end_of_curve_factor = 16;
+
+}  // namespace linkcast

@@ -1,0 +1,40 @@
+#include "models/system.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace linkcast {
+namespace {
+
+double interpolate(const std::vector<Curve::Point>& points, std::uint64_t bytes, double Curve::Point::*field) {
+  const auto above = std::partition_point(points.begin(), points.end(),
+                                          [bytes](const Curve::Point& point) { return point.bytes <= bytes; });
+  if (above == points.begin()) return points.front().*field;
+  if (above == points.end()) return points.back().*field;
+  const Curve::Point& low = *std::prev(above);
+  const Curve::Point& high = *above;
+  const auto octaves_above_low = [&low](std::uint64_t size) {
+    return std::log2(static_cast<double>(size) / static_cast<double>(low.bytes));
+  };
+  return std::lerp(low.*field, high.*field, octaves_above_low(bytes) / octaves_above_low(high.bytes));
+}
+
+}  // namespace
+
+std::string_view to_string(Direction direction) { return direction == Direction::h2d ? "h2d" : "d2h"; }
+
+std::string_view to_string(Origin origin) {
+  switch (origin) {
+    case Origin::measured: return "measured";
+    case Origin::published: return "published";
+    case Origin::assumed: break;
+  }
+  return "assumed";
+}
+
+Duration Curve::time(std::uint64_t bytes) const {
+  const Duration line = latency.value + bandwidth.value.time_for(static_cast<double>(bytes));
+  return points.empty() ? line : line * interpolate(points, bytes, &Point::correction);
+}
+
+}  // namespace linkcast

@@ -1,0 +1,53 @@
+#include "models/system_text.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <stdexcept>
+
+#include "models/setting.hpp"
+#include "models/text.hpp"
+
+namespace linkcast {
+namespace {
+
+// Stops just past the limit, which is enough for parse_yaml to refuse a trace given by mistake.
+std::string read_start_of(const std::filesystem::path& path) {
+  std::string text(largest_yaml_bytes + 1, '\0');
+  std::ifstream file(path, std::ios::binary);
+  file.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!file.is_open() || file.bad()) {
+    throw std::runtime_error(fmt::format("{}: cannot read: {}; give a system file, or a name from `linkcast systems`",
+                                         path.string(), std::strerror(errno)));
+  }
+  text.resize(file.gcount());
+  return text;
+}
+
+}  // namespace
+
+const std::vector<SystemText>& shipped_system_texts() {
+  static const std::vector<SystemText> texts{
+#include "shipped_systems.inc"
+  };
+  return texts;
+}
+
+SystemText find_system_text(const std::string& name_or_path, const std::filesystem::path& folder) {
+  std::vector<std::string_view> names;
+  for (const SystemText& shipped : shipped_system_texts()) {
+    if (shipped.file_name == to_lower(name_or_path)) return shipped;
+    names.emplace_back(shipped.file_name);
+  }
+  const std::filesystem::path path = folder / name_or_path;
+  std::error_code ignored;
+  if (name_or_path.find_first_of("/.") == std::string::npos && !std::filesystem::is_regular_file(path, ignored)) {
+    throw std::runtime_error(fmt::format("{} is neither a shipped system nor a file; {}", quote(name_or_path),
+                                         suggest(name_or_path, names)));
+  }
+  return {path.string(), read_start_of(path)};
+}
+
+}  // namespace linkcast

@@ -1,0 +1,55 @@
+#include "models/text.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <numeric>
+#include <utility>
+
+namespace linkcast {
+namespace {
+
+// Levenshtein's distance, one row at a time.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({replaced, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string to_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 48;
+  return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
+}
+
+std::string suggest(std::string_view word, const std::vector<std::string_view>& choices) {
+  const std::string typed = to_lower(word);
+  std::vector<std::string_view> nearest;
+  std::size_t least = std::max<std::size_t>(1, typed.size() / 3);  // further than this is another word, not a slip
+  for (const std::string_view choice : choices) {
+    const std::size_t distance = !typed.empty() && choice.starts_with(typed) ? 0 : edit_distance(typed, choice);
+    if (distance > least) continue;
+    if (distance < least) nearest.clear();
+    least = distance;
+    nearest.push_back(choice);
+  }
+  if (nearest.empty()) return fmt::format("use one of {}", fmt::join(choices, ", "));
+  return fmt::format("did you mean {}?", fmt::join(nearest, " or "));
+}
+
+}  // namespace linkcast
