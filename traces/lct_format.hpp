@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+// A .lct file is the signature, a version, then chunks: each a length and one checksummed zstd frame that holds a
+// pb::Chunk. The version and the lengths are 32-bit little-endian.
+
+namespace linkcast::lct {
+
+// Like PNG's, it changes if the file passes through a text-mode transfer.
+inline constexpr std::string_view signature = "\x89LCT\r\n\x1a\n";
+inline constexpr std::uint32_t version = 1;
+
+// The writer's chunks are about 1 MiB; the reader refuses what no writer would produce.
+inline constexpr std::size_t max_chunk_bytes = std::size_t{64} << 20;
+
+}  // namespace linkcast::lct

@@ -1,0 +1,159 @@
+#include "traces/lct_reader.hpp"
+
+#include <endian.h>
+#include <fmt/core.h>
+#include <zstd.h>
+
+#include <cstring>
+
+#include "traces/lct_format.hpp"
+#include "traces/trace.pb.h"
+#include "traces/warnings.hpp"
+
+namespace linkcast {
+namespace {
+
+Interval decode(const pb::Interval& time) {
+  // Unsigned, so that a nonsensical interval wraps and is then refused by the builder.
+  const auto end = static_cast<std::uint64_t>(time.start_ns()) + static_cast<std::uint64_t>(time.length_ns());
+  return {Nanoseconds(time.start_ns()), Nanoseconds(static_cast<std::int64_t>(end))};
+}
+
+StreamKey decode(const pb::StreamKey& key) { return {key.context(), key.id()}; }
+
+template <class Message>
+auto decode_if(bool present, const Message& message) {
+  return present ? std::optional(decode(message)) : std::nullopt;
+}
+
+// A value from a later release becomes the enum's first, which stands for "unknown" or "other".
+template <class Enum>
+Enum decode_enum(int value, bool (*is_valid)(int)) {
+  return static_cast<Enum>(is_valid(value) ? value : 0);
+}
+
+OpRecord decode(const pb::Op& op) {
+  return {.kind = decode_enum<OpKind>(op.kind(), pb::Op::Kind_IsValid),
+          .copy = decode_enum<CopyKind>(op.copy(), pb::Op::Copy_IsValid),
+          .memory = decode_enum<HostMemory>(op.memory(), pb::Op::Memory_IsValid),
+          .device = op.device(),
+          .peer_device = op.peer_device(),
+          .stream = decode(op.stream()),
+          .time = decode(op.time()),
+          .correlation = op.correlation(),
+          .bytes = op.bytes(),
+          .shape = {op.blocks(), op.shared_bytes_per_block(), static_cast<std::uint16_t>(op.threads_per_block()),
+                    static_cast<std::uint16_t>(op.registers_per_thread())}};
+}
+
+std::optional<Record::Body> decode(const pb::Record& record) {
+  switch (record.body_case()) {
+    case pb::Record::kCall: {
+      const pb::Call& call = record.call();
+      return CallRecord{call.thread(), decode(call.time()), call.correlation(),
+                        decode_if(call.has_stream(), call.stream()), call.event(), call.not_ready()};
+    }
+    case pb::Record::kSync: {
+      const pb::Sync& sync = record.sync();
+      return SyncRecord{sync.correlation(), decode_if(sync.has_stream(), sync.stream()),
+                        decode_if(sync.has_event_stream(), sync.event_stream()), sync.event_record_correlation()};
+    }
+    case pb::Record::kOp: return decode(record.op());
+    case pb::Record::kRange: {
+      const pb::Range& range = record.range();
+      return RangeRecord{decode_enum<RangeKind>(range.kind(), pb::Range::Kind_IsValid), range.thread(),
+                         decode(range.time())};
+    }
+    case pb::Record::kRangeMark: {
+      const pb::RangeMark& mark = record.range_mark();
+      return RangeMarkRecord{mark.opens(), mark.thread(), mark.scope(), Nanoseconds(mark.time_ns())};
+    }
+    case pb::Record::kStream: {
+      const pb::Stream& stream = record.stream();
+      return StreamRecord{decode(stream.stream()), decode_enum<StreamKind>(stream.kind(), pb::Stream::Kind_IsValid),
+                          stream.priority()};
+    }
+    case pb::Record::kGpu: {
+      const pb::Gpu& gpu = record.gpu();
+      return GpuRecord{gpu.device(), gpu.multiprocessors(), gpu.max_threads(), gpu.max_registers(),
+                       gpu.max_shared_bytes()};
+    }
+    case pb::Record::kWarning: return WarningRecord{record.warning().count()};
+    case pb::Record::kSession: {
+      const pb::Session& session = record.session();
+      return SessionRecord{decode_enum<Profiler>(session.profiler(), pb::Session::Profiler_IsValid),
+                           session.copy_repeats(), decode_if(session.has_window(), session.window())};
+    }
+    case pb::Record::kRepeat: return RepeatRecord{record.repeat().correlation(), record.repeat().repeats()};
+    case pb::Record::BODY_NOT_SET: break;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::uint32_t> read_word(InputFile& file) {
+  std::uint32_t word = 0;
+  const std::string_view bytes = file.peek(sizeof word);
+  if (bytes.size() < sizeof word) return std::nullopt;
+  std::memcpy(&word, bytes.data(), sizeof word);
+  file.skip(sizeof word);
+  return le32toh(word);
+}
+
+bool unpack(std::string_view frame, pb::Chunk& chunk) {
+  const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  if (size > lct::max_chunk_bytes) return false;  // zstd's error codes are huge sizes too
+  std::string plain(size, '\0');
+  return ZSTD_decompress(plain.data(), size, frame.data(), frame.size()) == size && chunk.ParseFromString(plain);
+}
+
+// False at the end of the file, also if that falls inside the chunk.
+bool read_chunk(InputFile& file, pb::Chunk& chunk) {
+  const std::uint64_t offset = file.offset();
+  const auto damaged = [&] {
+    file.fail(fmt::format("the chunk at byte {0} is damaged; copy the file again, or keep its first {0} bytes", offset));
+  };
+  const std::optional<std::uint32_t> length = read_word(file);
+  if (!length) return false;
+  if (*length > lct::max_chunk_bytes) damaged();
+
+  const std::string_view frame = file.peek(*length);
+  if (frame.size() < *length) {
+    // A whole frame in fewer bytes than announced: the length is wrong, and the file goes on.
+    if (ZSTD_isError(ZSTD_findFrameCompressedSize(frame.data(), frame.size())) == 0) damaged();
+    return false;
+  }
+  if (!unpack(frame, chunk)) damaged();
+  for (const pb::Record& record : chunk.records()) {
+    if (record.name() >= static_cast<std::uint32_t>(chunk.names_size())) damaged();
+  }
+  file.skip(*length);
+  return true;
+}
+
+}  // namespace
+
+void read_lct(InputFile& file, RecordSink& sink) {
+  file.skip(lct::signature.size());
+  if (const std::uint32_t version = read_word(file).value_or(lct::version); version != lct::version) {
+    file.fail(fmt::format("trace format version {}, but this linkcast reads version {}; upgrade linkcast", version,
+                          lct::version));
+  }
+
+  pb::Chunk chunk;
+  while (!chunk.last() && read_chunk(file, chunk)) {
+    for (const pb::Record& record : chunk.records()) {
+      if (const std::optional<Record::Body> body = decode(record)) {
+        sink.add({record.process(), chunk.names(static_cast<int>(record.name())), *body});
+      } else {
+        sink.add({.name = warning::unknown_records, .body = WarningRecord{}});
+      }
+    }
+  }
+  if (!chunk.last()) {
+    sink.add({.name = warning::cut_short, .body = WarningRecord{}});
+  } else if (!file.peek(1).empty()) {
+    file.fail(fmt::format("data follows the trace's end at byte {}; give each trace as its own file", file.offset()));
+  }
+}
+
+}  // namespace linkcast

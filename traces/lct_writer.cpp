@@ -1,0 +1,157 @@
+#include "traces/lct_writer.hpp"
+
+#include <endian.h>
+#include <zstd.h>
+
+#include <string>
+
+#include "traces/lct_format.hpp"
+#include "traces/name_table.hpp"
+#include "traces/trace.pb.h"
+
+namespace linkcast {
+namespace {
+
+constexpr int records_per_chunk = 16384;
+constexpr std::size_t name_bytes_per_chunk = lct::max_chunk_bytes / 4;
+
+void encode(Interval time, pb::Interval* out) {
+  out->set_start_ns(time.start.count());
+  out->set_length_ns(time.length().count());
+}
+
+void encode(StreamKey key, pb::StreamKey* out) {
+  out->set_context(key.context);
+  out->set_id(key.id);
+}
+
+void encode(const CallRecord& call, pb::Record* record) {
+  pb::Call* out = record->mutable_call();
+  out->set_thread(call.thread);
+  encode(call.time, out->mutable_time());
+  out->set_correlation(call.correlation);
+  if (call.stream) encode(*call.stream, out->mutable_stream());
+  out->set_event(call.event);
+  out->set_not_ready(call.not_ready);
+}
+
+void encode(const SyncRecord& sync, pb::Record* record) {
+  pb::Sync* out = record->mutable_sync();
+  out->set_correlation(sync.correlation);
+  if (sync.stream) encode(*sync.stream, out->mutable_stream());
+  if (sync.event_stream) encode(*sync.event_stream, out->mutable_event_stream());
+  out->set_event_record_correlation(sync.event_record_correlation);
+}
+
+void encode(const OpRecord& op, pb::Record* record) {
+  pb::Op* out = record->mutable_op();
+  out->set_kind(static_cast<pb::Op::Kind>(op.kind));
+  out->set_copy(static_cast<pb::Op::Copy>(op.copy));
+  out->set_memory(static_cast<pb::Op::Memory>(op.memory));
+  out->set_device(op.device);
+  out->set_peer_device(op.peer_device);
+  encode(op.stream, out->mutable_stream());
+  encode(op.time, out->mutable_time());
+  out->set_correlation(op.correlation);
+  out->set_bytes(op.bytes);
+  out->set_blocks(op.shape.blocks);
+  out->set_shared_bytes_per_block(op.shape.shared_bytes_per_block);
+  out->set_threads_per_block(op.shape.threads_per_block);
+  out->set_registers_per_thread(op.shape.registers_per_thread);
+}
+
+void encode(const RangeRecord& range, pb::Record* record) {
+  pb::Range* out = record->mutable_range();
+  out->set_kind(static_cast<pb::Range::Kind>(range.kind));
+  out->set_thread(range.thread);
+  encode(range.time, out->mutable_time());
+}
+
+void encode(const RangeMarkRecord& mark, pb::Record* record) {
+  pb::RangeMark* out = record->mutable_range_mark();
+  out->set_opens(mark.opens);
+  out->set_thread(mark.thread);
+  out->set_scope(mark.scope);
+  out->set_time_ns(mark.time.count());
+}
+
+void encode(const StreamRecord& stream, pb::Record* record) {
+  pb::Stream* out = record->mutable_stream();
+  encode(stream.stream, out->mutable_stream());
+  out->set_kind(static_cast<pb::Stream::Kind>(stream.kind));
+  out->set_priority(stream.priority);
+}
+
+void encode(const GpuRecord& gpu, pb::Record* record) {
+  pb::Gpu* out = record->mutable_gpu();
+  out->set_device(gpu.device);
+  out->set_multiprocessors(gpu.multiprocessors);
+  out->set_max_threads(gpu.max_threads);
+  out->set_max_registers(gpu.max_registers);
+  out->set_max_shared_bytes(gpu.max_shared_bytes);
+}
+
+void encode(const WarningRecord& warning, pb::Record* record) { record->mutable_warning()->set_count(warning.count); }
+
+void encode(const SessionRecord& session, pb::Record* record) {
+  pb::Session* out = record->mutable_session();
+  out->set_profiler(static_cast<pb::Session::Profiler>(session.profiler));
+  out->set_copy_repeats(session.copy_repeats);
+  if (session.window) encode(*session.window, out->mutable_window());
+}
+
+void encode(const RepeatRecord& repeat, pb::Record* record) {
+  record->mutable_repeat()->set_correlation(repeat.correlation);
+  record->mutable_repeat()->set_repeats(repeat.repeats);
+}
+
+std::string little_endian(std::size_t value) {
+  const std::uint32_t word = htole32(static_cast<std::uint32_t>(value));
+  return {reinterpret_cast<const char*>(&word), sizeof word};
+}
+
+std::string compress(std::string_view plain) {
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  std::string frame(ZSTD_compressBound(plain.size()), '\0');
+  const std::size_t size = ZSTD_compress2(context.get(), frame.data(), frame.size(), plain.data(), plain.size());
+  if (ZSTD_isError(size) != 0) throw std::runtime_error(ZSTD_getErrorName(size));
+  frame.resize(size);
+  return frame;
+}
+
+}  // namespace
+
+struct LctWriter::Chunk {
+  pb::Chunk message;
+  NameTable names;
+};
+
+LctWriter::LctWriter(OutputFile& file) : file_(file), chunk_(std::make_unique<Chunk>()) {
+  file_.write(std::string(lct::signature) + little_endian(lct::version));
+}
+
+LctWriter::~LctWriter() = default;
+
+void LctWriter::add(const Record& record) {
+  pb::Record* out = chunk_->message.add_records();
+  out->set_process(record.process);
+  out->set_name(chunk_->names.intern(record.name));
+  std::visit([out](const auto& body) { encode(body, out); }, record.body);
+  if (chunk_->message.records_size() >= records_per_chunk || chunk_->names.bytes() >= name_bytes_per_chunk) flush();
+}
+
+void LctWriter::flush() {
+  if (chunk_->message.records().empty() && !chunk_->message.last()) return;
+  for (NameId id = 0; id < chunk_->names.size(); ++id) chunk_->message.add_names(std::string(chunk_->names[id]));
+  const std::string frame = compress(chunk_->message.SerializeAsString());
+  chunk_ = std::make_unique<Chunk>();
+  file_.write(little_endian(frame.size()) + frame);
+}
+
+void LctWriter::finish() {
+  chunk_->message.set_last(true);
+  flush();
+}
+
+}  // namespace linkcast

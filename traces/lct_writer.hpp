@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "traces/output_file.hpp"
+#include "traces/records.hpp"
+
+namespace linkcast {
+
+// Streams records to a .lct file. After any flush the file is a readable trace. Throws if the file cannot be written.
+class LctWriter final : public RecordSink {
+ public:
+  explicit LctWriter(OutputFile& file);
+  ~LctWriter() override;
+
+  void add(const Record& record) override;
+  void flush();
+  // Without this mark a reader reports the trace as cut short.
+  void finish();
+
+ private:
+  struct Chunk;
+
+  OutputFile& file_;
+  std::unique_ptr<Chunk> chunk_;
+};
+
+}  // namespace linkcast

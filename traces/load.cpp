@@ -1,0 +1,84 @@
+#include "traces/load.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "traces/importers/pytorch.hpp"
+#include "traces/input_file.hpp"
+#include "traces/lct_format.hpp"
+#include "traces/lct_reader.hpp"
+#include "traces/trace_builder.hpp"
+
+namespace linkcast {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::string_view_literals;
+
+std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    if (std::error_code ignored; !fs::is_directory(path, ignored)) {
+      files.push_back(path);
+      continue;
+    }
+    std::vector<std::string> inside;
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+      if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) inside.push_back(entry.path());
+    }
+    if (inside.empty()) throw TraceError(fmt::format("{}: the folder holds no files; give a trace", path));
+    std::ranges::sort(inside);
+    files.insert(files.end(), inside.begin(), inside.end());
+  }
+  return files;
+}
+
+std::string_view describe_foreign(std::string_view head) {
+  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
+      {"SQLite format 3", "an SQLite database, such as an Nsight Systems export, which linkcast does not read"},
+      {"NVIDIA Tegra Profiler Report", "an Nsight Systems report, which linkcast does not read"},
+      {"\x28\xb5\x2f\xfd", "zstd data, which must be unpacked first"},
+      {"PK\x03\x04", "a zip archive, which must be unpacked first"},
+      {"\xff\xfe", "UTF-16 text, which must be saved as UTF-8 first"},
+      {"\x89LCT", "a linkcast trace damaged by a text-mode or partial transfer"},
+  };
+  for (const auto& [signature, description] : signatures) {
+    if (head.starts_with(signature)) return description;
+  }
+  return "not a trace";
+}
+
+void read_file(const std::string& path, RecordSink& sink) {
+  InputFile file(path);
+  if (constexpr auto byte_order_mark = "\xef\xbb\xbf"sv; file.peek(3) == byte_order_mark) file.skip(3);
+  const std::string_view head = file.peek(4096);
+  const std::size_t first = head.find_first_not_of(" \t\r\n");
+  if (first == std::string_view::npos) file.fail("the file is empty; record the trace again");
+
+  if (head.starts_with(lct::signature)) return read_lct(file, sink);
+  if (head[first] == '{' || head[first] == '[') return import_pytorch(file, sink);
+  file.fail(fmt::format("{}; give a linkcast capture (.lct) or a PyTorch profiler trace (.json, .json.gz)",
+                        describe_foreign(head)));
+}
+
+}  // namespace
+
+Trace load_trace(const std::vector<std::string>& paths) {
+  TraceBuilder builder;
+  for (const std::string& path : expand_folders(paths)) {
+    read_file(path, builder);
+    builder.next_file();
+  }
+  Trace trace = std::move(builder).finish();
+  if (trace.ops.empty()) {
+    throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", paths.front(),
+                                 trace.warnings.contains(warning::cut_short)
+                                     ? "the file is cut short before the first, so copy or record it again"
+                                     : "record a GPU program, in PyTorch with ProfilerActivity.CUDA"));
+  }
+  return trace;
+}
+
+}  // namespace linkcast

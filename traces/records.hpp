@@ -1,0 +1,148 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+#include <variant>
+
+// What a profiler observed, one record at a time and in no particular order. The capture library, the trace reader
+// and every importer produce records; the trace writer stores them and TraceBuilder links them.
+
+namespace linkcast {
+
+using Nanoseconds = std::chrono::nanoseconds;
+
+// A trace that cannot be used. The message names the file, the place and the remedy.
+struct TraceError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+struct Interval {
+  Nanoseconds start{};
+  Nanoseconds end{};
+
+  Nanoseconds length() const { return end - start; }
+  bool operator==(const Interval&) const = default;
+};
+
+// The values of these enums are those of trace.proto.
+enum class OpKind : std::uint8_t { kernel, copy, memset };
+enum class CopyKind : std::uint8_t { other, h2d, d2h, d2d, peer, h2h };
+enum class HostMemory : std::uint8_t { unknown, pinned, pageable, managed };
+enum class StreamKind : std::uint8_t { unknown, legacy, blocking, non_blocking };
+enum class RangeKind : std::uint8_t { annotation, profiler_stall, queue_full };
+enum class Profiler : std::uint8_t { unknown, linkcast, pytorch };
+
+// Stream ids are unique only within a context.
+struct StreamKey {
+  std::uint32_t context = 0;
+  std::uint32_t id = 0;
+
+  bool operator==(const StreamKey&) const = default;
+};
+
+struct KernelShape {
+  std::uint64_t blocks = 0;
+  std::uint32_t shared_bytes_per_block = 0;
+  std::uint16_t threads_per_block = 0;
+  std::uint16_t registers_per_thread = 0;
+};
+
+// A CUDA call, named by its function.
+struct CallRecord {
+  std::uint64_t thread = 0;
+  Interval time;
+  std::uint64_t correlation = 0;    // shared with the device work it launched; 0 if unknown
+  std::optional<StreamKey> stream;  // of a record, a wait or a sync; a device sync gives its context alone
+  std::uint64_t event = 0;          // identifies the event while it lives; 0 if unknown
+  bool not_ready = false;           // a query that found the work unfinished
+};
+
+// What a wait or sync waited for, from profilers that report it apart from the call.
+struct SyncRecord {
+  std::uint64_t correlation = 0;
+  std::optional<StreamKey> stream;
+  std::optional<StreamKey> event_stream;
+  std::uint64_t event_record_correlation = 0;
+};
+
+// A kernel, copy or memset, named by the kernel.
+struct OpRecord {
+  OpKind kind = OpKind::kernel;
+  CopyKind copy = CopyKind::other;
+  HostMemory memory = HostMemory::unknown;
+  std::uint32_t device = 0;
+  std::uint32_t peer_device = 0;  // where a peer copy goes
+  StreamKey stream;
+  Interval time;
+  std::uint64_t correlation = 0;
+  std::uint64_t bytes = 0;
+  KernelShape shape;
+};
+
+struct RangeRecord {
+  RangeKind kind = RangeKind::annotation;
+  std::uint64_t thread = 0;
+  Interval time;
+};
+
+// One end of a range, written as it happens so that a killed program keeps its open ranges.
+// An end closes the latest open range of the same `scope`.
+struct RangeMarkRecord {
+  bool opens = false;
+  std::uint64_t thread = 0;
+  std::uint64_t scope = 0;
+  Nanoseconds time{};
+};
+
+struct StreamRecord {
+  StreamKey stream;
+  StreamKind kind = StreamKind::unknown;
+  std::int32_t priority = 0;  // lower runs first
+};
+
+// Named by the GPU's model. Limits are per multiprocessor; 0 if unknown.
+struct GpuRecord {
+  std::uint32_t device = 0;
+  std::uint32_t multiprocessors = 0;
+  std::uint32_t max_threads = 0;
+  std::uint32_t max_registers = 0;
+  std::uint32_t max_shared_bytes = 0;
+};
+
+// Something was lost or guessed `count` times; named by the warning.
+struct WarningRecord {
+  std::uint64_t count = 1;
+};
+
+// How the recording was made; named by the range that it was restricted to, if any.
+struct SessionRecord {
+  Profiler profiler = Profiler::unknown;
+  std::uint32_t copy_repeats = 1;    // above 1, the link was slowed by issuing copies that many times
+  std::optional<Interval> window;    // the part of the run that was asked for
+};
+
+// Marks a copy call that `validate` can slow by repeating it, and says how often it was issued.
+struct RepeatRecord {
+  std::uint64_t correlation = 0;
+  std::uint32_t repeats = 1;
+};
+
+struct Record {
+  using Body = std::variant<CallRecord, SyncRecord, OpRecord, RangeRecord, RangeMarkRecord, StreamRecord, GpuRecord,
+                            WarningRecord, SessionRecord, RepeatRecord>;
+
+  std::uint32_t process = 0;
+  std::string_view name;  // valid during RecordSink::add
+  Body body;
+};
+
+class RecordSink {
+ public:
+  virtual ~RecordSink() = default;
+  virtual void add(const Record& record) = 0;
+};
+
+}  // namespace linkcast

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "traces/call_kind.hpp"
+#include "traces/name_table.hpp"
+#include "traces/records.hpp"
+#include "traces/warnings.hpp"
+
+namespace linkcast {
+
+// A position in one of a Trace's tables, or `none`. Not an optional, because there are several per operation.
+using Index = std::uint32_t;
+inline constexpr Index none = std::numeric_limits<Index>::max();
+
+struct Thread {
+  std::uint32_t process = 0;
+  std::uint64_t id = 0;
+};
+
+struct Stream {
+  Index context = 0;  // numbered across processes
+  std::uint32_t id = 0;
+  std::uint32_t device = 0;
+  StreamKind kind = StreamKind::unknown;
+  std::int32_t priority = 0;
+};
+
+struct Gpu {
+  std::string name;
+  GpuRecord limits;
+};
+
+struct Call {
+  Interval time;
+  NameId name = 0;
+  Index thread = 0;
+  Index stream = none;   // of a record, wait or sync, if the trace says; for a device sync, any stream of its context
+  Index awaited = none;  // the event record call that a wait, sync or query refers to, if the trace says
+  CallKind kind = CallKind::other;
+  bool event_known = false;  // with `awaited` none: the event was not recorded in this trace, so nothing is awaited
+  bool not_ready = false;
+  std::uint8_t repeats = 0;  // how often a copy that `validate` can slow was issued; 0 for all other calls
+};
+
+// A kernel, copy or memset.
+struct Op {
+  Interval time;
+  std::uint64_t bytes = 0;
+  KernelShape shape;
+  NameId name = 0;
+  Index stream = 0;
+  Index call = none;
+  OpKind kind = OpKind::kernel;
+  CopyKind copy = CopyKind::other;
+  HostMemory memory = HostMemory::unknown;
+
+  bool crosses_host_link() const { return copy == CopyKind::h2d || copy == CopyKind::d2h; }
+};
+
+struct Range {
+  Interval time;
+  NameId name = 0;
+  Index thread = 0;
+  RangeKind kind = RangeKind::annotation;
+};
+
+// One recorded run, whatever profiler made it. Calls, ops and ranges are sorted by start, and there is at least one op.
+struct Trace {
+  NameTable names;
+  std::vector<Call> calls;
+  std::vector<Op> ops;
+  std::vector<Range> ranges;
+  std::vector<Thread> threads;
+  std::vector<Stream> streams;
+  std::vector<Gpu> gpus;
+
+  Profiler profiler = Profiler::unknown;
+  std::uint32_t copy_repeats = 1;
+  std::string captured_range;               // the range that the capture was restricted to, if any
+  std::optional<Interval> captured_window;  // the time that it was restricted to, if any
+  Warnings warnings;
+};
+
+}  // namespace linkcast

@@ -1,0 +1,29 @@
+#include "traces/warnings.hpp"
+
+namespace linkcast {
+
+std::string_view explain_warning(std::string_view name) {
+  using namespace warning;
+  static const std::map<std::string_view, std::string_view> explanations{
+      {cut_short, "the trace is cut short: the program was killed or the disk filled, so its end is missing"},
+      {dropped_records, "the profiler dropped records; their time is replayed as idle"},
+      {bad_records, "records with a missing or impossible time or size were left out"},
+      {unknown_records, "records from a later linkcast were left out; upgrade to use them"},
+      {capture_failed, "CUPTI failed in a process, whose records stop there"},
+      {clock_stepped, "the system clock was set during the capture, so times across that moment are wrong"},
+      {work_without_call, "device work has no launching call in the trace; only its stream orders it"},
+      {launch_without_work, "launches have no device record: they were captured into a graph, or their records lost"},
+      {copy_without_size, "copies have no size and keep their recorded time"},
+      {host_memory_mapped, "kernels may read host or managed memory directly; such traffic is not re-timed"},
+      {peer_traffic, "work on several GPUs keeps its recorded GPU-to-GPU time; only host links are re-timed"},
+      {no_link_traffic, "nothing is copied between host and GPU here, so no link changes the time"},
+      {slowed_link, "this trace was recorded on a link slowed by linkcast validate"},
+      {unresolved_waits, "no cause was found for these waits, so they hold nothing up in the replay"},
+      {assumed_figures, "the prediction uses link figures that are assumed, not measured or published"},
+      {control_off, "replaying the recording as it was misses its time by more than 2%; trust the prediction less"},
+  };
+  const auto found = explanations.find(name);
+  return found == explanations.end() ? "reported by a later linkcast" : found->second;
+}
+
+}  // namespace linkcast

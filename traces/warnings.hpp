@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+
+namespace linkcast {
+
+// How often each named thing was lost or guessed. The names are stored in traces and printed in JSON: never rename one.
+using Warnings = std::map<std::string, std::uint64_t, std::less<>>;
+
+namespace warning {
+
+inline constexpr std::string_view cut_short = "cut_short";
+inline constexpr std::string_view dropped_records = "dropped_records";
+inline constexpr std::string_view bad_records = "bad_records";
+inline constexpr std::string_view unknown_records = "unknown_records";
+inline constexpr std::string_view capture_failed = "capture_failed";
+inline constexpr std::string_view clock_stepped = "clock_stepped";
+inline constexpr std::string_view work_without_call = "work_without_call";
+inline constexpr std::string_view launch_without_work = "launch_without_work";
+inline constexpr std::string_view copy_without_size = "copy_without_size";
+inline constexpr std::string_view host_memory_mapped = "host_memory_mapped";
+inline constexpr std::string_view peer_traffic = "peer_traffic";
+inline constexpr std::string_view no_link_traffic = "no_link_traffic";
+inline constexpr std::string_view slowed_link = "slowed_link";
+inline constexpr std::string_view unresolved_waits = "unresolved_waits";
+inline constexpr std::string_view assumed_figures = "assumed_figures";
+inline constexpr std::string_view control_off = "control_off";
+
+}  // namespace warning
+
+// What a warning means for the result, in one sentence.
+std::string_view explain_warning(std::string_view name);
+
+}  // namespace linkcast
