@@ -13,7 +13,11 @@ void add(CLI::App& app, const Option& option, bool* flag) { app.add_flag(option.
 
 template <typename Number>
 void add(CLI::App& app, const Option& option, Number* number) {
-  app.add_option(option.name, *number, option.help)->check(CLI::PositiveNumber)->capture_default_str();
+  // CLI11's own complaint spells out the largest double, in 309 digits.
+  const auto positive = [](const std::string& text) {
+    return CLI::PositiveNumber(text).empty() ? "" : "must be positive";
+  };
+  app.add_option(option.name, *number, option.help)->check(positive)->capture_default_str();
 }
 
 }  // namespace
