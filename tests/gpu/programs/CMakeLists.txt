@@ -1,0 +1,21 @@
+# Programs of many shapes, for `linkcast validate` to be tried on. They need a GPU, so CTest does not run them.
+if(LINKCAST_HAS_CUDA)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+  # The meaning of the default stream is fixed when a file is compiled, so the support code is built once for each.
+  foreach(support IN ITEMS program_support program_support_per_thread)
+    add_library(${support} STATIC support/checks.cpp support/inputs.cpp support/kernels.cu)
+    target_link_libraries(${support} PUBLIC workload_harness Threads::Threads)
+  endforeach()
+  target_compile_definitions(program_support_per_thread PUBLIC CUDA_API_PER_THREAD_DEFAULT_STREAM=1)
+
+  foreach(program IN ITEMS
+      event_polling graph_fork host_function host_threads launch_loop offload pageable_mix priorities small_copies
+      three_deep)
+    add_executable(${program} ${program}.cpp)
+    target_link_libraries(${program} PRIVATE program_support)
+  endforeach()
+
+  add_executable(per_thread per_thread.cpp)
+  target_link_libraries(per_thread PRIVATE program_support_per_thread)
+endif()
