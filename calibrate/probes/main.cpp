@@ -1,0 +1,133 @@
+#include <fmt/chrono.h>
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <ctime>
+#include <new>
+
+#include "calibrate/probes/gpu_instrument.hpp"
+#include "calibrate/probes/report.hpp"
+#include "models/system_file.hpp"
+#include "traces/output_file.hpp"
+
+namespace linkcast {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Counted from the start of the program. With the check and CUDA's shutdown, a run stays under 10 s.
+constexpr Duration calibration_time = 7s;
+constexpr Duration check_time = 1s;
+
+enum ExitStatus : std::uint8_t { done = 0, bad_input = 2, no_gpu = 3 };
+
+struct Options {
+  std::string output = "host.yaml";
+  int device = 0;
+  bool json = false;
+  bool check = false;
+};
+
+// Ctrl-C is noted and acted on between rounds, so that unwinding removes the draft of the output file.
+volatile std::sig_atomic_t caught_signal = 0;
+
+void catch_signals() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(number, [](int caught) { caught_signal = caught; }) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+}
+
+void stop_if_interrupted(int /*round*/ = 0) {
+  if (caught_signal != 0) throw std::runtime_error("interrupted; nothing was written");
+}
+
+CalibrationReport measure(const Options& options) {
+  const Duration start = std::chrono::steady_clock::now().time_since_epoch();
+  const Gpu gpu = open_gpu(options.device);
+  fmt::print(stderr, "Warming up {} and checking its copies\n", gpu.name);
+  GpuInstrument instrument(gpu);
+  const std::uint64_t largest = instrument.largest_copy();
+
+  fmt::print(stderr, "Measuring for up to {:.0f} s\n",
+             std::max(0.0, (start + calibration_time - instrument.now()) / 1s));
+  CalibrationReport report{.warnings = instrument.warnings(), .output_path = options.output};
+  report.survey = run_survey(instrument, calibration_plan(largest), start + calibration_time, stop_if_interrupted);
+  for (const std::string& gap : gaps_in(report.survey)) report.warnings.push_back(gap);
+
+  System& system = report.system;
+  system = fit_system(report.survey, fmt::format("linkcast calibrate {} on {:%F}, with a driver for CUDA {}",
+                                                 LINKCAST_VERSION, fmt::gmtime(std::time(nullptr)), gpu.cuda_version));
+  system.name = std::filesystem::path(options.output).stem().string();
+  system.description = gpu.name + " and its host, as calibrated";
+  system.gpu = gpu.name;
+
+  if (options.check) {
+    fmt::print(stderr, "Checking the curves at other sizes\n");
+    const Survey fresh =
+        run_survey(instrument, check_plan(largest), instrument.now() + check_time, stop_if_interrupted);
+    report.check = check_link(system.host_link, fresh);
+  }
+  report.elapsed = instrument.now() - start;
+  return report;
+}
+
+void calibrate(const Options& options) {
+  catch_signals();
+  OutputFile output(options.output);
+  const CalibrationReport report = measure(options);
+  stop_if_interrupted();
+  output.write(to_yaml(report.system));
+  output.publish();
+  for (const std::string& warning : report.warnings) fmt::print(stderr, "linkcast: warning: {}\n", warning);
+  fmt::print("{}", options.json ? to_json(report) : to_table(report));
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output; check where it is sent");
+}
+
+void run(int argc, char** argv) {
+  Options options;
+  CLI::App app("Measure the link between a GPU and its host, and write a system file.", "linkcast calibrate");
+  app.add_option("-o,--output", options.output, "The system file to write")->type_name("FILE")->capture_default_str();
+  app.add_option("--device", options.device, "The GPU, as CUDA numbers them")->type_name("N")->capture_default_str();
+  app.add_flag("--check", options.check, "Then test the fitted curves on fresh copies of other sizes");
+  app.add_flag("--json", options.json, "Print one JSON object, with every sample");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return;
+  } catch (const CLI::ParseError& error) {
+    throw std::runtime_error(fmt::format("{}; see linkcast calibrate --help", error.what()));
+  }
+  if (options.device < 0) throw std::runtime_error("--device is negative; GPUs are numbered from 0");
+  if (options.output.empty()) throw std::runtime_error("--output is empty; give a path such as host.yaml");
+  calibrate(options);
+}
+
+int fail(ExitStatus status, const char* message) {
+  std::fprintf(stderr, "linkcast: %s\n", message);
+  if (caught_signal != 0) {
+    // Ending by the signal itself tells a calling shell to stop too.
+    std::signal(caught_signal, SIG_DFL);
+    std::raise(caught_signal);
+  }
+  return status;
+}
+
+}  // namespace
+}  // namespace linkcast
+
+int main(int argc, char** argv) {
+  using namespace linkcast;
+  try {
+    run(argc, argv);
+    return done;
+  } catch (const GpuError& error) {
+    return fail(no_gpu, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(no_gpu, "out of host memory; calibration needs a little over 2 GiB");
+  } catch (const std::exception& error) {
+    return fail(bad_input, error.what());
+  }
+}

@@ -1,0 +1,111 @@
+#include "calibrate/probes/report.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "calibrate/probes/statistics.hpp"
+#include "models/units.hpp"
+
+namespace linkcast {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class T>
+std::string cell(const Figure<T>& figure, std::string (*format)(T)) {
+  if (figure.origin == Origin::assumed) return format(figure.value) + " (assumed)";
+  return fmt::format("{} +-{}", format(figure.value), format_share(figure.spread));
+}
+
+std::string row(std::string_view label, std::string_view first, std::string_view second = {}) {
+  if (second.empty()) return fmt::format("{:<21}{}\n", label, first);
+  return fmt::format("{:<21}{:<22}{}\n", label, first, second);
+}
+
+std::string curve_rows(const std::string& memory, const PerDirection<Curve>& curves) {
+  const auto& [up, down] = curves;
+  return row(memory + " bandwidth", cell(up.bandwidth, format_bandwidth), cell(down.bandwidth, format_bandwidth)) +
+         row(memory + " latency", cell(up.latency, format_duration), cell(down.latency, format_duration));
+}
+
+Json curves_json(const PerDirection<Curve>& curves) {
+  Json json;
+  for (const Direction direction : directions) {
+    const Curve& curve = curves[direction];
+    json[std::string(to_string(direction))] = {{"bytes_per_second", curve.bandwidth.value.bytes_per_second},
+                                               {"bandwidth_spread", curve.bandwidth.spread},
+                                               {"latency_ns", curve.latency.value.count()},
+                                               {"latency_spread", curve.latency.spread}};
+  }
+  return json;
+}
+
+Json samples_json(const Survey& survey) {
+  Json json = Json::array();
+  for (const auto& [copy, times] : survey.copies) {
+    if (times.empty()) continue;
+    const Estimate time = estimate(times);
+    json.push_back({{"memory", copy.memory == HostMemory::pinned ? "pinned" : "pageable"},
+                    {"both_ways", copy.traffic == Traffic::both_ways},
+                    {"direction", to_string(copy.direction)},
+                    {"bytes", copy.bytes},
+                    {"time_ns", time.median},
+                    {"spread", time.spread},
+                    {"repeats", time.repeats}});
+  }
+  return json;
+}
+
+Json check_json(const CurveCheck& check) {
+  Json sizes = Json::array();
+  for (const CurveCheck::Row& size : check.rows) {
+    sizes.push_back({{"direction", to_string(size.copy.direction)},
+                     {"bytes", size.copy.bytes},
+                     {"measured_ns", size.measured.count()},
+                     {"predicted_ns", size.predicted.count()},
+                     {"error", size.error()}});
+  }
+  return {{"median_error", check.median_error}, {"worst_error", check.worst_error}, {"sizes", sizes}};
+}
+
+}  // namespace
+
+std::string to_table(const CalibrationReport& report) {
+  const HostLink& link = report.system.host_link;
+  const Host& host = report.system.host;
+  std::string table = report.system.gpu + "\n\n" + row("", "host to device", "device to host");
+  table += curve_rows("pinned", link.pinned);
+  table += row("rate kept both ways", cell(link.both_ways.h2d, format_share), cell(link.both_ways.d2h, format_share));
+  table += curve_rows("pageable", host.pageable) + "\n";
+  table += row("kernel launch", cell(host.launch_latency, format_duration));
+  table += row("sync", cell(host.sync_latency, format_duration));
+  if (const std::optional<CurveCheck>& check = report.check) {
+    table +=
+        row("check", fmt::format("median error {}, worst {}, over {} fresh cases", format_share(check->median_error),
+                                 format_share(check->worst_error), check->rows.size()));
+  }
+  const double seconds = report.elapsed / std::chrono::seconds(1);
+  return table + fmt::format("\nWrote {} in {:.1f} s.\n", report.output_path, seconds);
+}
+
+std::string to_json(const CalibrationReport& report) {
+  const HostLink& link = report.system.host_link;
+  const Host& host = report.system.host;
+  Json json{{"gpu", report.system.gpu},
+            {"output", report.output_path},
+            {"elapsed_ns", std::llround(report.elapsed.count())},
+            {"pinned", curves_json(link.pinned)},
+            {"pageable", curves_json(host.pageable)},
+            {"both_ways", {{"h2d", link.both_ways.h2d.value}, {"d2h", link.both_ways.d2h.value}}},
+            {"launch_latency_ns", host.launch_latency.value.count()},
+            {"sync_latency_ns", host.sync_latency.value.count()},
+            {"warnings", report.warnings},
+            {"samples", samples_json(report.survey)}};
+  if (report.check) json["check"] = check_json(*report.check);
+  // A path need not be UTF-8.
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace linkcast

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "calibrate/probes/calibration.hpp"
+
+namespace linkcast {
+
+struct CalibrationReport {
+  System system;
+  Survey survey;
+  std::optional<CurveCheck> check;
+  std::vector<std::string> warnings;
+  std::string output_path;
+  Duration elapsed{};
+};
+
+std::string to_table(const CalibrationReport& report);
+std::string to_json(const CalibrationReport& report);
+
+}  // namespace linkcast

@@ -1,0 +1,39 @@
+#include "calibrate/probes/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace linkcast {
+namespace {
+
+// Three values can agree by luck; five seldom do.
+constexpr int repeats_to_settle = 5;
+// A sixth of the 3% that a calibration should be good to.
+constexpr double settled_error = 0.005;
+// The share of a Gaussian that lies more than one standard deviation below its mean.
+constexpr double one_sigma_tail = 0.1587;
+
+double quantile(const std::vector<double>& sorted, double share) {
+  const double rank = share * static_cast<double>(sorted.size() - 1);
+  const auto below = static_cast<std::size_t>(rank);
+  return std::lerp(sorted[below], sorted[std::min(below + 1, sorted.size() - 1)], rank - std::floor(rank));
+}
+
+}  // namespace
+
+bool Estimate::settled() const {
+  if (repeats < repeats_to_settle) return false;
+  const double standard_error_of_median = spread * std::sqrt(std::numbers::pi / 2 / repeats);
+  return standard_error_of_median <= settled_error;
+}
+
+Estimate estimate(std::vector<double> values) {
+  if (values.empty()) return {};
+  std::sort(values.begin(), values.end());
+  const double median = quantile(values, 0.5);
+  const double deviation = (quantile(values, 1 - one_sigma_tail) - quantile(values, one_sigma_tail)) / 2;
+  return {median, median > 0 ? deviation / median : 0, static_cast<int>(values.size())};
+}
+
+}  // namespace linkcast
