@@ -108,7 +108,7 @@ def main() -> None:
     loader = DataLoader(
         Batches(images, arguments.batch),
         batch_size=None,
-        sampler=range(sys.maxsize),  # Endless, so that the workers are as busy in the last step as in the first.
+        sampler=range(arguments.warmup + arguments.steps),
         num_workers=arguments.workers,
         pin_memory=True,
         multiprocessing_context="fork" if arguments.workers else None,

@@ -95,7 +95,7 @@ def main() -> None:
     loader = DataLoader(
         RemoteIndex(arguments.read_ms),
         batch_size=None,
-        sampler=range(sys.maxsize),  # Endless, so that the workers are as busy in the last step as in the first.
+        sampler=range(WARMUP_STEPS + arguments.steps),  # A spawned worker can abort if it exits with a batch in flight.
         num_workers=WORKERS,
         prefetch_factor=1,  # A deeper queue, filled during the warm-up, would outlast so short a run.
         pin_memory=True,
