@@ -37,6 +37,8 @@ endif()
 # Fields left out of a designated initialiser take their defaults, which is the point of using one.
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wpedantic;-Wshadow;-Wconversion;-Wno-sign-conversion;-Wno-missing-field-initializers>")
+# GCC 12 sees overlapping copies inside std::string that are not there (its bug 105651).
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Boost 1.74 REQUIRED CONFIG)

@@ -1,0 +1,26 @@
+# The program's end of the channel. It needs no CUDA, so the tests drive it from a stand-in program.
+add_library(linkcast_recorder STATIC channel.cpp recorder.cpp)
+set_target_properties(linkcast_recorder PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_link_libraries(linkcast_recorder PUBLIC Threads::Threads)
+
+add_library(linkcast_session STATIC child_process.cpp collector.cpp gpu_check.cpp session.cpp)
+target_link_libraries(linkcast_session PUBLIC linkcast_recorder linkcast_traces ${CMAKE_DL_LIBS})
+
+add_executable(linkcast-capture main.cpp)
+target_link_libraries(linkcast-capture PRIVATE linkcast_session linkcast_models CLI11::CLI11)
+
+if(LINKCAST_HAS_CUDA AND TARGET CUDA::cupti)
+  add_library(linkcast_capture MODULE
+    injected/activity.cpp
+    injected/call_tracer.cpp
+    injected/device_tracer.cpp
+    injected/injection.cpp
+    injected/nvtx.cpp
+    injected/slow_link.cpp
+    ${PROJECT_SOURCE_DIR}/traces/call_kind.cpp)
+  target_link_libraries(linkcast_capture PRIVATE linkcast_recorder CUDA::cupti CUDA::cuda_driver)
+  # It lives in other people's processes: it brings its own C++ runtime, shows them two symbols, and is never unloaded.
+  target_link_options(linkcast_capture PRIVATE
+    -static-libstdc++ -static-libgcc
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/injected/exports.map LINKER:-z,nodelete LINKER:--no-undefined)
+endif()

@@ -1,0 +1,58 @@
+#include "calibrate/capture/channel.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace linkcast::capture {
+
+// Records cross the channel as their bytes, followed by their name.
+static_assert(std::is_trivially_copyable_v<Record>);
+static_assert(std::atomic<Nanoseconds>::is_always_lock_free, "a lock would not work across processes");
+static_assert(sizeof(Channel) <= Channel::header_bytes);
+
+Nanoseconds now() { return std::chrono::system_clock::now().time_since_epoch(); }
+
+bool Lane::push(const Record& record) {
+  Record stored = record;
+  stored.name = record.name.substr(0, max_name_bytes);
+  const std::uint64_t position = written_.load(std::memory_order_relaxed);
+  const std::uint64_t end = position + sizeof stored + stored.name.size();
+  if (end - read_.load(std::memory_order_acquire) > capacity) return false;
+  copy_in(position, &stored, sizeof stored);
+  if (!stored.name.empty()) copy_in(position + sizeof stored, stored.name.data(), stored.name.size());
+  written_.store(end, std::memory_order_release);
+  return true;
+}
+
+void Lane::drain(RecordSink& sink) {
+  std::array<char, max_name_bytes> name;
+  const std::uint64_t end = written_.load(std::memory_order_acquire);
+  for (std::uint64_t position = read_.load(std::memory_order_relaxed); position < end;) {
+    Record record;
+    copy_out(position, &record, sizeof record);
+    record.name = {name.data(), std::min(record.name.size(), name.size())};
+    copy_out(position + sizeof record, name.data(), record.name.size());
+    position += sizeof record + record.name.size();
+    read_.store(position, std::memory_order_release);
+    sink.add(record);
+  }
+}
+
+void Lane::copy_in(std::uint64_t position, const void* from, std::size_t size) {
+  const std::size_t before_wrap = std::min(size, capacity - position % capacity);
+  std::memcpy(&bytes_[position % capacity], from, before_wrap);
+  std::memcpy(bytes_.data(), static_cast<const std::byte*>(from) + before_wrap, size - before_wrap);
+}
+
+void Lane::copy_out(std::uint64_t position, void* to, std::size_t size) const {
+  const std::size_t before_wrap = std::min(size, capacity - position % capacity);
+  std::memcpy(to, &bytes_[position % capacity], before_wrap);
+  std::memcpy(static_cast<std::byte*>(to) + before_wrap, bytes_.data(), size - before_wrap);
+}
+
+// Lanes are never constructed, which would touch them all: fresh shared memory is zero, and that is an empty lane.
+Lane& Channel::lane(std::size_t index) {
+  return reinterpret_cast<Lane*>(reinterpret_cast<std::byte*>(this) + header_bytes)[index];
+}
+
+}  // namespace linkcast::capture

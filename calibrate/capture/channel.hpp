@@ -1,0 +1,96 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+#include "traces/records.hpp"
+
+// The shared memory between a captured program's processes and the linkcast process that launched it.
+//
+// The program only copies records into it. Encoding, compression and the file belong to the launcher, so the program
+// carries no protobuf of ours and never meets a full disk, and what it wrote outlives a SIGKILL.
+
+namespace linkcast::capture {
+
+inline constexpr const char* channel_variable = "LINKCAST_CHANNEL";  // holds the System V id of the memory
+inline constexpr Nanoseconds never = Nanoseconds::max();
+
+// CUPTI's clock.
+Nanoseconds now();
+
+// A ring of records with one writing thread and one reader.
+class Lane {
+ public:
+  static constexpr std::size_t capacity = std::size_t{2} << 20;  // 50 ms of the fastest launch loop
+  static constexpr std::size_t max_name_bytes = std::size_t{16} << 10;
+
+  // False if there is no room.
+  bool push(const Record& record);
+  void drain(RecordSink& sink);
+
+ private:
+  void copy_in(std::uint64_t position, const void* from, std::size_t size);
+  void copy_out(std::uint64_t position, void* to, std::size_t size) const;
+
+  alignas(64) std::atomic<std::uint64_t> written_;
+  alignas(64) std::atomic<std::uint64_t> read_;
+  std::array<std::byte, capacity> bytes_;
+};
+
+// Landmarks are the moments by which two runs of a program are aligned: the ends of the chosen NVTX range or, without
+// one, the entries and returns of copy and sync calls. They are numbered from 1 across the program's processes.
+struct LandmarkSpan {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+};
+
+// Written by the launcher before the program starts.
+struct Settings {
+  bool record = true;                  // false: only time the landmarks of `timed`
+  bool mark_repeatable = false;        // emit a RepeatRecord for each copy that can be slowed
+  std::uint32_t copy_repeats = 1;
+  Nanoseconds opens_after{};           // the window opens at the first call, or start of the range, from then on
+  Nanoseconds duration = never;
+  LandmarkSpan timed;
+  std::array<char, 1024> range{};      // empty for none
+};
+
+struct Landmark {
+  std::atomic<std::uint64_t> number = 0;
+  std::atomic<Nanoseconds> time{};
+};
+
+// Written by both sides as the program runs.
+struct Progress {
+  std::atomic<Nanoseconds> opened = never;
+  std::atomic<Nanoseconds> closes = never;
+  std::atomic<std::uint64_t> landmarks = 0;
+  Landmark first, last;  // inside the window
+  std::atomic<std::int64_t> open_ranges = 0;
+  std::atomic<std::uint64_t> dropped_records = 0;
+  std::atomic<std::uint64_t> repeated_bytes = 0;  // of slowed copies inside the window, each counted once
+  std::atomic<std::uint32_t> cuda_processes = 0;
+  std::atomic<std::uint32_t> finished_processes = 0;  // those that have delivered all their records
+  std::atomic<std::uint32_t> failures = 0;
+  std::array<char, 512> first_failure{};
+};
+
+struct Channel {
+  static constexpr std::size_t max_threads = 512;  // that record at one time; a lane costs memory only once it is used
+
+  // A launcher and a library of different builds must not read each other's layout.
+  std::uint64_t layout = sizeof(Channel) + (std::uint64_t{sizeof(Record)} << 48);
+  Settings settings;
+  Progress progress;
+  std::array<std::atomic<std::uint32_t>, max_threads> lane_owners{};  // process ids; 0 is free
+  std::atomic<std::uint32_t> lanes_used = 0;
+
+  Lane& lane(std::size_t index);
+  static constexpr std::size_t header_bytes = 8192;
+  static constexpr std::size_t total_bytes = header_bytes + max_threads * sizeof(Lane);
+};
+
+}  // namespace linkcast::capture

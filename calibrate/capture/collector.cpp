@@ -1,0 +1,99 @@
+#include "calibrate/capture/collector.hpp"
+
+#include <cerrno>
+#include <csignal>
+#include <utility>
+
+namespace linkcast::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds checkpoint_period = 250ms;
+// Slewing moves both clocks alike; only a step changes their difference. This is above the jitter of reading them.
+constexpr Nanoseconds smallest_clock_step = 20ms;
+
+Nanoseconds steady_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
+
+// A process that was killed, or left through _exit, could not release its lanes.
+void release_lanes_of_dead_processes(Channel& channel) {
+  for (std::size_t lane = 0; lane < channel.lanes_used; ++lane) {
+    std::uint32_t owner = channel.lane_owners[lane];
+    if (owner != 0 && kill(static_cast<pid_t>(owner), 0) != 0 && errno == ESRCH) {
+      channel.lane_owners[lane].compare_exchange_strong(owner, 0);
+    }
+  }
+}
+
+}  // namespace
+
+Collector::Collector(Channel& channel, OutputFile& file)
+    : channel_(channel), file_(file), writer_(file), clock_offset_(now() - steady_now()) {
+  write_session(std::nullopt);
+}
+
+template <class Step>
+void Collector::guarded(Step step) {
+  if (!collected_.write_error.empty()) return;
+  try {
+    step();
+  } catch (const std::runtime_error& error) {
+    collected_.write_error = error.what();
+    collected_.warnings[std::string(warning::cut_short)] = 1;
+    channel_.progress.closes = now();
+  }
+}
+
+void Collector::collect() {
+  guarded([this] {
+    drain();
+    if (steady_now() - last_checkpoint_ >= checkpoint_period) checkpoint();
+  });
+}
+
+Collected Collector::finish(bool complete) {
+  guarded([&] {
+    drain();
+    const Progress& progress = channel_.progress;
+    warn(warning::capture_failed, progress.failures > 0 ? 1 : 0);
+    warn(warning::cut_short, complete || progress.failures > 0 ? 0 : 1);
+    if (progress.opened.load() != never) write_session(Interval{progress.opened, std::min(progress.closes.load(), now())});
+    checkpoint();
+    writer_.finish();
+  });
+  return collected_;
+}
+
+void Collector::add(const Record& record) {
+  if (std::holds_alternative<CallRecord>(record.body)) ++collected_.calls;
+  if (std::holds_alternative<OpRecord>(record.body)) ++collected_.ops;
+  if (const auto* warning = std::get_if<WarningRecord>(&record.body)) {
+    collected_.warnings[std::string(record.name)] += warning->count;
+  }
+  writer_.add(record);
+}
+
+void Collector::write_session(std::optional<Interval> window) {
+  const Settings& settings = channel_.settings;
+  add({.name = settings.range.data(), .body = SessionRecord{Profiler::linkcast, settings.copy_repeats, window}});
+}
+
+void Collector::warn(std::string_view name, std::uint64_t count) {
+  if (count > 0) add({.name = name, .body = WarningRecord{count}});
+}
+
+void Collector::drain() {
+  for (std::size_t lane = 0; lane < channel_.lanes_used; ++lane) channel_.lane(lane).drain(*this);
+}
+
+void Collector::checkpoint() {
+  last_checkpoint_ = steady_now();
+  const Nanoseconds offset = now() - last_checkpoint_;
+  warn(warning::clock_stepped, abs(offset - std::exchange(clock_offset_, offset)) > smallest_clock_step ? 1 : 0);
+  warn(warning::dropped_records, channel_.progress.dropped_records.exchange(0));
+  release_lanes_of_dead_processes(channel_);
+  writer_.flush();
+  if (collected_.ops > 0) file_.publish();
+}
+
+}  // namespace linkcast::capture

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "calibrate/capture/channel.hpp"
+#include "traces/lct_writer.hpp"
+#include "traces/warnings.hpp"
+
+namespace linkcast::capture {
+
+struct Collected {
+  std::uint64_t calls = 0;
+  std::uint64_t ops = 0;
+  Warnings warnings;
+  std::string write_error;  // why the file ends early, if it does
+};
+
+// Moves records from the channel to a trace file. The file takes its name once it holds device work, so an empty
+// capture leaves an older file alone, and from then on it is a readable trace whoever is killed.
+class Collector final : private RecordSink {
+ public:
+  Collector(Channel& channel, OutputFile& file);
+
+  // Call often. A write error closes the window and is reported by finish().
+  void collect();
+  // `complete` says that every process delivered its last records.
+  Collected finish(bool complete);
+
+ private:
+  void add(const Record& record) override;
+  void write_session(std::optional<Interval> window);
+  void warn(std::string_view name, std::uint64_t count);
+  void drain();
+  void checkpoint();
+  template <class Step>
+  void guarded(Step step);
+
+  Channel& channel_;
+  OutputFile& file_;
+  LctWriter writer_;
+  Collected collected_;
+  Nanoseconds last_checkpoint_{};
+  Nanoseconds clock_offset_;
+};
+
+}  // namespace linkcast::capture

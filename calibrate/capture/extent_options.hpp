@@ -1,0 +1,41 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+
+#include "calibrate/capture/session.hpp"
+#include "models/units.hpp"
+
+namespace linkcast::capture {
+
+// A time on the command line: "90s", "2 min" or, as sleep and timeout take it, a bare number of seconds.
+inline Nanoseconds parse_time_option(const std::string& option, const std::string& text) {
+  constexpr Duration longest = std::chrono::hours(24 * 365);
+  try {
+    const bool bare = text.find_first_not_of("0123456789.") == std::string::npos;
+    const Duration time = parse_duration(bare ? text + " s" : text);
+    if (time > longest) throw std::invalid_argument("over a year; give a shorter time");
+    return std::chrono::round<Nanoseconds>(time);
+  } catch (const std::invalid_argument& error) {
+    throw CLI::ValidationError(option, error.what());
+  }
+}
+
+// The options that `capture` and `validate` share.
+inline void add_extent_options(CLI::App& app, Extent& extent) {
+  app.add_option_function<std::string>(
+         "--delay", [&](const std::string& text) { extent.delay = parse_time_option("--delay", text); },
+         "Start recording this long after the program starts, such as 90s")
+      ->type_name("TIME");
+  app.add_option_function<std::string>(
+         "--duration",
+         [&](const std::string& text) {
+           extent.duration = parse_time_option("--duration", text);
+           if (extent.duration == Nanoseconds(0)) throw CLI::ValidationError("--duration", "must be above zero");
+         },
+         "Record for this long, such as 10s")
+      ->type_name("TIME");
+  app.add_option("--range", extent.range, "Cover the NVTX range of this name, from its first start to its last end")
+      ->type_name("NAME");
+}
+
+}  // namespace linkcast::capture

@@ -1,0 +1,134 @@
+#include "calibrate/capture/injected/device_tracer.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "calibrate/capture/injected/activity.hpp"
+#include "calibrate/capture/injected/cupti_status.hpp"
+
+namespace linkcast::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t buffer_bytes = std::size_t{1} << 20;  // the smallest that the CUPTI guide advises
+constexpr Nanoseconds poll_period = 20ms;
+constexpr Nanoseconds flush_period = 250ms;  // about what a killed program loses
+constexpr Nanoseconds warm_up = 1s;          // tracing starts this early, so that its set-up falls before the window
+constexpr Nanoseconds drain_time = 500ms;    // for queued work to finish after the window
+constexpr Nanoseconds patience = 1s;
+
+constexpr std::array work_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
+// Reported once, at creation, so they are on from the start.
+constexpr std::array resource_kinds{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM};
+
+pid_t traced_process = 0;
+std::mutex control;  // orders the tracer thread against the exit handler
+bool finished = false;
+std::atomic<std::uint32_t> latest_correlation;
+
+bool belongs_to_window(const Record& record) {
+  Recorder& recorder = *Recorder::get();
+  if (const auto* range = std::get_if<RangeRecord>(&record.body)) return recorder.in_window(range->time.end);
+  const auto* op = std::get_if<OpRecord>(&record.body);
+  if (op == nullptr) return true;
+  const Nanoseconds closes = recorder.progress().closes;
+  // Work that was unfinished at a forced flush has no times. That is a loss only inside the window.
+  if (op->time.end == 0ns) return recorder.in_window(now());
+  const bool launched_in_time = static_cast<std::int32_t>(latest_correlation - op->correlation) >= 0;
+  return op->time.end >= recorder.progress().opened.load() && (op->time.start < closes || launched_in_time);
+}
+
+void CUPTIAPI provide_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
+  *buffer = static_cast<std::uint8_t*>(std::calloc(1, buffer_bytes));
+  *size = *buffer == nullptr ? 0 : buffer_bytes;
+  *max_records = 0;
+}
+
+void CUPTIAPI consume_buffer(CUcontext context, std::uint32_t stream, std::uint8_t* buffer, std::size_t /*size*/,
+                             std::size_t filled) {
+  Recorder& recorder = *Recorder::get();
+  for (CUpti_Activity* activity = nullptr; cuptiActivityGetNextRecord(buffer, filled, &activity) == CUPTI_SUCCESS;) {
+    const std::optional<Record> record = translate_activity(*activity);
+    if (record && belongs_to_window(*record)) recorder.emit(record->name, record->body, patience);
+    if (activity->kind == CUPTI_ACTIVITY_KIND_OVERHEAD) {
+      std::free(reinterpret_cast<CUpti_ActivityOverhead3*>(activity)->overheadData);
+    }
+  }
+  std::free(buffer);
+  std::size_t dropped = 0;
+  cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
+  recorder.progress().dropped_records += dropped;
+}
+
+template <class Kinds>
+void enable(const Kinds& kinds) {
+  for (const CUpti_ActivityKind kind : kinds) succeeded(cuptiActivityEnable(kind), "CUPTI cannot trace the GPU");
+}
+
+void finish() {
+  // A forked child inherits the exit handler, and a CUPTI flush can hang there.
+  if (getpid() != traced_process) return;
+  const std::lock_guard lock(control);
+  if (std::exchange(finished, true)) return;
+  flush_device_records();
+  for (const CUpti_ActivityKind kind : work_kinds) cuptiActivityDisable(kind);
+  ++Recorder::get()->progress().finished_processes;
+}
+
+bool window_is_near() { return now() >= Recorder::get()->settings().opens_after - warm_up; }
+
+void follow_window(bool tracing) {
+  for (Nanoseconds next_flush = now(); now() - drain_time < Recorder::get()->progress().closes.load();) {
+    std::this_thread::sleep_for(poll_period);
+    const std::lock_guard lock(control);
+    if (finished) return;
+    if (!tracing && window_is_near()) {
+      enable(work_kinds);
+      tracing = true;
+    }
+    // CUPTI's own periodic flush delivers only full buffers.
+    if (now() >= next_flush) {
+      cuptiActivityFlushAll(0);
+      next_flush = now() + flush_period;
+    }
+  }
+  finish();
+}
+
+}  // namespace
+
+void start_device_tracer() {
+  traced_process = getpid();
+  if (!succeeded(cuptiActivityRegisterCallbacks(provide_buffer, consume_buffer), "CUPTI cannot trace the GPU")) return;
+  enable(resource_kinds);
+  const bool tracing = window_is_near();
+  if (tracing) enable(work_kinds);
+  std::atexit(finish);
+
+  // The program's signals must go to the program's threads; a new thread inherits this mask.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  try {
+    std::thread(follow_window, tracing).detach();
+  } catch (const std::exception& error) {
+    Recorder::get()->fail("cannot start the tracing thread", error.what());
+  }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void flush_device_records() {
+  if (getpid() == traced_process) cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+}
+
+void expect_work_of(std::uint32_t correlation) { latest_correlation.store(correlation, std::memory_order_relaxed); }
+
+}  // namespace linkcast::capture

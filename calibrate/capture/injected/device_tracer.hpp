@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+// Records what the GPU does, through CUPTI's activity buffers.
+
+namespace linkcast::capture {
+
+// Starts the thread that turns tracing on and off with the window and keeps records flowing.
+void start_device_tracer();
+// Delivers everything, finished or not. CUPTI loses the records of a context that is destroyed before this.
+void flush_device_records();
+// Work launched inside the window is kept even if it runs after the window has closed.
+void expect_work_of(std::uint32_t correlation);
+
+}  // namespace linkcast::capture

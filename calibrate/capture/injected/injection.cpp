@@ -1,0 +1,18 @@
+#include <atomic>
+
+#include "calibrate/capture/injected/call_tracer.hpp"
+#include "calibrate/capture/injected/device_tracer.hpp"
+#include "calibrate/capture/recorder.hpp"
+
+// The driver calls this as it starts, in every process that has CUDA_INJECTION64_PATH set. It always reports success:
+// whatever goes wrong here is for the launcher to tell, and the program runs on.
+extern "C" int InitializeInjection() {
+  using namespace linkcast::capture;
+  static std::atomic_flag started;
+  Recorder* recorder = Recorder::get();
+  if (recorder == nullptr || started.test_and_set() || now() >= recorder->progress().closes.load()) return 1;
+
+  ++recorder->progress().cuda_processes;
+  if (start_call_tracer() && recorder->settings().record) start_device_tracer();
+  return 1;
+}

@@ -1,0 +1,175 @@
+#include "calibrate/capture/recorder.hpp"
+
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+namespace linkcast::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct ThisThread {
+  Lane* lane = nullptr;
+  std::uint32_t process = 0;
+  std::uint32_t id = 0;
+  bool launcher_stalled = false;
+};
+thread_local ThisThread this_thread;
+
+// Holds the thread's entry in Channel::lane_owners, to free it when the thread ends.
+pthread_key_t lane_owner_key;
+
+void release_lane(void* owner) {
+  this_thread.lane = nullptr;
+  static_cast<std::atomic<std::uint32_t>*>(owner)->store(0);
+}
+
+// The forking thread's lane stays with the parent.
+void forget_lane_after_fork() {
+  this_thread = {};
+  pthread_setspecific(lane_owner_key, nullptr);
+}
+
+Channel* attach() {
+  const char* id = std::getenv(channel_variable);
+  if (id == nullptr) return nullptr;
+  void* memory = shmat(std::atoi(id), nullptr, 0);
+  if (memory == reinterpret_cast<void*>(-1)) return nullptr;
+  auto* channel = static_cast<Channel*>(memory);
+  if (channel->layout != Channel().layout) {
+    shmdt(memory);
+    return nullptr;
+  }
+  madvise(memory, Channel::total_bytes, MADV_DONTDUMP);
+  return channel;
+}
+
+}  // namespace
+
+Recorder* Recorder::get() {
+  static Channel* const channel = attach();
+  if (channel == nullptr) return nullptr;
+  static Recorder recorder(*channel);
+  return &recorder;
+}
+
+Recorder::Recorder(Channel& channel) : channel_(channel) {
+  pthread_key_create(&lane_owner_key, release_lane);
+  pthread_atfork(nullptr, nullptr, forget_lane_after_fork);
+}
+
+std::uint64_t Recorder::thread_id() {
+  if (this_thread.id == 0) this_thread.id = gettid();
+  return this_thread.id;
+}
+
+Lane* Recorder::own_lane() {
+  if (this_thread.lane != nullptr) return this_thread.lane;
+  this_thread.process = getpid();
+  for (std::uint32_t index = 0; index < Channel::max_threads; ++index) {
+    if (std::uint32_t free = 0; channel_.lane_owners[index].compare_exchange_strong(free, this_thread.process)) {
+      for (std::uint32_t used = channel_.lanes_used; used <= index;) {
+        channel_.lanes_used.compare_exchange_weak(used, index + 1);
+      }
+      pthread_setspecific(lane_owner_key, &channel_.lane_owners[index]);
+      return this_thread.lane = &channel_.lane(index);
+    }
+  }
+  return nullptr;
+}
+
+void Recorder::emit(std::string_view name, const Record::Body& body, Nanoseconds patience) {
+  if (!settings().record) return;
+  Lane* lane = own_lane();
+  const Record record{this_thread.process, name, body};
+  for (Nanoseconds waited{}; lane != nullptr; waited += 1ms) {
+    if (lane->push(record)) {
+      this_thread.launcher_stalled = false;
+      return;
+    }
+    // A launcher that was killed must not cost the program its patience once per record.
+    if (waited >= patience || this_thread.launcher_stalled) break;
+    std::this_thread::sleep_for(1ms);
+  }
+  this_thread.launcher_stalled = true;
+  ++progress().dropped_records;
+}
+
+void Recorder::fail(std::string_view what, std::string_view detail) {
+  if (progress().failures++ > 0) return;
+  std::snprintf(progress().first_failure.data(), progress().first_failure.size(), "%.*s: %.*s",
+                static_cast<int>(what.size()), what.data(), static_cast<int>(detail.size()), detail.data());
+}
+
+void Recorder::open_window(Nanoseconds time) {
+  if (time < settings().opens_after || progress().opened.load() != never) return;
+  if (Nanoseconds closed = never; progress().opened.compare_exchange_strong(closed, time)) {
+    if (settings().duration != never) progress().closes = time + settings().duration;
+  }
+}
+
+bool Recorder::in_window(Nanoseconds time) const {
+  return time >= channel_.progress.opened.load() && time < channel_.progress.closes.load();
+}
+
+bool Recorder::admits_call(Nanoseconds time) {
+  if (!settings().record) return false;
+  if (!has_range()) open_window(time);
+  return in_window(time);
+}
+
+void Recorder::pass_landmark(Nanoseconds time) {
+  const std::uint64_t number = ++progress().landmarks;
+  const LandmarkSpan timed = settings().timed;
+  if (settings().record ? !in_window(time) : number < timed.first || number > timed.last) return;
+
+  if (std::uint64_t unset = 0; progress().first.number.compare_exchange_strong(unset, number)) {
+    progress().first.time = time;
+  }
+  // Threads pass landmarks at once; each field only ever grows.
+  for (Nanoseconds seen = progress().last.time; seen < time;) progress().last.time.compare_exchange_weak(seen, time);
+  for (std::uint64_t seen = progress().last.number; seen < number;) {
+    progress().last.number.compare_exchange_weak(seen, number);
+  }
+}
+
+bool Recorder::between_landmarks() const {
+  const std::uint64_t passed = channel_.progress.landmarks;
+  return settings().record ? in_window(now()) : passed >= settings().timed.first && passed < settings().timed.last;
+}
+
+bool Recorder::open_range(std::string_view name, std::uint64_t scope) {
+  const bool chosen = has_range() && name == settings().range.data();
+  if (!chosen && !settings().record) return false;
+  const Nanoseconds time = now();
+  if (chosen) {
+    ++progress().open_ranges;
+    open_window(time);
+    pass_landmark(time);
+  }
+  // Ranges that open before the first CUDA call are kept too: they may enclose the whole run.
+  const bool awaits_first_call = !has_range() && time >= settings().opens_after && progress().opened.load() == never;
+  if (in_window(time) || awaits_first_call) emit(name, RangeMarkRecord{true, thread_id(), scope, time});
+  return chosen;
+}
+
+void Recorder::close_range(std::uint64_t scope, bool chosen) {
+  if (!chosen && !settings().record) return;
+  const Nanoseconds time = now();
+  if (chosen) {
+    pass_landmark(time);
+    --progress().open_ranges;
+  }
+  const bool awaits_range = has_range() && progress().opened.load() == never;
+  if (!awaits_range && time >= settings().opens_after && time < progress().closes.load()) {
+    emit({}, RangeMarkRecord{false, thread_id(), scope, time});
+  }
+}
+
+}  // namespace linkcast::capture

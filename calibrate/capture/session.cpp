@@ -1,0 +1,154 @@
+#include "calibrate/capture/session.hpp"
+
+#include <fmt/core.h>
+#include <sys/shm.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+namespace linkcast::capture {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Nanoseconds poll_period = 2ms;
+constexpr Nanoseconds delivery_timeout = 3s;  // for the last records after the window closes
+constexpr Nanoseconds range_timeout = 10s;    // a range that has not come back by then is taken to be over
+constexpr Nanoseconds stop_timeout = 10s;     // between SIGTERM and SIGKILL
+
+// System V memory needs no file or descriptor, so it reaches programs that close theirs, and neither a small /dev/shm
+// nor a file size limit applies. Linux lets processes attach to it after its removal, so nothing is ever left behind.
+class SharedChannel {
+ public:
+  explicit SharedChannel(const Launch& launch) : id_(shmget(IPC_PRIVATE, Channel::total_bytes, 0600 | SHM_NORESERVE)) {
+    void* memory = id_ < 0 ? nullptr : shmat(id_, nullptr, 0);
+    const int error = errno;
+    shmctl(id_, IPC_RMID, nullptr);
+    if (memory == nullptr || memory == reinterpret_cast<void*>(-1)) {
+      throw std::runtime_error(fmt::format("cannot reserve shared memory: {}; raise kernel.shmmax and ulimit -v to over {} MiB",
+                                           std::strerror(error), Channel::total_bytes >> 20));
+    }
+    channel_ = new (memory) Channel();
+
+    Settings& settings = channel_->settings;
+    settings.mark_repeatable = launch.copy_repeats.has_value();
+    settings.copy_repeats = launch.copy_repeats.value_or(1);
+    settings.opens_after = now() + launch.extent.delay;
+    settings.duration = launch.extent.duration.value_or(never);
+    launch.extent.range.copy(settings.range.data(), settings.range.size() - 1);
+  }
+  SharedChannel(const SharedChannel&) = delete;
+  SharedChannel& operator=(const SharedChannel&) = delete;
+  ~SharedChannel() { shmdt(channel_); }
+
+  Channel& get() { return *channel_; }
+
+  ChildProcess start(const Launch& launch) const {
+    return {launch.command,
+            {fmt::format("{}={}", channel_variable, id_), "CUDA_INJECTION64_PATH=" + launch.library.string(),
+             "NVTX_INJECTION64_PATH=" + launch.library.string()},
+            launch.role};
+  }
+
+ private:
+  int id_;
+  Channel* channel_ = nullptr;
+};
+
+bool all_delivered(const Progress& progress) { return progress.finished_processes >= progress.cuda_processes; }
+
+// Closes the window once its range is over, and says whether the last records are in.
+bool recording_is_over(Channel& channel) {
+  Progress& progress = channel.progress;
+  const bool follows_range = channel.settings.range.front() != '\0' && progress.last.number > 0;
+  if (follows_range && progress.open_ranges == 0 && now() - progress.last.time.load() > range_timeout) {
+    progress.closes = std::min(progress.closes.load(), now());
+  }
+  const Nanoseconds closes = progress.closes;
+  return now() >= closes && (all_delivered(progress) || now() - closes > delivery_timeout);
+}
+
+Outcome await_end(ChildProcess& program, const Progress& progress, bool stop) {
+  Outcome outcome{.stopped = stop && !program.poll()};
+  if (stop) program.send(SIGTERM);
+  for (const Nanoseconds since = now(); !program.poll(); std::this_thread::sleep_for(5 * poll_period)) {
+    if (stop && now() - since > stop_timeout) program.send(SIGKILL);
+  }
+  outcome.exit_status = outcome.stopped ? 0 : program.poll().value_or(0);
+  outcome.failure = progress.first_failure.data();
+  outcome.landmarks = progress.landmarks;
+  outcome.span = {progress.first.number, progress.last.number};
+  outcome.span_time = {progress.first.time, progress.last.time};
+  outcome.repeated_bytes = progress.repeated_bytes;
+  return outcome;
+}
+
+std::string explain_empty(const Launch& launch, const Progress& progress, const Collected& collected) {
+  if (!collected.write_error.empty()) return collected.write_error;
+  if (progress.failures > 0) return progress.first_failure.data();
+  if (progress.cuda_processes == 0) return "the program never started CUDA; check that it uses the GPU and keeps its environment";
+  if (progress.opened.load() == never && !launch.extent.range.empty() && progress.landmarks == 0) {
+    return fmt::format("the program opened no NVTX range named '{}'; check the name", launch.extent.range);
+  }
+  if (progress.opened.load() == never && launch.extent.delay > 0ns) return "nothing started after the delay; shorten --delay";
+  if (!all_delivered(progress)) return "the program died before any GPU record was delivered; let it run longer";
+  return "no GPU work was seen; check that the program launches some in the window, and runs no other profiler";
+}
+
+void report(const OutputFile& file, const Progress& progress, const Collected& collected) {
+  if (!collected.write_error.empty()) fmt::print(stderr, "linkcast: capture stopped: {}\n", collected.write_error);
+  if (progress.failures > 0) fmt::print(stderr, "linkcast: warning: {}\n", progress.first_failure.data());
+  for (const auto& [name, count] : collected.warnings) {
+    fmt::print(stderr, "linkcast: warning: {} ({}): {}\n", name, count, explain_warning(name));
+  }
+  if (collected.write_error.empty()) {
+    fmt::print(stderr, "linkcast: recorded {} device operations and {} calls in {}\n", collected.ops, collected.calls,
+               file.path().string());
+  }
+}
+
+}  // namespace
+
+Outcome record_run(const Launch& launch, OutputFile& file) {
+  // A file size limit must end the capture like a full disk. A handler, unlike SIG_IGN, is not passed on to the program.
+  std::signal(SIGXFSZ, [](int) {});
+  SharedChannel shared(launch);
+  Channel& channel = shared.get();
+  Collector collector(channel, file);
+  ChildProcess program = shared.start(launch);
+
+  while (!program.poll() && !recording_is_over(channel)) {
+    collector.collect();
+    std::this_thread::sleep_for(poll_period);
+  }
+  const Collected collected = collector.finish(all_delivered(channel.progress));
+  // Processes that outlive the command have nobody to record for.
+  channel.progress.closes = std::min(channel.progress.closes.load(), now());
+  if (file.published()) report(file, channel.progress, collected);
+
+  // A full disk is no reason to end the user's own run.
+  const bool stop = launch.stop_after_window && (collected.write_error.empty() || launch.role == ChildProcess::Role::subject);
+  if (!stop && !program.poll()) fmt::print(stderr, "linkcast: the capture is over; the program runs on\n");
+  Outcome outcome = await_end(program, channel.progress, stop);
+  if (!file.published()) outcome.why_empty = explain_empty(launch, channel.progress, collected);
+  return outcome;
+}
+
+Outcome time_run(const Launch& launch, LandmarkSpan span) {
+  SharedChannel shared(launch);
+  Channel& channel = shared.get();
+  channel.settings.record = false;
+  channel.settings.mark_repeatable = false;
+  channel.settings.duration = never;
+  channel.settings.timed = span;
+  ChildProcess program = shared.start(launch);
+
+  while (launch.stop_after_window && !program.poll() && channel.progress.last.number < span.last) {
+    std::this_thread::sleep_for(5 * poll_period);
+  }
+  return await_end(program, channel.progress, launch.stop_after_window);
+}
+
+}  // namespace linkcast::capture
