@@ -55,8 +55,8 @@ def calibrate(program: Path, output: Path) -> Calibration:
 
 def nvbandwidth_peaks(program: Path) -> dict[str, float]:
     report = run_json([str(program), "--json", "--skipVerification", "-t", *NVBANDWIDTH_CASES.values()])
-    matrices = {case["name"]: case["bandwidth_matrix"] for case in report["nvbandwidth"]["testcases"]}
-    return {direction: float(matrices[case][0][0]) for direction, case in NVBANDWIDTH_CASES.items()}
+    cases = {case["name"]: case for case in report["nvbandwidth"]["testcases"]}
+    return {direction: float(cases[name]["bandwidth_matrix"][0][0]) for direction, name in NVBANDWIDTH_CASES.items()}
 
 
 def run_round(number: int, linkcast: Path, nvbandwidth: Path, folder: Path) -> tuple[Calibration, dict[str, float]]:
