@@ -29,6 +29,18 @@ std::size_t footprint(const Setting& setting) {
   return bytes;
 }
 
+// The parser would blame the syntax for these, or read on and find nothing.
+void check_is_text(std::string_view yaml, const std::string& file_name) {
+  const auto holds = [yaml](char letter) { return yaml.find(letter) != std::string_view::npos; };
+  const auto refuse = [&file_name](const std::string& why) { throw std::runtime_error(file_name + ": " + why); };
+  const bool utf16 = yaml.starts_with("\xFF\xFE") || yaml.starts_with("\xFE\xFF");
+  if (holds('\0') && !utf16) refuse("binary data, not YAML; check that this is the right file");
+  if (yaml.size() > largest_yaml_bytes) {
+    refuse("over the limit of " + format_bytes(largest_yaml_bytes) + " for YAML; check that this is the right file");
+  }
+  if (holds('\r') && !holds('\n')) refuse("lines end in a bare carriage return; save it with LF or CRLF");
+}
+
 // Builds from the parser's events, because YAML::Load accepts duplicate keys and stops at no limit of ours.
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -172,10 +184,7 @@ void Setting::fail(std::string_view cause_and_remedy) const {
 }
 
 Setting parse_yaml(std::string_view yaml, const std::string& file_name) {
-  if (yaml.size() > largest_yaml_bytes) {
-    throw std::runtime_error(fmt::format("{}: over the limit of {} for YAML; check that this is the right file",
-                                         file_name, format_bytes(largest_yaml_bytes)));
-  }
+  check_is_text(yaml, file_name);
   TreeBuilder builder(file_name);
   std::istringstream stream{std::string(yaml)};
   try {

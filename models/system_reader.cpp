@@ -38,6 +38,8 @@ Origin parse_origin(std::string_view text) {
   throw std::invalid_argument(fmt::format("{} is unknown; {}", quote(text), suggest(text, names)));
 }
 
+std::string text_or_blank(const Setting& setting) { return setting.kind == Setting::Kind::empty ? "" : setting.text(); }
+
 template <class T>
 Figure<T> read_figure(const Setting& setting, T (*parse)(std::string_view)) {
   if (setting.kind != Setting::Kind::map) return {.value = setting.as(parse)};
@@ -169,8 +171,11 @@ SystemText find_base(const Setting& extends) {
 System read_system(std::string_view yaml, const std::string& file_name, std::vector<std::string> heirs) {
   const Setting root = parse_yaml(yaml, file_name);
   check_format(root);
-  // `sources` is only a place to anchor the citations that several figures share.
   root.expect_keys({"format", "extends", "name", "description", "gpu", "sources", "host_link", "host"});
+  if (const Setting* sources = root.find("sources")) {
+    // Only a place to anchor shared citations, but a section indented into it by mistake must not vanish.
+    for (const Setting& source : sources->items()) source.text();
+  }
 
   System system;
   const Setting* extends = root.find("extends");
@@ -190,8 +195,8 @@ System read_system(std::string_view yaml, const std::string& file_name, std::vec
 
   system.name = fs::path(file_name).stem().string();
   if (const Setting* name = root.find("name")) system.name = name->text();
-  if (const Setting* description = root.find("description")) system.description = description->text();
-  if (const Setting* gpu = root.find("gpu")) system.gpu = gpu->text();
+  if (const Setting* description = root.find("description")) system.description = text_or_blank(*description);
+  if (const Setting* gpu = root.find("gpu")) system.gpu = text_or_blank(*gpu);
   const Overlay overlay(extends != nullptr);
   overlay.host_link(root, system.host_link);
   overlay.host(root, system.host);

@@ -1,0 +1,107 @@
+#include "models/catalog.hpp"
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+
+#include "models/system_file.hpp"
+#include "models/units.hpp"
+#include "tests/models/complaint.hpp"
+
+namespace linkcast {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ScratchFolder {
+  fs::path folder = fs::temp_directory_path() / ("linkcast-catalog-" + std::to_string(::getpid()));
+
+  ScratchFolder() { fs::create_directories(folder / "below"); }
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(folder, ignored);
+  }
+
+  std::string write(const std::string& name, const std::string& yaml) const {
+    std::ofstream(folder / name) << "format: 1\n" << yaml;
+    return folder / name;
+  }
+};
+
+void check_refused(const std::string& name_or_path, std::string_view words) {
+  check_complaint<std::runtime_error>([&] { load_system(name_or_path); }, words);
+}
+
+TEST_CASE("every shipped figure has a source and every curve rises") {
+  REQUIRE(shipped_systems().size() >= 5);
+  for (const System& system : shipped_systems()) {
+    CAPTURE(system.name);
+    CHECK(to_yaml(load_system(system.name)) == to_yaml(system));
+    CHECK_FALSE(system.host.launch_latency.source.empty());
+    CHECK_FALSE(system.host.sync_latency.source.empty());
+    for (const Direction direction : directions) {
+      CHECK_FALSE(system.host_link.both_ways[direction].source.empty());
+      for (const Curve& curve : {system.host_link.pinned[direction], system.host.pageable[direction]}) {
+        CHECK_FALSE(curve.bandwidth.source.empty());
+        CHECK_FALSE(curve.latency.source.empty());
+        for (std::uint64_t bytes = 64 * kibibyte; bytes <= gibibyte; bytes *= 4) {
+          CHECK(curve.time(bytes) < curve.time(4 * bytes));
+        }
+      }
+    }
+  }
+}
+
+TEST_CASE("names ignore letter case, and a wrong one gets help") {
+  CHECK(load_system("GH200").name == "gh200");
+  check_refused("pcie4", "did you mean pcie4-x16");
+  check_refused("ac992", "did you mean ac922?");
+  check_refused("token-ring", "use one of ac922, ");
+}
+
+TEST_CASE_FIXTURE(ScratchFolder, "a path that is no file is refused") {
+  check_refused(folder / "absent.yaml", "absent.yaml: cannot read: No such file");
+  check_refused(folder, "cannot read: Is a directory");
+}
+
+TEST_CASE_FIXTURE(ScratchFolder, "five lines describe a machine") {
+  const System base = load_system("ac922");
+  const System mine =
+      load_system(write("mine.yaml", "extends: AC922\nhost_link:\n  pinned:\n    bandwidth: 141 GB/s\n"));
+  CHECK(mine.name == "mine");
+  for (const Direction direction : directions) {
+    const Curve& curve = mine.host_link.pinned[direction];
+    CHECK(curve.bandwidth.value.bytes_per_second == 141e9);
+    CHECK(curve.bandwidth.origin == Origin::assumed);
+    CHECK(curve.bandwidth.source.empty());
+    CHECK(curve.bandwidth.spread == 0);
+    CHECK(curve.latency.source == base.host_link.pinned[direction].latency.source);
+    CHECK(curve.points.size() == base.host_link.pinned[direction].points.size());
+    CHECK(mine.host.pageable[direction].time(mebibyte) == base.host.pageable[direction].time(mebibyte));
+  }
+}
+
+TEST_CASE_FIXTURE(ScratchFolder, "a base is found from the file that names it") {
+  write("base.yaml", "extends: ac922\nhost_link: {both_ways: 50%}\n");
+  const System heir =
+      load_system(write("below/heir.yaml", "extends: ../base.yaml\nhost_link: {pinned: {h2d: {points: []}}}\n"));
+  CHECK(heir.host_link.both_ways.d2h.value == 0.5);
+  CHECK(heir.host_link.pinned.h2d.points.empty());
+  CHECK_FALSE(heir.host_link.pinned.d2h.points.empty());
+}
+
+TEST_CASE_FIXTURE(ScratchFolder, "a bad base is refused where the fault is") {
+  check_refused(write("a.yaml", "extends: gh2000\n"), "a.yaml:2: \"gh2000\" is neither a shipped system nor a file");
+  check_refused(write("self.yaml", "extends: ./self.yaml\n"), "self.yaml:2: ");
+
+  write("b.yaml", "extends: below/../a.yaml\n");
+  check_refused(write("a.yaml", "extends: b.yaml\n"), "ends up extending itself");
+
+  write("b.yaml", "extends: gh200\nhost: {sync_latency: 5}\n");
+  check_refused(folder / "a.yaml", "b.yaml:3: sync_latency");
+}
+
+}  // namespace
+}  // namespace linkcast

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <doctest/doctest.h>
+
+#include <string>
+#include <string_view>
+
+namespace linkcast {
+
+// Checks that `action` throws an Error of one line that holds `words` and goes on to a remedy.
+template <class Error, class Action>
+void check_complaint(Action action, std::string_view words) {
+  std::string message = "(nothing was thrown)";
+  try {
+    action();
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  INFO("wanted ", std::string(words), " in: ", message);
+  CHECK(message.find(words) != std::string::npos);
+  CHECK(message.find("; ") != std::string::npos);
+  CHECK(message.find('\n') == std::string::npos);
+}
+
+}  // namespace linkcast
