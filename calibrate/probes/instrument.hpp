@@ -17,6 +17,7 @@ struct CopyCase {
   Direction direction = Direction::h2d;
   std::uint64_t bytes = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the 0 that a defaulted comparison compares with.
   auto operator<=>(const CopyCase&) const = default;
 };
 
