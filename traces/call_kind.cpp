@@ -8,24 +8,38 @@ namespace linkcast {
 CallKind classify_call(std::string_view function) {
   using enum CallKind;
   // The API's prefix is the part before the first capital, and its suffixes start at the first underscore.
-  function.remove_prefix(std::ranges::find_if(function, [](char c) { return c >= 'A' && c <= 'Z'; }) - function.begin());
+  function.remove_prefix(std::ranges::find_if(function, [](char c) { return c >= 'A' && c <= 'Z'; }) -
+                         function.begin());
   function = function.substr(0, function.find('_'));
 
   constexpr std::pair<std::string_view, CallKind> exact[] = {
-      {"GraphLaunch", graph_launch},      {"LaunchHostFunc", host_function},
-      {"StreamAddCallback", host_function}, {"EventRecord", event_record},
-      {"EventRecordWithFlags", event_record}, {"StreamWaitEvent", stream_wait},
-      {"EventSynchronize", event_sync},   {"StreamSynchronize", stream_sync},
-      {"DeviceSynchronize", device_sync}, {"ThreadSynchronize", device_sync},
-      {"CtxSynchronize", device_sync},    {"EventQuery", event_query},
-      {"StreamQuery", stream_query},      {"Free", memory_management},
-      {"FreeHost", memory_management},    {"Malloc", memory_management},
-      {"MallocHost", memory_management},  {"HostAlloc", memory_management},
-      {"HostRegister", memory_management}, {"HostUnregister", memory_management},
-      {"MemFree", memory_management},     {"MemFreeHost", memory_management},
-      {"MemAlloc", memory_management},    {"MemAllocHost", memory_management},
-      {"MemHostAlloc", memory_management}, {"MemHostRegister", memory_management},
-      {"MemHostUnregister", memory_management},
+      {"GraphLaunch", graph_launch},
+      {"LaunchHostFunc", host_function},
+      {"StreamAddCallback", host_function},
+      {"EventRecord", event_record},
+      {"EventRecordWithFlags", event_record},
+      {"StreamWaitEvent", stream_wait},
+      {"EventSynchronize", event_sync},
+      {"StreamSynchronize", stream_sync},
+      {"DeviceSynchronize", device_sync},
+      {"ThreadSynchronize", device_sync},
+      {"CtxSynchronize", device_sync},
+      {"EventQuery", event_query},
+      {"StreamQuery", stream_query},
+      {"Free", deallocation},
+      {"FreeHost", deallocation},
+      {"Malloc", allocation},
+      {"MallocHost", allocation},
+      {"HostAlloc", allocation},
+      {"HostRegister", allocation},
+      {"HostUnregister", deallocation},
+      {"MemFree", deallocation},
+      {"MemFreeHost", deallocation},
+      {"MemAlloc", allocation},
+      {"MemAllocHost", allocation},
+      {"MemHostAlloc", allocation},
+      {"MemHostRegister", allocation},
+      {"MemHostUnregister", deallocation},
   };
   for (const auto& [name, kind] : exact) {
     if (function == name) return kind;

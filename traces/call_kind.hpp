@@ -21,7 +21,8 @@ enum class CallKind : std::uint8_t {
   device_sync,
   event_query,
   stream_query,
-  memory_management,  // allocations and frees that may wait for the device
+  allocation,
+  deallocation,  // waits for the whole device, which an allocation does not
 };
 
 // Knows runtime, driver and HIP names, with any suffix ("cudaMemcpyAsync_ptsz", "cuMemcpyHtoD_v2").

@@ -50,8 +50,9 @@ std::optional<Record::Body> decode(const pb::Record& record) {
   switch (record.body_case()) {
     case pb::Record::kCall: {
       const pb::Call& call = record.call();
-      return CallRecord{call.thread(), decode(call.time()), call.correlation(),
-                        decode_if(call.has_stream(), call.stream()), call.event(), call.not_ready()};
+      return CallRecord{call.thread(),      decode(call.time()),
+                        call.correlation(), decode_if(call.has_stream(), call.stream()),
+                        call.event(),       call.not_ready()};
     }
     case pb::Record::kSync: {
       const pb::Sync& sync = record.sync();
@@ -110,7 +111,8 @@ bool unpack(std::string_view frame, pb::Chunk& chunk) {
 bool read_chunk(InputFile& file, pb::Chunk& chunk) {
   const std::uint64_t offset = file.offset();
   const auto damaged = [&] {
-    file.fail(fmt::format("the chunk at byte {0} is damaged; copy the file again, or keep its first {0} bytes", offset));
+    file.fail(
+        fmt::format("the chunk at byte {0} is damaged; copy the file again, or keep its first {0} bytes", offset));
   };
   const std::optional<std::uint32_t> length = read_word(file);
   if (!length) return false;

@@ -120,8 +120,8 @@ struct WarningRecord {
 // How the recording was made; named by the range that it was restricted to, if any.
 struct SessionRecord {
   Profiler profiler = Profiler::unknown;
-  std::uint32_t copy_repeats = 1;    // above 1, the link was slowed by issuing copies that many times
-  std::optional<Interval> window;    // the part of the run that was asked for
+  std::uint32_t copy_repeats = 1;  // above 1, the link was slowed by issuing copies that many times
+  std::optional<Interval> window;  // the part of the run that was asked for
 };
 
 // Marks a copy call that `validate` can slow by repeating it, and says how often it was issued.

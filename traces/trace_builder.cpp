@@ -203,6 +203,23 @@ void TraceBuilder::link_ops(const CallIndex& calls) {
   }
 }
 
+// The repeats of a copy run back to back under one id, and together they are that copy on the slower link.
+void TraceBuilder::merge_repeated_copies() {
+  std::map<Index, std::size_t> merged_of_call;
+  std::size_t kept = 0;
+  for (const Op& op : trace_.ops) {
+    const bool repeated = op.call != none && trace_.calls[op.call].repeats > 1;
+    const std::size_t position = repeated ? merged_of_call.try_emplace(op.call, kept).first->second : kept;
+    if (position == kept) {
+      trace_.ops[kept++] = op;
+    } else {
+      Interval& time = trace_.ops[position].time;
+      time = {std::min(time.start, op.time.start), std::max(time.end, op.time.end)};
+    }
+  }
+  trace_.ops.resize(kept);
+}
+
 // A range that never closed lasts to the end of the trace.
 void TraceBuilder::pair_range_marks() {
   std::ranges::stable_sort(marks_, {}, [](const PendingMark& pending) { return pending.mark.time; });
@@ -235,6 +252,7 @@ Trace TraceBuilder::finish() && {
   const CallIndex calls(calls_, trace_);
   link_syncs(calls);
   link_ops(calls);
+  merge_repeated_copies();
   pair_range_marks();
 
   std::ranges::stable_sort(trace_.ops, {}, [](const Op& op) { return std::tuple(op.time.start, op.call, op.stream); });

@@ -59,6 +59,7 @@ class TraceBuilder final : public RecordSink {
   void link_events();
   void link_syncs(const CallIndex& calls);
   void link_ops(const CallIndex& calls);
+  void merge_repeated_copies();
   void pair_range_marks();
 
   Trace trace_;

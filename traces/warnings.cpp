@@ -1,8 +1,10 @@
 #include "traces/warnings.hpp"
 
+#include <fmt/core.h>
+
 namespace linkcast {
 
-std::string_view explain_warning(std::string_view name) {
+std::string describe_warning(std::string_view name, std::uint64_t count) {
   using namespace warning;
   static const std::map<std::string_view, std::string_view> explanations{
       {cut_short, "the trace is cut short: the program was killed or the disk filled, so its end is missing"},
@@ -23,7 +25,8 @@ std::string_view explain_warning(std::string_view name) {
       {control_off, "replaying the recording as it was misses its time by more than 2%; trust the prediction less"},
   };
   const auto found = explanations.find(name);
-  return found == explanations.end() ? "reported by a later linkcast" : found->second;
+  return fmt::format("{} ({}): {}", name, count,
+                     found == explanations.end() ? "reported by a later linkcast" : found->second);
 }
 
 }  // namespace linkcast

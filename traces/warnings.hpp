@@ -31,7 +31,7 @@ inline constexpr std::string_view control_off = "control_off";
 
 }  // namespace warning
 
-// What a warning means for the result, in one sentence.
-std::string_view explain_warning(std::string_view name);
+// The warning and what it means for the result, on one line.
+std::string describe_warning(std::string_view name, std::uint64_t count);
 
 }  // namespace linkcast

@@ -40,7 +40,8 @@ class Splitter {
   bool document() {
     const bool whole = skip_to("{[") == '[' ? array("") : object();
     if (whole && skip_to("{[") != '\0') {
-      file_.fail(fmt::format("more JSON follows the first document at byte {}; give one trace per file", file_.offset()));
+      file_.fail(
+          fmt::format("more JSON follows the first document at byte {}; give one trace per file", file_.offset()));
     }
     return whole;
   }
@@ -100,8 +101,8 @@ class Splitter {
       if (const std::size_t end = value_end(window, 0); end != unfinished) return window.substr(0, end);
       if (window.size() < size) return {};
     }
-    file_.fail(fmt::format("the JSON value at byte {} is over {} MiB, so the file is damaged or no trace", file_.offset(),
-                           max_element_bytes >> 20));
+    file_.fail(fmt::format("the JSON value at byte {} is over {} MiB, so the file is damaged or no trace",
+                           file_.offset(), max_element_bytes >> 20));
   }
 
   // Moves to the next of `wanted` and returns it, or '\0' at the end of the file.

@@ -148,7 +148,8 @@ std::optional<Record::Body> translate(const Event& event) {
   if (is("kernel", "Kernel")) return device_op(event, OpKind::kernel, time);
   if (is("gpu_memcpy", "Memcpy")) return device_op(event, OpKind::copy, time);
   if (is("gpu_memset", "Memset")) return device_op(event, OpKind::memset, time);
-  if (is("cuda_runtime", "cuda_driver", "Runtime")) return CallRecord{event.thread, time, event.correlation.value_or(0)};
+  if (is("cuda_runtime", "cuda_driver", "Runtime"))
+    return CallRecord{event.thread, time, event.correlation.value_or(0)};
   if (is("cuda_sync")) {
     return SyncRecord{event.correlation.value_or(0), stream_key(event, event.stream),
                       stream_key(event, event.event_stream), event.event_record.value_or(0)};
@@ -157,8 +158,8 @@ std::optional<Record::Body> translate(const Event& event) {
     return RangeRecord{RangeKind::annotation, event.thread, time};
   }
   if (is("overhead") && event.name == "Command Buffer Full") return RangeRecord{RangeKind::queue_full, 0, time};
-  if (is("overhead") && (event.name == "Activity Buffer Request" || event.name == "Instrumentation" ||
-                         event.name == "Resource")) {
+  if (is("overhead") &&
+      (event.name == "Activity Buffer Request" || event.name == "Instrumentation" || event.name == "Resource")) {
     return RangeRecord{RangeKind::profiler_stall, 0, time};
   }
   return std::nullopt;
@@ -188,7 +189,9 @@ void import_pytorch(InputFile& file, RecordSink& sink) {
     const bool events = key == "traceEvents" || key.empty();
     if (!events && key != "deviceProperties") return;
     // Kineto copies names unchecked, and simdjson refuses a document with one invalid byte.
-    if (!simdjson::validate_utf8(batch)) std::ranges::replace_if(batch, [](char c) { return (c & 0x80) != 0; }, '?');
+    if (!simdjson::validate_utf8(batch))
+      std::ranges::replace_if(
+          batch, [](char c) { return (c & 0x80) != 0; }, '?');
     batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
     try {
       json::document document = parser.iterate(batch.data(), batch.size(), batch.capacity());

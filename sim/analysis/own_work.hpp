@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sim/engine/machine.hpp"
+#include "sim/graph/work_graph.hpp"
+
+namespace linkcast {
+
+// A recorded time includes what its neighbours cost. This sets each task's `alone` to the work that it did in its
+// recorded time, at the speeds that share_machine gives for what ran beside it.
+//
+// A kernel that finished while the model left it no room found room somehow, by priority or beside its neighbour.
+// It becomes a delay, which keeps its recorded time and competes with nothing.
+void recover_own_work(const WorkGraph& graph, const Machine& machine, std::span<Task> tasks);
+
+}  // namespace linkcast

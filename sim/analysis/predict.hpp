@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sim/analysis/what_if.hpp"
+#include "sim/graph/window.hpp"
+
+namespace linkcast {
+
+// One thing that is not known exactly, and how far it can move the prediction either way.
+struct Uncertainty {
+  std::string name;
+  std::string cause;
+  std::string remedy;
+  Nanoseconds below{};
+  Nanoseconds above{};
+};
+
+struct Prediction {
+  Nanoseconds measured{};   // the recorded window
+  Nanoseconds replayed{};   // the control: the recording replayed as it was
+  Nanoseconds baseline{};   // the unchanged machine without a profiler
+  Nanoseconds predicted{};  // the what-if without a profiler
+  Nanoseconds low{};
+  Nanoseconds high{};
+  std::vector<Uncertainty> uncertainties;  // widest first
+
+  std::string change;  // the what-if in a few words
+  System source;
+  bool source_stated = false;
+  System target;
+  bool scaled = false;                   // the target's bandwidths are no machine's own
+  std::vector<std::string> assumptions;  // the assumed figures that the result depends on
+  double inferred_edge_share = 0;        // of the edges that are not a thread's own order
+  Warnings warnings;
+
+  double speedup() const;
+};
+
+// `from` is the recording machine; without it, the closest shipped system stands in for what the trace does not show.
+Prediction predict(const Trace& trace, const Window& window, const std::optional<System>& from, const WhatIf& what_if);
+
+}  // namespace linkcast

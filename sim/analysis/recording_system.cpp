@@ -1,0 +1,119 @@
+#include "sim/analysis/recording_system.hpp"
+
+#include <cmath>
+
+#include "models/catalog.hpp"
+#include "models/units.hpp"
+#include "sim/analysis/summary.hpp"
+#include "sim/graph/busy_time.hpp"
+#include "sim/graph/statistics.hpp"
+
+namespace linkcast {
+namespace {
+
+// A smaller copy says more about latency than about bandwidth.
+constexpr std::uint64_t smallest_sample_bytes = 256 * kibibyte;
+constexpr std::size_t fewest_samples = 3;  // for a median to outvote one stray copy
+constexpr std::string_view from_trace = "the trace";
+
+struct Sample {
+  std::uint64_t bytes = 0;
+  Duration alone{};    // of its time, the part with the other direction idle
+  Duration opposed{};  // and the rest
+};
+
+PerDirection<std::vector<Sample>> sample_copies(const Program& program, HostMemory memory) {
+  const Trace& trace = program.trace;
+  std::map<std::uint32_t, PerDirection<BusyTime>> busy;  // by GPU
+  for (const Op& op : trace.ops) {
+    if (op.crosses_host_link() && op.memory != HostMemory::pageable)
+      busy[trace.streams[op.stream].device][direction_of(op)].add(op.time);
+  }
+  PerDirection<std::vector<Sample>> samples;
+  for (const Index index : program.by_end) {
+    const Op& op = trace.ops[index];
+    if (!op.crosses_host_link() || op.memory != memory || op.bytes < smallest_sample_bytes) continue;
+    const Direction opposite = op.copy == CopyKind::h2d ? Direction::d2h : Direction::h2d;
+    const Nanoseconds opposed = busy[trace.streams[op.stream].device][opposite].during(op.time);
+    samples[direction_of(op)].push_back({op.bytes, op.time.length() - opposed + engine_turnaround, opposed});
+  }
+  return samples;
+}
+
+// How much longer than the curve says each sample would have taken alone.
+std::vector<double> excess_over(const Curve& curve, const std::vector<Sample>& samples, double both_ways) {
+  std::vector<double> ratios(samples.size());
+  std::ranges::transform(samples, ratios.begin(), [&](const Sample& sample) {
+    return (sample.alone + both_ways * sample.opposed) / curve.time(sample.bytes);
+  });
+  return ratios;
+}
+
+// Compares copies that ran mostly alone with those that ran mostly against the other direction.
+std::optional<double> observe_both_ways(const Curve& curve, const std::vector<Sample>& samples) {
+  std::vector<Sample> alone;
+  std::ranges::copy_if(samples, std::back_inserter(alone), [](const Sample& s) { return s.opposed < 0.1 * s.alone; });
+  const double excess = median(excess_over(curve, alone, 1));
+  std::vector<double> shares;
+  for (const Sample& sample : samples) {
+    if (sample.opposed > 0.25 * sample.alone)
+      shares.push_back((excess * curve.time(sample.bytes) - sample.alone) / sample.opposed);
+  }
+  if (alone.size() < fewest_samples || shares.size() < fewest_samples) return std::nullopt;
+  // Even a half-duplex link leaves a direction about half.
+  return std::clamp(median(shares), 0.4, 1.0);
+}
+
+// The standard deviation that a normal distribution with these quartiles would have, over the median.
+double relative_spread(const std::vector<double>& values) {
+  return values.empty() ? 0 : (quantile(values, 0.75) - quantile(values, 0.25)) / 1.349 / median(values);
+}
+
+// Rates decide, since one GPU model comes on several links; the GPU's name is all there is without pinned copies.
+const System& closest_shipped(const Trace& trace, const PerDirection<std::vector<Sample>>& pinned) {
+  const auto distance = [&](const System& system) {
+    double misfit = 0;
+    for (const Direction direction : directions) {
+      misfit += std::abs(std::log(median(excess_over(system.host_link.pinned[direction], pinned[direction], 1), 1.0) /
+                                  trace.copy_repeats));
+    }
+    const bool same_gpu = !trace.gpus.empty() && trace.gpus.front().name == system.gpu;
+    // Generations of links are a factor of two apart, so half of that does not outweigh the name.
+    return std::pair(misfit + (same_gpu ? 0 : std::log(2) / 2), !system.gpu.empty());
+  };
+  return *std::ranges::min_element(shipped_systems(), {}, distance);
+}
+
+void fit_bandwidth(Curve& curve, const std::vector<Sample>& samples, double both_ways) {
+  if (samples.empty()) return;
+  // The latency stays, so the bandwidth is approached in a few rounds.
+  for (int round = 0; round < 4; ++round)
+    curve.bandwidth.value.bytes_per_second /= median(excess_over(curve, samples, both_ways));
+  curve.bandwidth = {curve.bandwidth.value, Origin::measured, std::string(from_trace)};
+}
+
+}  // namespace
+
+RecordingSystem identify_recording_system(const Program& program, const std::optional<System>& stated) {
+  const auto pinned = sample_copies(program, HostMemory::pinned);
+  const auto pageable = sample_copies(program, HostMemory::pageable);
+  RecordingSystem recording{stated ? *stated : closest_shipped(program.trace, pinned), stated.has_value()};
+
+  for (const Direction direction : directions) {
+    HostLink& link = recording.system.host_link;
+    Curve& staging = recording.system.host.pageable[direction];
+    const std::optional<double> observed = observe_both_ways(link.pinned[direction], pinned[direction]);
+    const double both_ways = recording.both_ways[direction] = observed.value_or(link.both_ways[direction].value);
+    if (!stated) {
+      if (observed) link.both_ways[direction] = {both_ways, Origin::measured, std::string(from_trace)};
+      fit_bandwidth(link.pinned[direction], pinned[direction], both_ways);
+      fit_bandwidth(staging, pageable[direction], 1);
+    }
+    recording.copy_noise = std::max({recording.copy_noise,
+                                     relative_spread(excess_over(link.pinned[direction], pinned[direction], both_ways)),
+                                     relative_spread(excess_over(staging, pageable[direction], 1))});
+  }
+  return recording;
+}
+
+}  // namespace linkcast

@@ -1,0 +1,41 @@
+#include "sim/analysis/summary.hpp"
+
+#include <set>
+
+#include "sim/graph/busy_time.hpp"
+
+namespace linkcast {
+
+Summary summarize(const Trace& trace, const Window& window) {
+  const Interval span = recorded_span(window, trace);
+  Summary summary{.span = span.length(), .warnings = trace.warnings};
+  summary.calls = std::ranges::count_if(trace.calls, [&](const Call& call) { return contains(window, call); });
+
+  BusyTime compute;
+  BusyTime any;
+  PerDirection<BusyTime> link;
+  std::set<std::uint32_t> devices;
+  bool has_peer_copies = false;
+  for (const Op& op : trace.ops) {
+    any.add(op.time);
+    (op.crosses_host_link() ? link[direction_of(op)] : compute).add(op.time);
+    if (!contains(window, trace, op)) continue;
+
+    ++(op.kind == OpKind::kernel ? summary.kernels : op.kind == OpKind::copy ? summary.copies : summary.memsets);
+    devices.insert(trace.streams[op.stream].device);
+    has_peer_copies |= op.copy == CopyKind::peer;
+    if (!op.crosses_host_link()) continue;
+    summary.bytes[direction_of(op)] += op.bytes;
+    if (op.memory == HostMemory::pageable) summary.pageable_bytes[direction_of(op)] += op.bytes;
+  }
+  for (const Direction direction : directions) summary.link_busy[direction] = link[direction].during(span);
+  summary.compute = compute.during(span);
+  summary.exposed_transfer = any.during(span) - summary.compute;
+  summary.idle = summary.span - any.during(span);
+
+  if (has_peer_copies || devices.size() > 1) summary.warnings.emplace(warning::peer_traffic, devices.size());
+  if (trace.copy_repeats > 1) summary.warnings.emplace(warning::slowed_link, 1);
+  return summary;
+}
+
+}  // namespace linkcast

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "models/system.hpp"
+#include "sim/graph/window.hpp"
+
+namespace linkcast {
+
+inline Direction direction_of(const Op& op) { return op.copy == CopyKind::h2d ? Direction::h2d : Direction::d2h; }
+
+// What a window of a recording holds. Everything here is measured.
+struct Summary {
+  Nanoseconds span{};
+  std::uint64_t calls = 0;
+  std::uint64_t kernels = 0;
+  std::uint64_t copies = 0;
+  std::uint64_t memsets = 0;
+  PerDirection<std::uint64_t> bytes;
+  PerDirection<std::uint64_t> pageable_bytes;
+  PerDirection<Nanoseconds> link_busy;
+  // These three add up to the span.
+  Nanoseconds compute{};           // some GPU runs a kernel, a memset or a copy of its own
+  Nanoseconds exposed_transfer{};  // only the host link is busy
+  Nanoseconds idle{};
+  Warnings warnings;
+};
+
+Summary summarize(const Trace& trace, const Window& window);
+
+}  // namespace linkcast

@@ -1,0 +1,140 @@
+#include "sim/analysis/uncertainty.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <map>
+
+#include "sim/graph/statistics.hpp"
+
+namespace linkcast {
+namespace {
+
+// An assumed figure is named if its spread moves the result by this share.
+constexpr double noticeable = 0.005;
+
+// How much kernels of one name and size differ from each other, weighted by their time.
+double kernel_noise(const Program& program) {
+  std::map<std::pair<NameId, std::uint64_t>, std::vector<Nanoseconds>> lengths;
+  for (const Index index : program.by_end) {
+    const Op& op = program.trace.ops[index];
+    if (op.kind == OpKind::kernel) lengths[{op.name, op.shape.blocks}].push_back(op.time.length());
+  }
+  Duration deviation{};
+  Duration total{};
+  for (auto& [kernel, times] : lengths) {
+    const Nanoseconds usual = median(times);
+    for (Nanoseconds& time : times) time = abs(time - usual);
+    deviation += Duration(median(times)) * times.size();
+    total += Duration(usual) * times.size();
+  }
+  return total > Duration(0) ? 1.4826 * deviation / total : 0;  // from median deviation to standard deviation
+}
+
+class RangeFinder {
+ public:
+  RangeFinder(const Replayer& replayer, const WhatIf& what_if, Prediction& prediction)
+      : replayer_(replayer), what_if_(what_if), prediction_(prediction) {}
+
+  void add(Uncertainty uncertainty, std::initializer_list<Nanoseconds> outcomes) {
+    uncertainty.below = std::max(Nanoseconds(0), prediction_.predicted - std::min(outcomes));
+    uncertainty.above = std::max(Nanoseconds(0), std::max(outcomes) - prediction_.predicted);
+    if (uncertainty.below + uncertainty.above > Nanoseconds(0))
+      prediction_.uncertainties.push_back(std::move(uncertainty));
+  }
+
+  void vary_leeway(Uncertainty uncertainty, double Leeway::*factor, double spread) {
+    if (spread == 0) return;
+    Leeway less;
+    Leeway more;
+    less.*factor = std::max(0.0, 1 - spread);
+    more.*factor = 1 + spread;
+    add(std::move(uncertainty),
+        {replayer_.run(prediction_.target, what_if_, less), replayer_.run(prediction_.target, what_if_, more)});
+  }
+
+  // `figure` picks the figure out of a system, and `number` the number out of its value.
+  template <class Pick, class Number>
+  void vary_figure(const std::string& what, Pick figure, Number number) {
+    System varied = prediction_.target;
+    const auto original = figure(varied);
+    if (original.spread == 0) return;
+    const auto outcome = [&](double factor) {
+      figure(varied).value = number(original.value, factor);
+      return replayer_.run(varied, what_if_);
+    };
+    // No real figure is zero, whatever its spread.
+    const Nanoseconds less = outcome(std::max(0.1, 1 - original.spread));
+    const Nanoseconds more = outcome(1 + original.spread);
+    const std::string name = fmt::format("{} of {}", what, varied.name);
+    add({"link_figure", fmt::format("the {} {}", to_string(original.origin), name),
+         original.origin == Origin::measured ? "calibrate again while the host is quiet"
+                                             : "run linkcast calibrate on such a machine"},
+        {less, more});
+    if (original.origin == Origin::assumed && abs(more - less) > noticeable * Duration(prediction_.predicted)) {
+      prediction_.assumptions.push_back(name);
+    }
+  }
+
+  void vary_figures(Direction direction) {
+    const auto scale_bandwidth = [](Bandwidth value, double factor) {
+      return Bandwidth{value.bytes_per_second * factor};
+    };
+    const auto scale = [](auto value, double factor) { return value * factor; };
+    const auto named = [&](std::string_view what) { return fmt::format("{} {}", to_string(direction), what); };
+    vary_figure(
+        named("bandwidth"), [&](System & s) -> auto& { return s.host_link.pinned[direction].bandwidth; },
+        scale_bandwidth);
+    vary_figure(
+        named("latency"), [&](System & s) -> auto& { return s.host_link.pinned[direction].latency; }, scale);
+    vary_figure(
+        named("both-ways share"), [&](System & s) -> auto& { return s.host_link.both_ways[direction]; }, scale);
+    vary_figure(
+        named("pageable bandwidth"), [&](System & s) -> auto& { return s.host.pageable[direction].bandwidth; },
+        scale_bandwidth);
+  }
+
+ private:
+  const Replayer& replayer_;
+  const WhatIf& what_if_;
+  Prediction& prediction_;
+};
+
+}  // namespace
+
+void estimate_range(const Program& program, const RecordingSystem& source, const Replayer& replayer,
+                    const WhatIf& what_if, Prediction& prediction) {
+  RangeFinder finder(replayer, what_if, prediction);
+  finder.vary_leeway({"copy_noise", "the noise in the recorded copies", "record while the host is quiet"},
+                     &Leeway::copy_time, source.copy_noise);
+  finder.vary_leeway({"kernel_noise", "the noise in the recorded kernels", "record with the GPU warm and to itself"},
+                     &Leeway::kernel_time, kernel_noise(program));
+  finder.vary_leeway({"profiler_cost", "the profiler's own cost", "record a longer window with linkcast capture"},
+                     &Leeway::profiler_cost, 1);
+  finder.add({"control", "the error of the control", "try a window with fewer threads and streams"},
+             {prediction.predicted + (prediction.measured - prediction.replayed)});
+
+  const auto leaning = [&](Stance stance) { return Replayer(program, source, stance).run(prediction.target, what_if); };
+  finder.add({"unknown_waits", "waits and host gaps that the trace does not explain",
+              program.trace.profiler == Profiler::linkcast ? "check the result with linkcast validate"
+                                                           : "record with linkcast capture"},
+             {leaning(Stance::loose), leaning(Stance::tight)});
+
+  // Otherwise one system is both ends of the ratio, and the errors of its figures cancel.
+  for (const Direction direction : directions) {
+    if (what_if.to || what_if.pinned) finder.vary_figures(direction);
+  }
+
+  std::ranges::stable_sort(prediction.uncertainties, std::greater(),
+                           [](const Uncertainty& u) { return u.below + u.above; });
+  double below = 0;
+  double above = 0;
+  for (const Uncertainty& uncertainty : prediction.uncertainties) {
+    below = std::hypot(below, static_cast<double>(uncertainty.below.count()));
+    above = std::hypot(above, static_cast<double>(uncertainty.above.count()));
+  }
+  prediction.low = std::max(Nanoseconds(0), prediction.predicted - Nanoseconds(std::llround(below)));
+  prediction.high = prediction.predicted + Nanoseconds(std::llround(above));
+}
+
+}  // namespace linkcast

@@ -1,0 +1,51 @@
+#include "sim/cli/commands.hpp"
+
+#include <fmt/core.h>
+
+#include "models/catalog.hpp"
+#include "models/system_file.hpp"
+#include "sim/report/json.hpp"
+#include "sim/report/terminal.hpp"
+#include "sim/report/text.hpp"
+#include "traces/load.hpp"
+
+namespace linkcast {
+
+OpenTrace open_trace(const TraceOptions& options) {
+  Trace trace = load_trace(options.paths);
+  try {
+    const Window window = options.range ? range_window(trace, *options.range) : default_window(trace);
+    return {std::move(trace), window};
+  } catch (const TraceError& error) {
+    throw TraceError(fmt::format("{}: {}", options.paths.front(), error.what()));
+  }
+}
+
+void run_analyze(const TraceOptions& options, bool json) {
+  const OpenTrace open = open_trace(options);
+  const Summary summary = summarize(open.trace, open.window);
+  print_warnings(summary.warnings);
+  print_result(json ? to_json_text(summary) : to_text(summary));
+}
+
+void run_predict(const TraceOptions& options, const std::optional<System>& from, const std::vector<WhatIf>& what_ifs,
+                 bool json) {
+  if (json && what_ifs.size() > 1) throw std::runtime_error("--json prints one prediction; give one --to");
+  const OpenTrace open = open_trace(options);
+  std::vector<Prediction> predictions;
+  Warnings warnings;
+  for (const WhatIf& what_if : what_ifs) {
+    const Prediction& prediction = predictions.emplace_back(predict(open.trace, open.window, from, what_if));
+    warnings.insert(prediction.warnings.begin(), prediction.warnings.end());
+  }
+  print_warnings(warnings);
+  print_result(json ? to_json_text(predictions.front()) : to_text(predictions));
+}
+
+void run_systems(const std::string& name, bool json) {
+  const std::vector<System> systems = name.empty() ? shipped_systems() : std::vector{load_system(name)};
+  if (json) return print_result(to_json_text(std::span(systems)));
+  print_result(name.empty() ? to_text(systems) : to_yaml(systems.front()));
+}
+
+}  // namespace linkcast

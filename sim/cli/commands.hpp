@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/analysis/what_if.hpp"
+#include "sim/graph/window.hpp"
+
+// The commands that need no GPU. Each prints its result, and throws on bad input.
+
+namespace linkcast {
+
+struct TraceOptions {
+  std::vector<std::string> paths;
+  std::optional<std::string> range;
+};
+
+struct OpenTrace {
+  Trace trace;
+  Window window;
+};
+
+OpenTrace open_trace(const TraceOptions& options);
+
+void run_analyze(const TraceOptions& options, bool json);
+void run_predict(const TraceOptions& options, const std::optional<System>& from, const std::vector<WhatIf>& what_ifs,
+                 bool json);
+void run_systems(const std::string& name, bool json);
+
+}  // namespace linkcast

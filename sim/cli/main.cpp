@@ -1,0 +1,98 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "sim/cli/commands.hpp"
+#include "sim/cli/what_if_options.hpp"
+#include "sim/report/terminal.hpp"
+
+namespace linkcast {
+namespace {
+
+constexpr int bad_input = 2;
+constexpr int no_gpu = 3;
+
+// These commands are programs of their own beside this one, which therefore links nothing of CUDA.
+constexpr std::pair<const char*, const char*> gpu_commands[] = {
+    {"calibrate", "Measure this machine's link"},
+    {"capture", "Record an unmodified CUDA program"},
+    {"validate", "Predict, rerun for real, and compare"},
+};
+
+int hand_over(char** arguments) {
+  const std::string command = arguments[0];
+  std::string helper = std::filesystem::read_symlink("/proc/self/exe").replace_filename("linkcast-" + command);
+  arguments[0] = helper.data();
+  execv(helper.c_str(), arguments);
+  fmt::print(stderr,
+             "linkcast: {} needs a GPU, and this build has no {}; build on a machine with the CUDA 13 toolkit\n",
+             command, helper);
+  return no_gpu;
+}
+
+void add_trace_options(CLI::App& command, TraceOptions& options) {
+  command
+      .add_option("trace", options.paths,
+                  "A linkcast capture or a PyTorch profiler trace; several are one run's processes")
+      ->required();
+  command
+      .add_option_function<std::string>(
+          "--range", [&](const std::string& name) { options.range = name; },
+          "Only the range of this name, from its first start to its last end")
+      ->type_name("NAME");
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Predict how long a GPU program would take on another interconnect.", "linkcast");
+  for (const auto& [name, description] : gpu_commands) {
+    if (argc > 1 && argv[1] == std::string_view(name)) return hand_over(argv + 1);
+    app.add_subcommand(name, description);
+  }
+  app.set_version_flag("--version", "linkcast " LINKCAST_VERSION);
+  app.require_subcommand(0, 1);
+
+  TraceOptions traces;
+  WhatIfOptions what_if;
+  std::string system;
+  bool json = false;
+
+  CLI::App* analyze = app.add_subcommand("analyze", "Show where a recorded run's time went");
+  add_trace_options(*analyze, traces);
+  analyze->callback([&] { run_analyze(traces, json); });
+
+  CLI::App* predict = app.add_subcommand("predict", "Replay a recorded run on another machine");
+  add_trace_options(*predict, traces);
+  what_if.add_to(*predict);
+  predict->callback([&] { run_predict(traces, what_if.source(), what_if.what_ifs(), json); });
+
+  CLI::App* systems = app.add_subcommand("systems", "List the shipped machines, or show one");
+  systems->add_option("name", system, "A shipped name or a YAML file");
+  systems->callback([&] { run_systems(system, json); });
+
+  for (CLI::App* command : {analyze, predict, systems}) command->add_flag("--json", json, "Print one JSON object");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    const auto used = app.get_subcommands();
+    throw std::runtime_error(
+        fmt::format("{}; see linkcast {}--help", error.what(), used.empty() ? "" : used.front()->get_name() + " "));
+  }
+  if (argc > 1) return 0;
+  fmt::print(stderr, "{}", app.help());
+  return bad_input;
+}
+
+}  // namespace
+}  // namespace linkcast
+
+int main(int argc, char** argv) {
+  try {
+    return linkcast::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "linkcast: %s\n", linkcast::printable(error.what()).c_str());
+    return linkcast::bad_input;
+  }
+}

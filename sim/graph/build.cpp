@@ -1,0 +1,201 @@
+#include "sim/graph/build.hpp"
+
+#include "sim/graph/host_waits.hpp"
+#include "sim/graph/lags.hpp"
+#include "sim/graph/launch_queue.hpp"
+#include "sim/graph/occupancy.hpp"
+#include "sim/graph/streams.hpp"
+#include "sim/graph/wait_inference.hpp"
+
+namespace linkcast {
+namespace {
+
+// Walks the host threads. A step that only issues work is one instant; one that can block is two, its entry and its
+// return, so that the time between them is an outcome of the replay.
+class Builder {
+ public:
+  Builder(const Program& program, Stance stance)
+      : program_(program),
+        trace_(program.trace),
+        draft_(program),
+        streams_(draft_, stance),
+        queue_(draft_, streams_),
+        inferred_(infer_waits(program, stance)),
+        host_waits_(find_host_waits(program, stance)),
+        threads_(trace_.threads.size()),
+        node_of_step_(program.steps.size()) {}
+
+  BuiltGraph build() && {
+    for (Index index = 0; index < program_.steps.size(); ++index) {
+      add_step(index);
+      node_of_step_[index] = threads_[program_.steps[index].thread].node;
+    }
+    streams_.add_backlog_until(Nanoseconds::max());
+    add_window_end();
+    return {settle_lags(std::move(draft_)), unresolved_waits_};
+  }
+
+ private:
+  struct ThreadState {
+    Index node = Draft::origin;      // its latest instant
+    Index stream = none;             // where it launched last
+    Index producer = Draft::origin;  // the latest item of the producer that feeds it
+  };
+
+  // Nested calls would take a thread back in time.
+  Index advance(ThreadState& thread, Nanoseconds time, Cause cause, std::optional<Nanoseconds> lag = {}) {
+    const Index node = draft_.add_instant(std::max(time, draft_.end_of(thread.node)));
+    draft_.links.push_back({thread.node, node, cause, false, lag});
+    return thread.node = node;
+  }
+
+  void add_step(Index index) {
+    const Step& step = program_.steps[index];
+    ThreadState& thread = threads_[step.thread];
+    if (step.op_count > 0) thread.stream = trace_.ops[program_.ops_of(step).front()].stream;
+    if (const auto wait = host_waits_.find(index); wait != host_waits_.end()) add_host_wait(step, wait->second);
+
+    if (is_sync(step.kind) || step.kind == CallKind::deallocation) return add_sync(index);
+    if (const std::optional<Cause> blocks = blocking_copy(step)) return add_blocking_copy(step, *blocks);
+    const Index issued = add_issue(step);
+    streams_.launch(step, issued);
+    if (step.kind == CallKind::event_record) streams_.record_event(step);
+    if (step.kind == CallKind::host_function) streams_.run_host_function(step);
+    if (step.kind == CallKind::stream_wait) add_stream_wait(index);
+  }
+
+  void add_host_wait(const Step& step, const HostWait& wait) {
+    ThreadState& thread = threads_[step.thread];
+    const Index source = wait.released_by != none ? node_of_step_[wait.released_by] : add_item(wait, thread);
+    const Index resumed = advance(thread, step.time.start, Cause::host_order, wait.own_work);
+    draft_.links.push_back({source, resumed, Cause::handoff, true});
+  }
+
+  // The producer's time for an item runs from whichever came later: its previous item, or room in its queue.
+  Index add_item(const HostWait& wait, ThreadState& thread) {
+    const Index room = wait.room_made_by == none ? Draft::origin : node_of_step_[wait.room_made_by];
+    const Nanoseconds production = wait.item_ready - std::max(draft_.end_of(room), draft_.end_of(thread.producer));
+    const Index item = draft_.add_instant(wait.item_ready);
+    for (const Index cause : {room, thread.producer})
+      draft_.links.push_back({cause, item, Cause::handoff, true, production});
+    return thread.producer = item;
+  }
+
+  Index add_issue(const Step& step) {
+    ThreadState& thread = threads_[step.thread];
+    const Index named = program_.call_of(step).stream;
+    const Index stream = step.op_count == 0 && named != none ? named : thread.stream;
+    const Index released_by = stream == none ? none : queue_.released_by(step, stream);
+    const Index makes_room = step.op_count == 0 ? none : queue_.makes_room(step, stream);
+
+    if (released_by != none) {
+      advance(thread, step.time.start, Cause::host_order);
+      advance(thread, step.time.end, Cause::call_cost, queue_.own_cost(step));
+      draft_.links.push_back({released_by, thread.node, Cause::queue_full, true});
+    } else {
+      // An idle GPU starts the work before the call returns.
+      const Nanoseconds started =
+          step.op_count == 0 ? step.time.end : trace_.ops[program_.ops_of(step).front()].time.start;
+      advance(thread, std::clamp(started, step.time.start, step.time.end), Cause::host_order);
+      if (makes_room != none)
+        draft_.links.push_back({makes_room, thread.node, Cause::queue_full, false, Nanoseconds(0)});
+    }
+    if (step.op_count > 0) draft_.nodes[thread.node].issues = program_.ops_of(step).front();
+    return thread.node;
+  }
+
+  // CUDA's rules for when a copy call waits for its copy.
+  std::optional<Cause> blocking_copy(const Step& step) const {
+    if (step.op_count == 0 || (step.kind != CallKind::copy && step.kind != CallKind::async_copy)) return std::nullopt;
+    const Op& op = trace_.ops[program_.ops_of(step).back()];
+    if (!op.crosses_host_link() || op.time.start > step.time.end + clock_skew) return std::nullopt;
+    if (step.kind == CallKind::copy) return Cause::host_sync;
+    const bool fits_staging = op.copy == CopyKind::h2d && op.bytes <= staging_buffer_bytes;
+    return op.memory == HostMemory::pageable && !fits_staging ? std::optional(Cause::staging) : std::nullopt;
+  }
+
+  void add_blocking_copy(const Step& step, Cause cause) {
+    ThreadState& thread = threads_[step.thread];
+    const Index entered = advance(thread, step.time.start, Cause::host_order);
+    streams_.launch(step, entered);
+    const Index returned = advance(thread, step.time.end, Cause::call_cost);
+    draft_.links.push_back({draft_.node_of_op[program_.ops_of(step).back()], returned, cause});
+  }
+
+  Streams::Frontier inferred_frontier(Index index) {
+    const Index op = inferred_[index].op;
+    if (op != none) return {{draft_.node_of_op[op], true}};
+    ++unresolved_waits_;
+    return {};
+  }
+
+  void add_stream_wait(Index index) {
+    const Call& call = program_.call_of(program_.steps[index]);
+    if (call.event_known && call.stream != none) return streams_.wait(call.stream, streams_.of_event(call.awaited));
+    const Streams::Frontier awaited = inferred_frontier(index);
+    if (!awaited.empty()) streams_.wait(inferred_[index].stream, awaited);
+  }
+
+  Streams::Frontier awaited_by_sync(Index index) {
+    const Step& step = program_.steps[index];
+    const Call& call = program_.call_of(step);
+    if (step.kind == CallKind::device_sync || step.kind == CallKind::deallocation)
+      return streams_.of_context(call.stream);
+    if (step.kind == CallKind::stream_sync && call.stream != none) return streams_.of_stream(call.stream);
+    if (step.kind == CallKind::event_sync && call.event_known) return streams_.of_event(call.awaited);
+    return inferred_frontier(index);
+  }
+
+  void add_sync(Index index) {
+    const Step& step = program_.steps[index];
+    streams_.add_backlog_until(step.time.end);
+    Streams::Frontier awaited = awaited_by_sync(index);
+    // What was still running at the return was not waited for: it is another GPU's, or another thread's later work.
+    std::erase_if(awaited,
+                  [&](const Streams::Pending& op) { return draft_.end_of(op.node) > step.time.end + clock_skew; });
+
+    // A long call that returns just as some op ends was waiting for that op, whatever else is known.
+    Nanoseconds explained = step.time.start;
+    for (const Streams::Pending& op : awaited) explained = std::max(explained, draft_.end_of(op.node));
+    if (step.time.end - explained > reaction_time) {
+      const Index op = program_.op_ending_before(step.time.end, [&](Index i) { return draft_.node_of_op[i] != none; });
+      if (op != none) awaited.push_back({draft_.node_of_op[op], true});
+    }
+
+    ThreadState& thread = threads_[step.thread];
+    advance(thread, step.time.start, Cause::host_order);
+    const Index returned = advance(thread, step.time.end, Cause::call_cost);
+    for (const Streams::Pending& op : awaited)
+      draft_.links.push_back({op.node, returned, Cause::host_sync, op.inferred});
+  }
+
+  void add_window_end() {
+    const Interval span = recorded_span(program_.window, trace_);
+    const Index end = draft_.add_instant(span.end);
+    draft_.links.push_back({Draft::origin, end, Cause::window_end});
+    for (Index thread = 0; thread < threads_.size(); ++thread) {
+      if (program_.drives_gpu[thread]) draft_.links.push_back({threads_[thread].node, end, Cause::window_end});
+    }
+    for (const Streams::Pending& op : streams_.of_context(none)) {
+      const bool counts = program_.window.awaits_device && draft_.end_of(op.node) <= span.end;
+      if (counts) draft_.links.push_back({op.node, end, Cause::window_end});
+    }
+  }
+
+  const Program& program_;
+  const Trace& trace_;
+  Draft draft_;
+  Streams streams_;
+  LaunchQueue queue_;
+  std::vector<InferredWait> inferred_;
+  std::map<Index, HostWait> host_waits_;
+  std::vector<ThreadState> threads_;
+  std::vector<Index> node_of_step_;  // its last instant
+  std::uint64_t unresolved_waits_ = 0;
+};
+
+}  // namespace
+
+BuiltGraph build_work_graph(const Program& program, Stance stance) { return Builder(program, stance).build(); }
+
+}  // namespace linkcast

@@ -1,0 +1,168 @@
+#include "sim/graph/host_waits.hpp"
+
+#include <tuple>
+
+#include "sim/graph/statistics.hpp"
+
+namespace linkcast {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Blocking and waking a thread costs tens of microseconds, so a shorter gap has no room for a wait worth modelling.
+constexpr Nanoseconds shortest_wait = 100us;
+// Taking a ready batch from a DataLoader's queue takes 50 to 100 us; what goes far beyond that is waiting.
+constexpr Nanoseconds longest_dequeue = 500us;
+constexpr std::size_t prefetch_factor = 2;  // the DataLoader's default: batches queued per worker
+constexpr std::string_view loader_annotation = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__";
+
+using HostWaits = std::map<Index, HostWait>;
+
+Interval gap_before(const Program& program, Index step) {
+  const Step& next = program.steps[step];
+  const Nanoseconds since = next.previous == none ? program.window.host.start : program.steps[next.previous].time.end;
+  return {std::min(since, next.time.start), next.time.start};
+}
+
+// The steps that stand at the same place in the program, going by what they and the steps before them do.
+std::vector<std::vector<Index>> group_by_site(const Program& program) {
+  const auto identity = [&](Index index) {
+    if (index == none) return none;
+    const Step& step = program.steps[index];
+    return step.op_count > 0 ? program.trace.ops[program.ops_of(step).front()].name : program.call_of(step).name;
+  };
+  std::map<std::tuple<Index, NameId, NameId>, std::vector<Index>> sites;
+  for (Index index = 0; index < program.steps.size(); ++index) {
+    const Step& step = program.steps[index];
+    if (program.drives_gpu[step.thread])
+      sites[{step.thread, identity(step.previous), identity(index)}].push_back(index);
+  }
+  std::vector<std::vector<Index>> groups;
+  groups.reserve(sites.size());
+  for (auto& [site, steps] : sites) groups.push_back(std::move(steps));
+  return groups;
+}
+
+// A thread asks a producer for one item after another.
+struct Request {
+  Index step = 0;  // the first after the request
+  Interval time;
+};
+
+// Workers that start together deliver together, so the distance between waits is their number.
+void add_producer_waits(const Program& program, const std::vector<Request>& requests, HostWaits& waits) {
+  std::vector<Nanoseconds> lengths(requests.size());
+  std::ranges::transform(requests, lengths.begin(), [](const Request& request) { return request.time.length(); });
+  const Nanoseconds dequeue = std::min(quantile(lengths, 0.1), longest_dequeue);
+
+  std::vector<std::size_t> blocked;
+  std::vector<std::size_t> distances;
+  for (std::size_t item = 0; item < requests.size(); ++item) {
+    if (lengths[item] <= dequeue + longest_dequeue) continue;
+    if (!blocked.empty()) distances.push_back(item - blocked.back());
+    blocked.push_back(item);
+  }
+  const std::size_t depth = prefetch_factor * median(distances, std::size_t{1});
+  for (const std::size_t item : blocked) {
+    const Request& request = requests[item];
+    const Index step = request.step;
+    waits.try_emplace(step, HostWait{.own_work = gap_before(program, step).length() - request.time.length() + dequeue,
+                                     .item_ready = request.time.end - dequeue,
+                                     .room_made_by = item >= depth ? requests[item - depth].step : none});
+  }
+}
+
+void add_loader_waits(const Program& program, HostWaits& waits) {
+  std::map<Index, std::vector<Request>> requests;  // by thread
+  for (const Range& range : program.trace.ranges) {
+    if (program.trace.names[range.name] != loader_annotation || range.time.start < program.window.host.start) continue;
+    auto step = std::ranges::partition_point(
+        program.steps, [&](const Step& s) { return program.call_of(s).time.start < range.time.end; });
+    step = std::find_if(step, program.steps.end(), [&](const Step& s) { return s.thread == range.thread; });
+    if (step == program.steps.end()) continue;
+    const auto index = static_cast<Index>(step - program.steps.begin());
+    const Interval gap = gap_before(program, index);
+    if (gap.end >= range.time.end)
+      requests[range.thread].push_back({index, {std::clamp(range.time.start, gap.start, gap.end), range.time.end}});
+  }
+  for (const auto& [thread, of_thread] : requests) add_producer_waits(program, of_thread, waits);
+}
+
+class HandoffFinder {
+ public:
+  explicit HandoffFinder(const Program& program) : program_(program), next_(program.steps.size(), none) {
+    for (Index index = 0; index < program.steps.size(); ++index) {
+      by_end_.push_back(index);
+      if (const Index previous = program.steps[index].previous; previous != none) next_[previous] = index;
+    }
+    std::ranges::stable_sort(by_end_, {}, [&](Index step) { return program.steps[step].time.end; });
+  }
+
+  void add_waits(const std::vector<Index>& site, HostWaits& waits) const {
+    std::vector<std::pair<Index, Index>> handoffs;
+    std::vector<Nanoseconds> short_gaps;
+    std::size_t long_gaps = 0;
+    bool beyond_chance = true;
+    for (const Index step : site) {
+      const Interval gap = gap_before(program_, step);
+      const Index other = gap.length() < shortest_wait ? none : latest_other_step(step, gap);
+      if (other == none) {
+        short_gaps.push_back(gap.length());
+        continue;
+      }
+      ++long_gaps;
+      const Nanoseconds ended = program_.steps[other].time.end;
+      const Nanoseconds quiet =
+          (next_[other] == none ? program_.window.host.end : program_.steps[next_[other]].time.end) - ended;
+      const Nanoseconds lag = gap.end - ended;
+      // A gap that has nothing to do with the other thread ends anywhere in that thread's quiet spell.
+      if (2 * lag < quiet || next_[other] == none) handoffs.emplace_back(step, other);
+      beyond_chance &= 10 * lag < quiet || next_[other] == none;
+    }
+    // Chance alone passes half of the gaps.
+    if (4 * handoffs.size() < 3 * long_gaps || (handoffs.size() < 4 && !beyond_chance)) return;
+    const Nanoseconds usual_work = median(std::move(short_gaps));
+    for (const auto& [step, other] : handoffs) {
+      const Nanoseconds own_work = std::min(usual_work, gap_before(program_, step).length());
+      waits.try_emplace(step, HostWait{.own_work = own_work, .released_by = other});
+    }
+  }
+
+ private:
+  Index latest_other_step(Index step, Interval gap) const {
+    const auto after =
+        std::ranges::partition_point(by_end_, [&](Index s) { return program_.steps[s].time.end < gap.end; });
+    if (after == by_end_.begin()) return none;
+    const Step& other = program_.steps[*(after - 1)];
+    return other.thread != program_.steps[step].thread && other.time.end > gap.start && *(after - 1) < step
+               ? *(after - 1)
+               : none;
+  }
+
+  const Program& program_;
+  std::vector<Index> by_end_;
+  std::vector<Index> next_;  // the same thread's next step
+};
+
+}  // namespace
+
+std::map<Index, HostWait> find_host_waits(const Program& program, Stance stance) {
+  HostWaits waits;
+  add_loader_waits(program, waits);
+  const std::vector<std::vector<Index>> sites = group_by_site(program);
+  const HandoffFinder handoffs(program);
+  for (const std::vector<Index>& site : sites) handoffs.add_waits(site, waits);
+
+  // Nothing tells the remaining long gaps from work. They may all be waits.
+  for (const std::vector<Index>& site : sites) {
+    if (stance != Stance::loose || site.size() < 2) continue;
+    std::vector<Request> requests(site.size());
+    std::ranges::transform(site, requests.begin(), [&](Index step) {
+      return Request{step, gap_before(program, step)};
+    });
+    add_producer_waits(program, requests, waits);
+  }
+  return waits;
+}
+
+}  // namespace linkcast

@@ -1,0 +1,166 @@
+#include "sim/graph/lags.hpp"
+
+#include <map>
+
+#include "sim/graph/busy_time.hpp"
+#include "sim/graph/occupancy.hpp"
+#include "sim/graph/statistics.hpp"
+
+namespace linkcast {
+namespace {
+
+using namespace std::chrono_literals;
+using Links = std::span<const Draft::Link>;
+
+// For a kind of lag that the trace never shows. A copy and its sync take 6 to 7 us on H100, over three such lags.
+constexpr Nanoseconds usual_lag = 2us;
+
+// What tracing adds to a launch, measured on a loop of empty kernels (docs/model.md).
+Nanoseconds tracing_cost_per_launch(Profiler profiler) {
+  switch (profiler) {
+    case Profiler::pytorch: return 4700ns;
+    case Profiler::linkcast: return 2000ns;
+    default: return 0ns;
+  }
+}
+
+// When each op's copy engine or GPU last became free for it. Also sets the nodes' `queued` and `turnaround`.
+std::vector<Nanoseconds> find_resource_waits(Draft& draft) {
+  const Trace& trace = draft.program.trace;
+  std::vector<Nanoseconds> free_at(draft.nodes.size(), Nanoseconds::min());
+  std::map<CopyQueue, Nanoseconds> queue_free;
+  std::vector<Index> recent_kernels;
+  for (Index op = 0; op < trace.ops.size(); ++op) {
+    const Index index = draft.node_of_op[op];
+    if (index == none) continue;
+    Node& node = draft.nodes[index];
+    if (trace.ops[op].crosses_host_link()) {
+      const auto [queue, is_first] = queue_free.try_emplace(copy_queue(trace, trace.ops[op]), node.recorded.end);
+      node.queued = is_first || queue->second < node.recorded.end;
+      if (is_first || !node.queued) continue;
+      node.recorded.start = std::max(node.recorded.start, queue->second);
+      node.turnaround = node.recorded.start - queue->second;
+      if (node.turnaround <= reaction_time) free_at[index] = queue->second;
+      queue->second = node.recorded.end;
+    } else if (trace.ops[op].kind == OpKind::kernel) {
+      std::erase_if(recent_kernels,
+                    [&](Index other) { return draft.end_of(other) < node.recorded.start - reaction_time; });
+      for (const Index other : recent_kernels) {
+        const Op& rival = trace.ops[draft.nodes[other].op];
+        if (rival.stream == trace.ops[op].stream || !compete(trace, rival, trace.ops[op])) continue;
+        if (draft.end_of(other) < node.recorded.end) {
+          free_at[index] = std::max(free_at[index], std::min(draft.end_of(other), node.recorded.start));
+        }
+      }
+      recent_kernels.push_back(index);
+    }
+  }
+  return free_at;
+}
+
+BusyTime profiler_stalls(const Trace& trace) {
+  BusyTime stalls;
+  for (const Range& range : trace.ranges) {
+    if (range.kind == RangeKind::profiler_stall) stalls.add(range.time);
+  }
+  return stalls;
+}
+
+class Settler {
+ public:
+  explicit Settler(Draft& draft)
+      : draft_(draft), free_at_(find_resource_waits(draft)), stalls_(profiler_stalls(draft.program.trace)) {
+    std::ranges::stable_sort(draft.links, {}, &Draft::Link::to);
+  }
+
+  std::vector<Edge> settle() {
+    std::map<Cause, std::vector<Nanoseconds>> observed;
+    std::vector<Nanoseconds> turnarounds;
+    for_each_node([&](Index node, Links links) {
+      if (const Draft::Link* last = deciding_link(links)) observed[last->cause].push_back(slack(*last));
+      if (is_copy(node) && free_at_[node] >= ready_time(links)) turnarounds.push_back(draft_.nodes[node].turnaround);
+    });
+    // The lower quartile: stalls and waits that went unexplained only ever lengthen a lag.
+    for (auto& [cause, lags] : observed) typical_[cause] = std::min(quantile(std::move(lags), 0.25), reaction_time);
+    const Nanoseconds typical_turnaround = median(std::move(turnarounds), usual_lag);
+
+    std::vector<Edge> edges;
+    edges.reserve(draft_.links.size());
+    for_each_node([&](Index node, Links links) {
+      const Draft::Link* last = deciding_link(links);
+      for (const Draft::Link& link : links) edges.push_back(settle(link, last));
+      Nanoseconds& turnaround = draft_.nodes[node].turnaround;
+      if (last != nullptr) turnaround = std::min(turnaround, typical_turnaround);
+    });
+    return edges;
+  }
+
+ private:
+  template <class Visit>
+  void for_each_node(Visit visit) const {
+    for (Links rest = draft_.links; !rest.empty();) {
+      const Index node = rest.front().to;
+      const std::size_t count =
+          std::ranges::find_if(rest, [&](const Draft::Link& link) { return link.to != node; }) - rest.begin();
+      visit(node, rest.first(count));
+      rest = rest.subspan(count);
+    }
+  }
+
+  bool is_copy(Index node) const {
+    const Index op = draft_.nodes[node].op;
+    return op != none && draft_.program.trace.ops[op].crosses_host_link();
+  }
+
+  Nanoseconds slack(const Draft::Link& link) const {
+    return draft_.nodes[link.to].recorded.start - draft_.end_of(link.from);
+  }
+
+  Nanoseconds ready_time(Links links) const {
+    Nanoseconds ready = Nanoseconds::min();
+    for (const Draft::Link& link : links) ready = std::max(ready, draft_.end_of(link.from));
+    return ready;
+  }
+
+  // Null if the node was waiting for a copy engine or the GPU.
+  const Draft::Link* deciding_link(Links links) const {
+    if (free_at_[links.front().to] > ready_time(links)) return nullptr;
+    const Draft::Link* last = nullptr;
+    for (const Draft::Link& link : links) {
+      if (!link.lag && (last == nullptr || draft_.end_of(link.from) > draft_.end_of(last->from))) last = &link;
+    }
+    return last;
+  }
+
+  Edge settle(const Draft::Link& link, const Draft::Link* last) const {
+    const auto typical = typical_.find(link.cause);
+    Nanoseconds lag = typical == typical_.end() ? usual_lag : typical->second;
+    if (link.cause == Cause::window_end) lag = 0ns;
+    if (last != nullptr && (&link == last || link.holds)) lag = slack(*last);
+    lag = std::min(link.lag.value_or(lag), slack(link));
+    return {link.from, link.to, lag, profiler_cost(link, lag), link.cause, link.inferred};
+  }
+
+  Nanoseconds profiler_cost(const Draft::Link& link, Nanoseconds lag) const {
+    const Node& to = draft_.nodes[link.to];
+    if (to.op != none || lag <= 0ns) return 0ns;
+    const Nanoseconds stalled = stalls_.during({to.recorded.start - lag, to.recorded.start});
+    if (to.issues == none || link.cause != Cause::host_order) return stalled;
+    // On a host faster than the one measured, tracing is cheaper too: it never cost more than the launch itself.
+    return stalled + std::min(tracing_cost_per_launch(draft_.program.trace.profiler), (lag - stalled) / 2);
+  }
+
+  Draft& draft_;
+  std::vector<Nanoseconds> free_at_;
+  BusyTime stalls_;
+  std::map<Cause, Nanoseconds> typical_;
+};
+
+}  // namespace
+
+WorkGraph settle_lags(Draft draft) {
+  std::vector<Edge> edges = Settler(draft).settle();
+  return {std::move(draft.nodes), std::move(edges)};
+}
+
+}  // namespace linkcast

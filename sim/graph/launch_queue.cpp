@@ -1,0 +1,45 @@
+#include "sim/graph/launch_queue.hpp"
+
+#include <map>
+
+#include "sim/graph/statistics.hpp"
+
+namespace linkcast {
+namespace {
+
+constexpr std::size_t queue_depth = 1021;  // launches that a stream accepted on H100 before the next one blocked
+// A slow call with fewer ops than this ahead of it is slow for some other reason.
+constexpr std::size_t least_depth = queue_depth / 16;
+
+}  // namespace
+
+LaunchQueue::LaunchQueue(const Draft& draft, const Streams& streams)
+    : draft_(draft), streams_(streams), own_cost_(draft.program.trace.names.size()) {
+  std::map<NameId, std::vector<Nanoseconds>> lengths;
+  for (const Step& step : draft.program.steps) lengths[draft.program.call_of(step).name].push_back(step.time.length());
+  // Behind a full queue most calls block, so even the median can be a wait.
+  for (auto& [name, of_name] : lengths) own_cost_[name] = quantile(std::move(of_name), 0.1);
+}
+
+std::size_t LaunchQueue::ended_by(Index stream, Nanoseconds time) const {
+  const std::vector<Index>& ops = streams_.history(stream);
+  return std::ranges::partition_point(ops, [&](Index node) { return draft_.end_of(node) <= time; }) - ops.begin();
+}
+
+Index LaunchQueue::released_by(const Step& step, Index stream) const {
+  if (step.time.length() <= 2 * own_cost(step)) return none;
+  const std::vector<Index>& ops = streams_.history(stream);
+  const std::size_t ended = ended_by(stream, step.time.end);
+  if (ended == 0 || ops.size() - ended < least_depth) return none;
+  return draft_.end_of(ops[ended - 1]) > step.time.start ? ops[ended - 1] : none;
+}
+
+Index LaunchQueue::makes_room(const Step& step, Index stream) const {
+  const std::vector<Index>& ops = streams_.history(stream);
+  if (ops.size() < queue_depth) return none;
+  // Graphs and CUDA_SCALE_LAUNCH_QUEUES let more in, which the recording then shows.
+  const Index oldest = ops[ops.size() - queue_depth];
+  return draft_.end_of(oldest) <= step.time.start ? oldest : none;
+}
+
+}  // namespace linkcast

@@ -1,0 +1,37 @@
+#include "sim/graph/occupancy.hpp"
+
+#include <algorithm>
+
+namespace linkcast {
+
+double gpu_share(const Trace& trace, const Op& op) {
+  constexpr std::uint64_t warp_size = 32;
+  constexpr std::uint64_t most_resident_blocks = 32;  // per multiprocessor, on every data-centre GPU since Pascal
+
+  const std::uint32_t device = trace.streams[op.stream].device;
+  const auto gpu = std::ranges::find(trace.gpus, device, [](const Gpu& known) { return known.limits.device; });
+  if (op.kind != OpKind::kernel || gpu == trace.gpus.end() || gpu->limits.multiprocessors == 0) return 0;
+
+  std::uint64_t resident = most_resident_blocks;
+  const auto limit = [&](std::uint64_t available, std::uint64_t per_block) {
+    if (available > 0 && per_block > 0) resident = std::clamp<std::uint64_t>(available / per_block, 1, resident);
+  };
+  const std::uint64_t threads = (op.shape.threads_per_block + warp_size - 1) / warp_size * warp_size;
+  limit(gpu->limits.max_threads, threads);
+  limit(gpu->limits.max_registers, threads * op.shape.registers_per_thread);
+  limit(gpu->limits.max_shared_bytes, op.shape.shared_bytes_per_block);
+  return std::min(1.0,
+                  static_cast<double>(op.shape.blocks) / static_cast<double>(resident * gpu->limits.multiprocessors));
+}
+
+CopyQueue copy_queue(const Trace& trace, const Op& op) {
+  return {trace.streams[op.stream].device, op.copy, op.memory == HostMemory::pageable};
+}
+
+bool compete(const Trace& trace, const Op& a, const Op& b) {
+  if (a.crosses_host_link() && b.crosses_host_link()) return copy_queue(trace, a) == copy_queue(trace, b);
+  return trace.streams[a.stream].device == trace.streams[b.stream].device &&
+         gpu_share(trace, a) + gpu_share(trace, b) > 1;
+}
+
+}  // namespace linkcast

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <tuple>
+
+#include "traces/trace.hpp"
+
+namespace linkcast {
+
+// The share of its GPU that a kernel fills, at most 1: its blocks over the most that fit at once, going by threads,
+// registers and shared memory. It is 0 for other ops, and where the trace lacks the kernel's shape or the GPU's limits.
+double gpu_share(const Trace& trace, const Op& op);
+
+// Copies queue by GPU and direction. Pageable ones pass through the engine in slices, between other copies, so they
+// form queues of their own.
+struct CopyQueue {
+  std::uint32_t device = 0;
+  CopyKind direction = CopyKind::h2d;
+  bool pageable = false;
+
+  bool operator==(const CopyQueue&) const = default;
+  friend bool operator<(const CopyQueue& a, const CopyQueue& b) {
+    return std::tie(a.device, a.direction, a.pageable) < std::tie(b.device, b.direction, b.pageable);
+  }
+};
+
+// Only for ops that cross the host link.
+CopyQueue copy_queue(const Trace& trace, const Op& op);
+
+// Whether one of the two ops must wait while the other runs, with no dependency between them.
+bool compete(const Trace& trace, const Op& a, const Op& b);
+
+// The driver stages a pageable copy through pinned buffers of this size. Measured on H100: an upload up to this size
+// returns at once behind a busy stream, and a larger one returns with one buffer's transfer still to go.
+inline constexpr std::uint64_t staging_buffer_bytes = std::uint64_t{1} << 20;
+
+}  // namespace linkcast

@@ -1,0 +1,197 @@
+#include "sim/graph/streams.hpp"
+
+#include <utility>
+
+#include "sim/graph/occupancy.hpp"
+
+namespace linkcast {
+
+Streams::Streams(Draft& draft, Stance stance)
+    : draft_(draft), trace_(draft.program.trace), stance_(stance), streams_(trace_.streams.size()) {
+  std::vector<bool> used(streams_.size());
+  for (const Index op : draft.program.by_end) used[trace_.ops[op].stream] = true;
+  for (const Step& step : draft.program.steps) {
+    if (const Index stream = draft.program.call_of(step).stream; stream != none) used[stream] = true;
+  }
+  for (Index stream = 0; stream < used.size(); ++stream) {
+    if (used[stream]) active_.push_back(stream);
+  }
+  for (const Index op : draft.program.backlog) streams_[trace_.ops[op].stream].backlog.push_back(op);
+}
+
+// Of two ops in one stream the later stands for both, which keeps a frontier as small as the number of streams.
+void Streams::merge(Frontier& into, const Frontier& from) const {
+  for (const Pending& added : from) {
+    const auto same_stream = std::ranges::find(into, op_of(added.node).stream,
+                                               [this](const Pending& held) { return op_of(held.node).stream; });
+    if (same_stream == into.end()) {
+      into.push_back(added);
+    } else if (draft_.end_of(added.node) > draft_.end_of(same_stream->node)) {
+      *same_stream = added;
+    }
+  }
+}
+
+// The legacy default stream follows all blocking streams of its context, and they follow it.
+Streams::Frontier Streams::of_stream(Index stream) const {
+  Frontier frontier = streams_[stream].frontier;
+  const Stream& own = trace_.streams[stream];
+  if (own.kind != StreamKind::legacy && own.kind != StreamKind::blocking) return frontier;
+  const StreamKind counterpart = own.kind == StreamKind::legacy ? StreamKind::blocking : StreamKind::legacy;
+  for (const Index other : active_) {
+    if (trace_.streams[other].kind == counterpart && trace_.streams[other].context == own.context) {
+      merge(frontier, streams_[other].frontier);
+    }
+  }
+  return frontier;
+}
+
+Streams::Frontier Streams::of_context(Index any_stream) const {
+  Frontier frontier;
+  for (const Index stream : active_) {
+    if (any_stream == none || trace_.streams[stream].context == trace_.streams[any_stream].context) {
+      if (!streams_[stream].history.empty()) frontier.push_back({streams_[stream].history.back()});
+    }
+  }
+  return frontier;
+}
+
+Streams::Frontier Streams::of_event(Index record_call) const {
+  const auto event = events_.find(record_call);
+  return event == events_.end() ? Frontier{} : event->second;
+}
+
+void Streams::record_event(const Step& step) {
+  const Index stream = draft_.program.call_of(step).stream;
+  if (stream == none) {
+    for (const Index any : active_) streams_[any].uninterrupted = false;
+    return;
+  }
+  events_[step.call] = streams_[stream].frontier = of_stream(stream);
+  streams_[stream].uninterrupted = false;
+}
+
+void Streams::wait(Index stream, const Frontier& awaited) {
+  merge(streams_[stream].frontier, awaited);
+  streams_[stream].uninterrupted = false;
+}
+
+void Streams::run_host_function(const Step& step) {
+  if (const Index stream = draft_.program.call_of(step).stream; stream != none) streams_[stream].held = true;
+}
+
+void Streams::launch(const Step& step, Index issued) {
+  if (step.kind == CallKind::graph_launch) return launch_graph(step, issued);
+  for (const Index op : draft_.program.ops_of(step)) {
+    add_backlog(trace_.ops[op].stream, trace_.ops[op].time.start);
+    add_in_stream(op, issued);
+  }
+}
+
+void Streams::add_backlog(Index stream, Nanoseconds started_by) {
+  std::deque<Index>& backlog = streams_[stream].backlog;
+  for (; !backlog.empty() && trace_.ops[backlog.front()].time.start <= started_by; backlog.pop_front()) {
+    add_in_stream(backlog.front(), Draft::origin);
+  }
+}
+
+// In order of start across streams, so that an op's causes are there before it.
+void Streams::add_backlog_until(Nanoseconds time) {
+  const std::vector<Index>& backlog = draft_.program.backlog;
+  for (; next_backlog_ < backlog.size() && trace_.ops[backlog[next_backlog_]].time.start <= time; ++next_backlog_) {
+    const Op& op = trace_.ops[backlog[next_backlog_]];
+    add_backlog(op.stream, op.time.start);
+  }
+}
+
+void Streams::add_in_stream(Index op, Index issued) {
+  const Index stream = trace_.ops[op].stream;
+  State& state = streams_[stream];
+  const Index before = state.uninterrupted ? state.history.back() : none;
+  Frontier causes = of_stream(stream);
+  const bool held = std::exchange(state.held, false);
+  // Our own capture names every wait, so there a delay has some other reason.
+  if (!held && (trace_.profiler != Profiler::linkcast || issued == Draft::origin))
+    add_cause_by_timing(op, issued, causes);
+
+  state.frontier = add_op(op, issued, std::move(causes), held);
+  const Index node = state.history.back();
+  state.frontier.push_back({node});
+  state.uninterrupted = true;
+  if (before != none && trace_.ops[op].crosses_host_link()) draft_.nodes[node].continues = before;
+}
+
+// A graph runs as one unit of its launching stream. Its nodes appear on streams of the driver's choosing, one per
+// branch, and no profiler names its edges: they are the order within those streams, and what timing shows across them.
+void Streams::launch_graph(const Step& step, Index issued) {
+  const std::span<const Index> ops = draft_.program.ops_of(step);
+  if (ops.empty()) return;
+  Index home = draft_.program.call_of(step).stream;
+  if (home == none) {
+    home = trace_
+               .ops[*std::ranges::min_element(ops, {},
+                                              [this](Index op) { return trace_.streams[trace_.ops[op].stream].id; })]
+               .stream;
+  }
+  add_backlog(home, trace_.ops[ops.front()].time.start);
+  const Frontier before = of_stream(home);
+
+  Frontier branches;
+  for (const Index op : ops) {
+    Frontier causes;
+    for (const Pending& branch : branches) {
+      const bool could_join = stance_ == Stance::tight && draft_.end_of(branch.node) <= trace_.ops[op].time.start;
+      if (op_of(branch.node).stream == trace_.ops[op].stream || could_join) causes.push_back({branch.node, true});
+    }
+    if (causes.empty()) causes = before;
+    add_cause_by_timing(op, issued, causes);
+    add_op(op, issued, std::move(causes), false);
+    streams_[trace_.ops[op].stream].uninterrupted = false;
+    merge(branches, {{draft_.node_of_op[op]}});
+  }
+  streams_[home].frontier = branches;
+}
+
+// An op that starts well after its known causes, just as an op of another stream ends, was waiting for that op.
+// The nodes of one graph need no margin, since nothing else orders its branches.
+void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes) const {
+  const Op& waiter = trace_.ops[op];
+  Nanoseconds ready = draft_.end_of(issued);
+  for (const Pending& cause : causes) ready = std::max(ready, draft_.end_of(cause.node));
+
+  const Index found = draft_.program.op_ending_before(waiter.time.start, [&](Index other) {
+    return draft_.node_of_op[other] != none && trace_.ops[other].time.end > ready;
+  });
+  if (found == none) return;
+  const bool same_graph = waiter.call != none && trace_.ops[found].call == waiter.call;
+  if (same_graph || (waiter.time.start - ready > reaction_time && !compete(trace_, waiter, trace_.ops[found]))) {
+    causes.push_back({draft_.node_of_op[found], true});
+  }
+}
+
+Streams::Frontier Streams::add_op(Index op, Index issued, Frontier causes, bool held) {
+  const Op& record = trace_.ops[op];
+  Interval time = record.time;
+  if (issued == Draft::origin) time.start = std::clamp(draft_.end_of(issued), time.start, time.end);
+
+  const auto node = static_cast<Index>(draft_.nodes.size());
+  Frontier overtaken;
+  for (const Pending& cause : causes) {
+    const bool in_stream = op_of(cause.node).stream == record.stream;
+    // Threads that race to one stream can reach it in another order than their calls began.
+    if (draft_.end_of(cause.node) > (in_stream ? time.end : time.start + clock_skew)) {
+      if (in_stream) overtaken.push_back(cause);
+      continue;
+    }
+    // A kernel may start in the tail of the one before it; the shared time counts once.
+    time.start = std::clamp(draft_.end_of(cause.node), time.start, time.end);
+    draft_.links.push_back(
+        {cause.node, node, in_stream ? Cause::stream_order : Cause::event_wait, cause.inferred, {}, held});
+  }
+  draft_.links.push_back({issued, node, Cause::launch, false, {}, held});
+  draft_.node_of_op[op] = draft_.add_node({.recorded = time, .op = op});
+  streams_[record.stream].history.push_back(node);
+  return overtaken;
+}
+
+}  // namespace linkcast

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "sim/graph/draft.hpp"
+#include "sim/graph/stance.hpp"
+
+namespace linkcast {
+
+// CUDA's ordering rules on the device side. Fed a program's steps in order, it adds the ops to the draft.
+class Streams {
+ public:
+  // An op that must finish before something else may go on.
+  struct Pending {
+    Index node = 0;
+    bool inferred = false;
+  };
+  using Frontier = std::vector<Pending>;
+
+  Streams(Draft& draft, Stance stance);
+
+  // `issued` is the host instant at which the step handed its ops over.
+  void launch(const Step& step, Index issued);
+  void record_event(const Step& step);
+  void wait(Index stream, const Frontier& awaited);
+  void run_host_function(const Step& step);
+  // Adds the ops without a launch that had started by `time`.
+  void add_backlog_until(Nanoseconds time);
+
+  Frontier of_event(Index record_call) const;
+  Frontier of_stream(Index stream) const;
+  Frontier of_context(Index any_stream) const;  // of all contexts if `any_stream` is none
+  // The stream's ops so far.
+  const std::vector<Index>& history(Index stream) const { return streams_[stream].history; }
+
+ private:
+  struct State {
+    Frontier frontier;  // what its next op must follow
+    std::vector<Index> history;
+    std::deque<Index> backlog;   // ops without a launch, not added yet
+    bool uninterrupted = false;  // no record or wait since its last op
+    bool held = false;           // by a host function
+  };
+
+  void merge(Frontier& into, const Frontier& from) const;
+  void add_backlog(Index stream, Nanoseconds started_by);
+  void add_in_stream(Index op, Index issued);
+  void launch_graph(const Step& step, Index issued);
+  // Returns the causes that were still running when the op ended, and so were not its causes.
+  Frontier add_op(Index op, Index issued, Frontier causes, bool held);
+  void add_cause_by_timing(Index op, Index issued, Frontier& causes) const;
+  const Op& op_of(Index node) const { return trace_.ops[draft_.nodes[node].op]; }
+
+  Draft& draft_;
+  const Trace& trace_;
+  Stance stance_;
+  std::vector<State> streams_;
+  std::vector<Index> active_;  // streams that have had work or waits
+  std::size_t next_backlog_ = 0;
+  std::map<Index, Frontier> events_;  // by record call
+};
+
+}  // namespace linkcast

@@ -1,0 +1,81 @@
+#include "sim/graph/window.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace linkcast {
+namespace {
+
+constexpr Interval empty_hull{Nanoseconds::max(), Nanoseconds::min()};
+
+void extend(Interval& hull, Interval time) { hull = {std::min(hull.start, time.start), std::max(hull.end, time.end)}; }
+
+// Calls that outrun the device records of a trace cut short have lost their work.
+Window trimmed(Interval host, const Trace& trace) {
+  Interval device = empty_hull;
+  for (const Op& op : trace.ops) extend(device, op.time);
+  if (trace.warnings.contains(warning::cut_short)) host.end = std::max(host.start, std::min(host.end, device.end));
+  return {host};
+}
+
+Interval hull_of_range(const Trace& trace, std::string_view name) {
+  Interval hull = empty_hull;
+  for (const Range& range : trace.ranges) {
+    if (range.kind == RangeKind::annotation && trace.names[range.name] == name) extend(hull, range.time);
+  }
+  return hull;
+}
+
+std::string list_ranges(const Trace& trace) {
+  constexpr std::size_t most_listed = 8;
+  std::vector<std::string_view> names;
+  for (const Range& range : trace.ranges) {
+    const std::string_view name = trace.names[range.name];
+    if (range.kind != RangeKind::annotation || std::ranges::find(names, name) != names.end()) continue;
+    if (names.size() == most_listed) return fmt::format("choose one of '{}' and more", fmt::join(names, "', '"));
+    names.push_back(name);
+  }
+  return names.empty() ? "the trace has none, so leave --range out"
+                       : fmt::format("choose one of '{}'", fmt::join(names, "', '"));
+}
+
+}  // namespace
+
+Window default_window(const Trace& trace) {
+  if (!trace.captured_range.empty()) {
+    if (const Interval hull = hull_of_range(trace, trace.captured_range); hull != empty_hull)
+      return trimmed(hull, trace);
+  }
+  Interval hull = empty_hull;
+  for (const Call& call : trace.calls) extend(hull, call.time);
+  for (const Op& op : trace.ops) extend(hull, op.time);
+  // Work launched before a delayed capture began may have started before it too.
+  if (trace.captured_window) hull.start = std::clamp(trace.captured_window->start, hull.start, hull.end);
+  return trimmed(hull, trace);
+}
+
+Window range_window(const Trace& trace, std::string_view name) {
+  const Interval hull = hull_of_range(trace, name);
+  if (hull == empty_hull) throw TraceError(fmt::format("no range named '{}'; {}", name, list_ranges(trace)));
+  return trimmed(hull, trace);
+}
+
+bool contains(const Window& window, const Call& call) {
+  return call.time.start >= window.host.start && call.time.end <= window.host.end;
+}
+
+bool contains(const Window& window, const Trace& trace, const Op& op) {
+  if (op.call != none) return contains(window, trace.calls[op.call]);
+  return op.time.end >= window.host.start && op.time.start <= window.host.end;
+}
+
+Interval recorded_span(const Window& window, const Trace& trace) {
+  Interval span = window.host;
+  for (const Op& op : trace.ops) {
+    if (window.awaits_device && contains(window, trace, op)) span.end = std::max(span.end, op.time.end);
+  }
+  return span;
+}
+
+}  // namespace linkcast

@@ -1,0 +1,78 @@
+#include "sim/report/json.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace linkcast {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json describe(const System& system) {
+  Json object{{"name", system.name}, {"description", system.description}, {"link", system.host_link.name}};
+  for (const Direction direction : directions) {
+    const Figure<Bandwidth>& bandwidth = system.host_link.pinned[direction].bandwidth;
+    object[std::string(to_string(direction))] = {{"bytes_per_second", bandwidth.value.bytes_per_second},
+                                                 {"origin", to_string(bandwidth.origin)},
+                                                 {"source", bandwidth.source}};
+  }
+  return object;
+}
+
+}  // namespace
+
+std::string to_json_text(const Json& object) {
+  return object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string to_json_text(const Summary& summary) {
+  return to_json_text(Json{{"span_ns", summary.span.count()},
+                           {"kernels", summary.kernels},
+                           {"copies", summary.copies},
+                           {"memsets", summary.memsets},
+                           {"calls", summary.calls},
+                           {"h2d_bytes", summary.bytes.h2d},
+                           {"d2h_bytes", summary.bytes.d2h},
+                           {"h2d_pageable_bytes", summary.pageable_bytes.h2d},
+                           {"d2h_pageable_bytes", summary.pageable_bytes.d2h},
+                           {"h2d_busy_ns", summary.link_busy.h2d.count()},
+                           {"d2h_busy_ns", summary.link_busy.d2h.count()},
+                           {"compute_ns", summary.compute.count()},
+                           {"exposed_transfer_ns", summary.exposed_transfer.count()},
+                           {"idle_ns", summary.idle.count()},
+                           {"warnings", summary.warnings}});
+}
+
+Json to_json_object(const Prediction& prediction) {
+  Json uncertainties = Json::array();
+  for (const Uncertainty& uncertainty : prediction.uncertainties) {
+    uncertainties.push_back({{"name", uncertainty.name},
+                             {"cause", uncertainty.cause},
+                             {"remedy", uncertainty.remedy},
+                             {"below_ns", uncertainty.below.count()},
+                             {"above_ns", uncertainty.above.count()}});
+  }
+  return {{"measured_ns", prediction.measured.count()},
+          {"replayed_ns", prediction.replayed.count()},
+          {"baseline_ns", prediction.baseline.count()},
+          {"predicted_ns", prediction.predicted.count()},
+          {"predicted_low_ns", prediction.low.count()},
+          {"predicted_high_ns", prediction.high.count()},
+          {"speedup", prediction.speedup()},
+          {"from", prediction.source.name},
+          {"from_stated", prediction.source_stated},
+          {"to", prediction.target.name},
+          {"inferred_edge_share", prediction.inferred_edge_share},
+          {"uncertainties", uncertainties},
+          {"assumptions", prediction.assumptions},
+          {"warnings", prediction.warnings}};
+}
+
+std::string to_json_text(const Prediction& prediction) { return to_json_text(to_json_object(prediction)); }
+
+std::string to_json_text(std::span<const System> systems) {
+  Json list = Json::array();
+  for (const System& system : systems) list.push_back(describe(system));
+  return to_json_text(Json{{"systems", list}});
+}
+
+}  // namespace linkcast

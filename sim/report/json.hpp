@@ -1,0 +1,21 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <span>
+#include <string>
+
+#include "sim/analysis/predict.hpp"
+#include "sim/analysis/summary.hpp"
+
+// Results as JSON objects. Scripts rely on these fields: add more, and never rename or remove one.
+
+namespace linkcast {
+
+nlohmann::ordered_json to_json_object(const Prediction& prediction);
+std::string to_json_text(const nlohmann::ordered_json& object);
+
+std::string to_json_text(const Summary& summary);
+std::string to_json_text(const Prediction& prediction);
+std::string to_json_text(std::span<const System> systems);
+
+}  // namespace linkcast

@@ -1,0 +1,51 @@
+#include "sim/report/terminal.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+
+namespace linkcast {
+
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  std::ranges::replace_if(
+      shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
+  return shown;
+}
+
+// Adding zero turns a negative zero into a positive one.
+std::string signed_percent(double share) { return fmt::format("{:+.1f}%", std::round(1000 * share) / 10 + 0.0); }
+
+std::string format_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
+  std::vector<std::size_t> widths(alignment.size());
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  std::string table;
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t column = 0; column < row.size(); ++column) {
+      const std::string cell = printable(row[column]);
+      const std::string padding(widths[column] - cell.size(), ' ');
+      line.append(alignment[column] == 'r' ? padding + cell : cell + padding).append("  ");
+    }
+    table.append(line, 0, line.find_last_not_of(' ') + 1).append("\n");
+  }
+  return table;
+}
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw std::runtime_error("cannot write to standard output; check where it is sent");
+  }
+}
+
+void print_warnings(const Warnings& warnings) {
+  for (const auto& [name, count] : warnings)
+    fmt::print(stderr, "linkcast: warning: {}\n", printable(describe_warning(name, count)));
+}
+
+}  // namespace linkcast

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "traces/warnings.hpp"
+
+namespace linkcast {
+
+// Text from a file with its control characters shown as '?', so that it cannot steer a terminal or break a line.
+std::string printable(std::string_view text);
+
+// A relative change or error with its sign: "+2.1%".
+std::string signed_percent(double share);
+
+// Columns two spaces apart. `alignment` has one letter per column: l or r.
+std::string format_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment);
+
+// To standard output; throws if it cannot be written.
+void print_result(std::string_view text);
+// To standard error, a line each.
+void print_warnings(const Warnings& warnings);
+
+}  // namespace linkcast
