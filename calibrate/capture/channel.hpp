@@ -49,13 +49,13 @@ struct LandmarkSpan {
 
 // Written by the launcher before the program starts.
 struct Settings {
-  bool record = true;                  // false: only time the landmarks of `timed`
-  bool mark_repeatable = false;        // emit a RepeatRecord for each copy that can be slowed
+  bool record = true;            // false: only time the landmarks of `timed`
+  bool mark_repeatable = false;  // emit a RepeatRecord for each copy that can be slowed
   std::uint32_t copy_repeats = 1;
-  Nanoseconds opens_after{};           // the window opens at the first call, or start of the range, from then on
+  Nanoseconds opens_after{};  // the window opens at the first call, or start of the range, from then on
   Nanoseconds duration = never;
   LandmarkSpan timed;
-  std::array<char, 1024> range{};      // empty for none
+  std::array<char, 1024> range{};  // empty for none
 };
 
 struct Landmark {

@@ -57,7 +57,9 @@ std::vector<std::string> environment_with(const std::vector<std::string>& additi
   std::vector<std::string> variables = additions;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view variable = *entry;
-    const auto replaces = [&](const std::string& added) { return variable.starts_with(added.substr(0, added.find('=') + 1)); };
+    const auto replaces = [&](const std::string& added) {
+      return variable.starts_with(added.substr(0, added.find('=') + 1));
+    };
     if (std::ranges::none_of(additions, replaces)) variables.emplace_back(variable);
   }
   return variables;
@@ -85,7 +87,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command, const std::v
   posix_spawnattr_destroy(&attributes);
   if (error != 0) {
     stop_forwarding();
-    throw std::runtime_error(fmt::format("{}: cannot run: {}; check the command", command.front(), std::strerror(error)));
+    throw std::runtime_error(
+        fmt::format("{}: cannot run: {}; check the command", command.front(), std::strerror(error)));
   }
   signal_target = role == Role::subject ? -pid_ : pid_;
 }

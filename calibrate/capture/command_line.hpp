@@ -2,8 +2,11 @@
 
 #include <CLI/CLI.hpp>
 
+#include "calibrate/capture/gpu_check.hpp"
 #include "calibrate/capture/session.hpp"
 #include "models/units.hpp"
+
+// What the command lines of `capture` and `validate` have in common.
 
 namespace linkcast::capture {
 
@@ -20,7 +23,6 @@ inline Nanoseconds parse_time_option(const std::string& option, const std::strin
   }
 }
 
-// The options that `capture` and `validate` share.
 inline void add_extent_options(CLI::App& app, Extent& extent) {
   app.add_option_function<std::string>(
          "--delay", [&](const std::string& text) { extent.delay = parse_time_option("--delay", text); },
@@ -36,6 +38,28 @@ inline void add_extent_options(CLI::App& app, Extent& extent) {
       ->type_name("TIME");
   app.add_option("--range", extent.range, "Cover the NVTX range of this name, from its first start to its last end")
       ->type_name("NAME");
+}
+
+// False if help was asked for, and printed.
+inline bool parse_command_line(CLI::App& app, int argc, char** argv) {
+  try {
+    app.parse(argc, argv);
+    return true;
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return false;
+  } catch (const CLI::ParseError& error) {
+    throw std::runtime_error(std::string(error.what()) + "; see " + app.get_name() + " --help");
+  }
+}
+
+inline int exit_status_of(int (*run)(int, char**), int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "linkcast: %s\n", error.what());
+    return dynamic_cast<const NoGpuError*>(&error) != nullptr ? 3 : 2;
+  }
 }
 
 }  // namespace linkcast::capture

@@ -28,9 +28,10 @@ void require_gpu() {
   int version = 0;
   call_driver(driver, "cuDriverGetVersion", &version);
   if (version < oldest_driver_api) {
-    throw NoGpuError(fmt::format("the driver supports CUDA {}.{}, and capture needs 13; install driver 580 or later, or "
-                                 "give linkcast a torch.profiler trace",
-                                 version / 1000, version % 1000 / 10));
+    throw NoGpuError(
+        fmt::format("the driver supports CUDA {}.{}, and capture needs 13; install driver 580 or later, or "
+                    "give linkcast a torch.profiler trace",
+                    version / 1000, version % 1000 / 10));
   }
 }
 
@@ -39,10 +40,12 @@ void require_gpu() {
 fs::path require_capture_support() {
   require_gpu();
   fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/liblinkcast_capture.so";
-  if (!fs::exists(library)) throw NoGpuError("linkcast was built without CUDA; install the CUDA 13 toolkit and build again");
+  if (!fs::exists(library))
+    throw NoGpuError("linkcast was built without CUDA; install the CUDA 13 toolkit and build again");
   // The driver ignores an injection library that does not load, and the capture would be empty for no stated reason.
   if (dlopen(library.c_str(), RTLD_LAZY) == nullptr) {
-    throw NoGpuError(fmt::format("cannot load the capture library: {}; add CUPTI's folder to LD_LIBRARY_PATH", dlerror()));
+    throw NoGpuError(
+        fmt::format("cannot load the capture library: {}; add CUPTI's folder to LD_LIBRARY_PATH", dlerror()));
   }
   return library;
 }

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "calibrate/capture/extent_options.hpp"
+#include "calibrate/capture/command_line.hpp"
 #include "calibrate/capture/gpu_check.hpp"
 
 namespace {
@@ -15,13 +15,7 @@ int run(int argc, char** argv) {
   capture::add_extent_options(app, launch.extent);
   app.add_flag("--stop", launch.stop_after_window, "End the program once the capture is over");
   app.add_option("command", launch.command, "The program and its arguments, after --")->required();
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  } catch (const CLI::ParseError& error) {
-    throw std::runtime_error(fmt::format("{}; see 'linkcast capture --help'", error.what()));
-  }
+  if (!capture::parse_command_line(app, argc, argv)) return 0;
 
   launch.library = capture::require_capture_support();
   OutputFile file(output);
@@ -34,11 +28,4 @@ int run(int argc, char** argv) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  try {
-    return run(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "linkcast: %s\n", error.what());
-    return dynamic_cast<const capture::NoGpuError*>(&error) != nullptr ? 3 : 2;
-  }
-}
+int main(int argc, char** argv) { return capture::exit_status_of(run, argc, argv); }

@@ -27,8 +27,9 @@ class SharedChannel {
     const int error = errno;
     shmctl(id_, IPC_RMID, nullptr);
     if (memory == nullptr || memory == reinterpret_cast<void*>(-1)) {
-      throw std::runtime_error(fmt::format("cannot reserve shared memory: {}; raise kernel.shmmax and ulimit -v to over {} MiB",
-                                           std::strerror(error), Channel::total_bytes >> 20));
+      throw std::runtime_error(
+          fmt::format("cannot reserve shared memory: {}; raise kernel.shmmax and ulimit -v to over {} MiB",
+                      std::strerror(error), Channel::total_bytes >> 20));
     }
     channel_ = new (memory) Channel();
 
@@ -88,11 +89,13 @@ Outcome await_end(ChildProcess& program, const Progress& progress, bool stop) {
 std::string explain_empty(const Launch& launch, const Progress& progress, const Collected& collected) {
   if (!collected.write_error.empty()) return collected.write_error;
   if (progress.failures > 0) return progress.first_failure.data();
-  if (progress.cuda_processes == 0) return "the program never started CUDA; check that it uses the GPU and keeps its environment";
+  if (progress.cuda_processes == 0)
+    return "the program never started CUDA; check that it uses the GPU and keeps its environment";
   if (progress.opened.load() == never && !launch.extent.range.empty() && progress.landmarks == 0) {
     return fmt::format("the program opened no NVTX range named '{}'; check the name", launch.extent.range);
   }
-  if (progress.opened.load() == never && launch.extent.delay > 0ns) return "nothing started after the delay; shorten --delay";
+  if (progress.opened.load() == never && launch.extent.delay > 0ns)
+    return "nothing started after the delay; shorten --delay";
   if (!all_delivered(progress)) return "the program died before any GPU record was delivered; let it run longer";
   return "no GPU work was seen; check that the program launches some in the window, and runs no other profiler";
 }
@@ -101,7 +104,7 @@ void report(const OutputFile& file, const Progress& progress, const Collected& c
   if (!collected.write_error.empty()) fmt::print(stderr, "linkcast: capture stopped: {}\n", collected.write_error);
   if (progress.failures > 0) fmt::print(stderr, "linkcast: warning: {}\n", progress.first_failure.data());
   for (const auto& [name, count] : collected.warnings) {
-    fmt::print(stderr, "linkcast: warning: {} ({}): {}\n", name, count, explain_warning(name));
+    fmt::print(stderr, "linkcast: warning: {}\n", describe_warning(name, count));
   }
   if (collected.write_error.empty()) {
     fmt::print(stderr, "linkcast: recorded {} device operations and {} calls in {}\n", collected.ops, collected.calls,
@@ -112,7 +115,8 @@ void report(const OutputFile& file, const Progress& progress, const Collected& c
 }  // namespace
 
 Outcome record_run(const Launch& launch, OutputFile& file) {
-  // A file size limit must end the capture like a full disk. A handler, unlike SIG_IGN, is not passed on to the program.
+  // A file size limit must end the capture like a full disk. A handler, unlike SIG_IGN, is not passed on to the
+  // program.
   std::signal(SIGXFSZ, [](int) {});
   SharedChannel shared(launch);
   Channel& channel = shared.get();
@@ -129,7 +133,8 @@ Outcome record_run(const Launch& launch, OutputFile& file) {
   if (file.published()) report(file, channel.progress, collected);
 
   // A full disk is no reason to end the user's own run.
-  const bool stop = launch.stop_after_window && (collected.write_error.empty() || launch.role == ChildProcess::Role::subject);
+  const bool stop =
+      launch.stop_after_window && (collected.write_error.empty() || launch.role == ChildProcess::Role::subject);
   if (!stop && !program.poll()) fmt::print(stderr, "linkcast: the capture is over; the program runs on\n");
   Outcome outcome = await_end(program, channel.progress, stop);
   if (!file.published()) outcome.why_empty = explain_empty(launch, channel.progress, collected);

@@ -33,12 +33,12 @@ struct Launch {
 struct Outcome {
   int exit_status = 0;  // 0 also if linkcast stopped the program
   bool stopped = false;
-  std::string failure;           // the first one inside the program, if any
-  std::uint64_t landmarks = 0;   // passed in the whole run
-  LandmarkSpan span;             // those inside the window
+  std::string failure;          // the first one inside the program, if any
+  std::uint64_t landmarks = 0;  // passed in the whole run
+  LandmarkSpan span;            // those inside the window
   Interval span_time;
   std::uint64_t repeated_bytes = 0;
-  std::string why_empty;         // cause and remedy if a recording holds no device work, else empty
+  std::string why_empty;  // cause and remedy if a recording holds no device work, else empty
 };
 
 // Records the program into `file`, and reports on standard error as soon as the trace is complete.

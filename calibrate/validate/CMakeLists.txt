@@ -1,0 +1,5 @@
+add_library(linkcast_validation STATIC comparison.cpp experiment.cpp)
+target_link_libraries(linkcast_validation PUBLIC linkcast_session linkcast_report)
+
+add_executable(linkcast-validate main.cpp)
+target_link_libraries(linkcast-validate PRIVATE linkcast_validation linkcast_commands CLI11::CLI11)

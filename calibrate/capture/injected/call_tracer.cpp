@@ -56,7 +56,9 @@ std::optional<StreamKey> stream_key(CUcontext context, CUstream stream, bool per
 
 // All forms of a function share these leading parameters.
 void add_arguments(CUpti_CallbackId id, const CUpti_CallbackData& data, CallRecord& call) {
-  const auto set_stream = [&](CUstream stream) { call.stream = stream_key(data.context, stream, functions[id].per_thread); };
+  const auto set_stream = [&](CUstream stream) {
+    call.stream = stream_key(data.context, stream, functions[id].per_thread);
+  };
   const auto set_event = [&](CUevent event) { call.event = reinterpret_cast<std::uintptr_t>(event); };
   switch (functions[id].kind) {
     case CallKind::event_record:
@@ -72,7 +74,9 @@ void add_arguments(CUpti_CallbackId id, const CUpti_CallbackData& data, CallReco
     case CallKind::host_function: return set_stream(parameters<cuStreamSynchronize_params>(data).hStream);
     case CallKind::graph_launch: return set_stream(parameters<cuGraphLaunch_params>(data).hStream);
     case CallKind::device_sync: {
-      CUcontext named = id == CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize_v2 ? parameters<cuCtxSynchronize_v2_params>(data).ctx : nullptr;
+      CUcontext named = id == CUPTI_DRIVER_TRACE_CBID_cuCtxSynchronize_v2
+                            ? parameters<cuCtxSynchronize_v2_params>(data).ctx
+                            : nullptr;
       call.stream = stream_key(named != nullptr ? named : data.context, nullptr, false);
       return;
     }
@@ -135,7 +139,8 @@ void leave(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackData& da
   if (maps_host_data(id, data)) recorder.emit(warning::host_memory_mapped, WarningRecord{});
 }
 
-void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* payload) noexcept {
+void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                          const void* payload) noexcept {
   Recorder& recorder = *Recorder::get();
   if (domain == CUPTI_CB_DOMAIN_STATE) {
     succeeded(static_cast<const CUpti_StateData*>(payload)->notification.result, "CUPTI stopped tracing");

@@ -27,7 +27,8 @@ constexpr Nanoseconds patience = 1s;
 constexpr std::array work_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                                 CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_OVERHEAD};
 // Reported once, at creation, so they are on from the start.
-constexpr std::array resource_kinds{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_STREAM};
+constexpr std::array resource_kinds{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT,
+                                    CUPTI_ACTIVITY_KIND_STREAM};
 
 pid_t traced_process = 0;
 std::mutex control;  // orders the tracer thread against the exit handler

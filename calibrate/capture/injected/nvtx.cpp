@@ -25,7 +25,8 @@ thread_local std::array<Stack, 16> stacks;
 
 Stack& stack_of(nvtxDomainHandle_t domain) {
   auto* stack = std::ranges::find_if(stacks, [&](const Stack& s) { return s.depth > 0 && s.domain == domain; });
-  if (stack == stacks.end()) stack = std::find_if(stacks.begin(), stacks.end() - 1, [](auto& s) { return s.depth == 0; });
+  if (stack == stacks.end())
+    stack = std::find_if(stacks.begin(), stacks.end() - 1, [](auto& s) { return s.depth == 0; });
   stack->domain = domain;
   return *stack;
 }
@@ -136,11 +137,13 @@ void install(const NvtxExportTableCallbacks& callbacks) {
   core.set(NVTX_CBID_CORE_RangePushEx, push<Event>);
   core.set(NVTX_CBID_CORE_RangePushA, push<Narrow>);
   core.set(NVTX_CBID_CORE_RangePushW, push<Wide>);
-  core.set(NVTX_CBID_CORE_RangePop, +[] { return pop_in(nullptr); });
+  core.set(
+      NVTX_CBID_CORE_RangePop, +[] { return pop_in(nullptr); });
   core.set(NVTX_CBID_CORE_RangeStartEx, start<Event>);
   core.set(NVTX_CBID_CORE_RangeStartA, start<Narrow>);
   core.set(NVTX_CBID_CORE_RangeStartW, start<Wide>);
-  core.set(NVTX_CBID_CORE_RangeEnd, +[](nvtxRangeId_t id) { end_in(nullptr, id); });
+  core.set(
+      NVTX_CBID_CORE_RangeEnd, +[](nvtxRangeId_t id) { end_in(nullptr, id); });
 
   Module domains(callbacks, NVTX_CB_MODULE_CORE2);
   domains.set(NVTX_CBID_CORE2_DomainRangePushEx, push_in<Event>);

@@ -41,9 +41,9 @@ Copy read_copy(const void* parameters, CUstream default_stream) {
 }
 
 std::optional<Copy> describe(CUpti_CallbackId function, const void* parameters) {
-#define LINKCAST_COPY(name, per_thread_suffix)                                                  \
+#define LINKCAST_COPY(name, per_thread_suffix)                                                        \
   case CUPTI_DRIVER_TRACE_CBID_##name: return read_copy<name##_params>(parameters, CU_STREAM_LEGACY); \
-  case CUPTI_DRIVER_TRACE_CBID_##name##per_thread_suffix:                                       \
+  case CUPTI_DRIVER_TRACE_CBID_##name##per_thread_suffix:                                             \
     return read_copy<name##per_thread_suffix##_params>(parameters, CU_STREAM_PER_THREAD)
 
   switch (function) {

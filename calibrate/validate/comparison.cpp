@@ -1,0 +1,89 @@
+#include "calibrate/validate/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "models/units.hpp"
+#include "sim/report/json.hpp"
+#include "sim/report/terminal.hpp"
+#include "sim/report/text.hpp"
+
+namespace linkcast {
+namespace {
+
+const char* name_of(Verdict verdict) {
+  if (verdict == Verdict::pass) return "pass";
+  return verdict == Verdict::fail ? "fail" : "inconclusive";
+}
+
+std::string explain(Verdict verdict, double tolerance) {
+  if (verdict == Verdict::inconclusive)
+    return fmt::format("predicting no change is also within {}", format_share(tolerance));
+  return fmt::format("the error is {} {}", verdict == Verdict::pass ? "within" : "beyond", format_share(tolerance));
+}
+
+}  // namespace
+
+Nanoseconds Comparison::measured() const {
+  std::vector<Nanoseconds> sorted = runs;
+  std::ranges::sort(sorted);
+  return (sorted[(sorted.size() - 1) / 2] + sorted[sorted.size() / 2]) / 2;
+}
+
+double Comparison::error() const { return Duration(prediction.predicted) / Duration(measured()) - 1; }
+
+double Comparison::no_change_error() const { return Duration(prediction.baseline) / Duration(measured()) - 1; }
+
+std::optional<double> Comparison::noise() const {
+  if (runs.size() < 2) return std::nullopt;
+  const Duration mean = std::accumulate(runs.begin(), runs.end(), Duration(0)) / runs.size();
+  double squares = 0;
+  for (const Nanoseconds run : runs) squares += std::pow((run - mean) / Duration(measured()), 2);
+  return std::sqrt(squares / static_cast<double>(runs.size() - 1));
+}
+
+Verdict Comparison::verdict() const {
+  if (std::abs(error()) > tolerance) return Verdict::fail;
+  return std::abs(no_change_error()) <= tolerance ? Verdict::inconclusive : Verdict::pass;
+}
+
+std::string to_text(const Comparison& comparison) {
+  const Prediction& prediction = comparison.prediction;
+  const std::optional<double> noise = comparison.noise();
+  std::vector<std::vector<std::string>> rows{
+      {"Predicted", format_duration(prediction.predicted), "simulated; range " + format_range(prediction)},
+      {"Measured", format_duration(comparison.measured()),
+       noise ? fmt::format("median of {} runs; run-to-run noise {}", comparison.runs.size(), format_share(*noise))
+             : "one run, so its noise is unknown"},
+      {"Error", signed_percent(comparison.error())},
+      {"No change", signed_percent(comparison.no_change_error()),
+       fmt::format("the error of predicting the baseline, {}", format_duration(prediction.baseline))}};
+  if (comparison.slowed_share)
+    rows.push_back({"Slowed", format_share(*comparison.slowed_share), "of the bytes copied between host and GPU"});
+  return fmt::format("{}\n\n{}\nVerdict: {}; {}\n", printable(comparison.change), format_table(rows, "lrl"),
+                     name_of(comparison.verdict()), explain(comparison.verdict(), comparison.tolerance));
+}
+
+std::string to_json_text(const Comparison& comparison) {
+  using Json = nlohmann::ordered_json;
+  const auto or_null = [](std::optional<double> number) { return number ? Json(*number) : Json(); };
+  Json runs = Json::array();
+  for (const Nanoseconds run : comparison.runs) runs.push_back(run.count());
+  return to_json_text(Json{{"verdict", name_of(comparison.verdict())},
+                           {"predicted_ns", comparison.prediction.predicted.count()},
+                           {"measured_ns", comparison.measured().count()},
+                           {"runs_ns", runs},
+                           {"error", comparison.error()},
+                           {"no_change_error", comparison.no_change_error()},
+                           {"noise", or_null(comparison.noise())},
+                           {"slowed_share", or_null(comparison.slowed_share)},
+                           {"tolerance", comparison.tolerance},
+                           {"prediction", to_json_object(comparison.prediction)},
+                           {"warnings", comparison.prediction.warnings}});
+}
+
+}  // namespace linkcast

@@ -1,0 +1,148 @@
+#include "calibrate/validate/experiment.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+
+#include "calibrate/capture/gpu_check.hpp"
+#include "models/units.hpp"
+#include "traces/load.hpp"
+
+namespace linkcast {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint32_t most_repeats = 16;
+
+// Where the capture goes when the user does not want to keep it.
+class ScratchFolder {
+ public:
+  ScratchFolder() : path_(fs::temp_directory_path() / "linkcast-XXXXXX") {
+    if (mkdtemp(path_.data()) == nullptr)
+      throw std::runtime_error(path_ + ": cannot create; set TMPDIR or give --output");
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  std::string trace_path() const { return path_ + "/capture.lct"; }
+
+ private:
+  std::string path_;
+};
+
+std::string describe_link(std::uint32_t repeats) {
+  return repeats == 1 ? "the native link" : fmt::format("a link slowed {} times", repeats);
+}
+
+void require_success(const capture::Launch& launch, const capture::Outcome& outcome) {
+  if (capture::ChildProcess::interrupted()) throw std::runtime_error("interrupted");
+  if (outcome.exit_status != 0) {
+    throw std::runtime_error(fmt::format("{} ended with status {}; validate needs a program that succeeds",
+                                         launch.command.front(), outcome.exit_status));
+  }
+  if (!outcome.failure.empty()) throw capture::NoGpuError(outcome.failure);
+}
+
+// The share of the window's link traffic that repeating copies can slow.
+double slowable_share(const Trace& trace, const Window& window) {
+  double slowable = 0;
+  double all = 0;
+  for (const Op& op : trace.ops) {
+    if (!op.crosses_host_link() || !contains(window, trace, op)) continue;
+    all += static_cast<double>(op.bytes);
+    if (op.call != none && trace.calls[op.call].repeats > 0) slowable += static_cast<double>(op.bytes);
+  }
+  return all > 0 ? slowable / all : 0;
+}
+
+Nanoseconds time_rerun(const capture::Launch& launch, const capture::Outcome& captured) {
+  const capture::Outcome rerun = capture::time_run(launch, captured.span);
+  require_success(launch, rerun);
+  // Runs that are stopped early end at no particular landmark.
+  const bool same_calls =
+      rerun.span.last == captured.span.last && (launch.stop_after_window || rerun.landmarks == captured.landmarks);
+  if (!same_calls) {
+    throw std::runtime_error(fmt::format(
+        "the program does not repeat itself: it passed {} {} in the capture and {} in a rerun; give --range "
+        "a range that holds a fixed amount of work",
+        captured.landmarks, launch.extent.range.empty() ? "ends of copies and syncs" : "ends of the range",
+        rerun.landmarks));
+  }
+  const auto bytes = static_cast<double>(captured.repeated_bytes);
+  if (launch.copy_repeats > 1U && std::abs(static_cast<double>(rerun.repeated_bytes) - bytes) > 0.01 * bytes &&
+      !launch.stop_after_window) {
+    fmt::print(stderr, "linkcast: warning: this run slowed {}, but the capture copied {}; the runs do different work\n",
+               format_bytes(rerun.repeated_bytes), format_bytes(captured.repeated_bytes));
+  }
+  return rerun.span_time.length();
+}
+
+}  // namespace
+
+LinkChange link_change_for(double bandwidth_scale) {
+  const double factor = std::max(bandwidth_scale, 1 / bandwidth_scale);
+  // 0.33 is how people write a third.
+  if (factor > most_repeats + 0.5 || std::abs(factor / std::round(factor) - 1) > 0.015) {
+    throw std::runtime_error(fmt::format(
+        "this machine cannot produce --bandwidth-scale {:g}; give a whole number up to {} or one over it, such "
+        "as 2, 0.5 or 0.25, or compare with another machine by --against",
+        bandwidth_scale, most_repeats));
+  }
+  const auto repeats = static_cast<std::uint32_t>(std::lround(factor));
+  return bandwidth_scale < 1 ? LinkChange{1, repeats} : LinkChange{repeats, 1};
+}
+
+Recording record(const capture::Launch& launch, const std::optional<std::string>& keep) {
+  std::optional<ScratchFolder> scratch;
+  OutputFile file(keep ? *keep : scratch.emplace().trace_path());
+  const capture::Outcome outcome = capture::record_run(launch, file);
+  require_success(launch, outcome);
+  if (!outcome.why_empty.empty()) throw std::runtime_error("nothing was captured: " + outcome.why_empty);
+  return {load_trace({file.path()}), outcome};
+}
+
+Comparison run_experiment(capture::Launch launch, LinkChange change, int runs, const std::optional<System>& from,
+                          const std::optional<std::string>& keep) {
+  fmt::print(stderr, "linkcast: the command will run {} times: once traced on {}, then {} times untraced on {}{}\n",
+             runs + 1, describe_link(change.captured_repeats), runs, describe_link(change.rerun_repeats),
+             launch.stop_after_window ? "; each run is stopped at the end of its window" : "");
+  launch.copy_repeats = change.captured_repeats;
+  const auto [trace, captured] = record(launch, keep);
+  if (trace.warnings.contains(warning::cut_short) || trace.warnings.contains(warning::dropped_records)) {
+    throw std::runtime_error(
+        "the capture is incomplete, so it cannot be compared with whole runs; choose a part of the run with "
+        "--duration");
+  }
+  if (captured.span.last <= captured.span.first) {
+    throw std::runtime_error(
+        "the window holds no whole copy, sync or range to time reruns by; give a longer --duration");
+  }
+
+  const Window window{captured.span_time, false};
+  Comparison comparison{.change = fmt::format("From {} to {}", describe_link(change.captured_repeats),
+                                              describe_link(change.rerun_repeats)),
+                        .slowed_share = slowable_share(trace, window)};
+  if (comparison.slowed_share == 0 && change.captured_repeats != change.rerun_repeats) {
+    throw std::runtime_error(
+        "this machine cannot slow this program: it makes no plain host-GPU copy of 64 KiB or more outside a graph; "
+        "compare with another machine by --against");
+  }
+  comparison.prediction = predict(trace, window, from, {.copy_repeats = change.rerun_repeats});
+  comparison.prediction.warnings.erase(std::string(warning::slowed_link));
+  fmt::print(stderr, "linkcast: predicted {}\n", format_duration(comparison.prediction.predicted));
+
+  launch.copy_repeats = change.rerun_repeats;
+  for (int run = 1; run <= runs; ++run) {
+    comparison.runs.push_back(time_rerun(launch, captured));
+    fmt::print(stderr, "linkcast: run {} of {} took {}\n", run, runs, format_duration(comparison.runs.back()));
+  }
+  return comparison;
+}
+
+}  // namespace linkcast

@@ -1,0 +1,134 @@
+#include <fmt/core.h>
+
+#include "calibrate/capture/command_line.hpp"
+#include "calibrate/validate/experiment.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/what_if_options.hpp"
+#include "sim/report/terminal.hpp"
+
+namespace {
+
+using namespace linkcast;
+
+struct Options {
+  WhatIfOptions what_if;
+  capture::Launch launch{.role = capture::ChildProcess::Role::subject};
+  bool has_command = false;  // else the positional arguments are traces
+  std::vector<std::string> against;
+  std::optional<std::string> output;
+  std::string tolerance = "5%";
+  int runs = 3;
+  bool json = false;
+
+  std::optional<std::string> range() const {
+    return launch.extent.range.empty() ? std::nullopt : std::optional(launch.extent.range);
+  }
+};
+
+double parse_tolerance(const std::string& text) {
+  try {
+    return parse_share(text.ends_with('%') ? text : text + "%");
+  } catch (const std::invalid_argument& error) {
+    throw std::runtime_error(fmt::format("--tolerance: {}", error.what()));
+  }
+}
+
+// A time, or a trace whose window is measured.
+Nanoseconds read_reference(const std::string& text, const Options& options) {
+  Nanoseconds time{};
+  if (std::filesystem::exists(text) || text.find_first_of("0123456789") != 0) {
+    const OpenTrace other = open_trace({{text}, options.range()});
+    print_warnings(other.trace.warnings);
+    time = recorded_span(other.window, other.trace).length();
+  } else {
+    try {
+      time = std::chrono::round<Nanoseconds>(std::min<Duration>(parse_duration(text), std::chrono::years(100)));
+    } catch (const std::invalid_argument& error) {
+      throw std::runtime_error(fmt::format("--against is no file, and as a time: {}", error.what()));
+    }
+  }
+  if (time <= Nanoseconds(0))
+    throw std::runtime_error("--against takes no time at all; give the other run's time, such as 81ms");
+  return time;
+}
+
+Comparison compare_with_other_machine(Options& options) {
+  const std::optional<System> from = options.what_if.source();
+  const WhatIf what_if = options.what_if.what_ifs().front();
+  Comparison comparison{.change = fmt::format("On {}, against another run", describe(what_if))};
+  for (const std::string& reference : options.against) comparison.runs.push_back(read_reference(reference, options));
+
+  if (options.has_command) {
+    options.launch.library = capture::require_capture_support();
+    fmt::print(stderr, "linkcast: the command will run once, traced\n");
+    const Trace trace = record(options.launch, options.output).trace;
+    comparison.prediction = predict(trace, default_window(trace), from, what_if);
+  } else {
+    const OpenTrace open = open_trace({options.launch.command, options.range()});
+    comparison.prediction = predict(open.trace, open.window, from, what_if);
+  }
+  return comparison;
+}
+
+Comparison compare_with_reruns(Options& options) {
+  if (!options.what_if.to.empty() || options.what_if.pinned) {
+    throw std::runtime_error(fmt::format(
+        "this machine cannot produce {}; use --bandwidth-scale, or give the changed run's trace or time as --against",
+        options.what_if.pinned ? "--pinned" : "--to"));
+  }
+  const LinkChange change = link_change_for(options.what_if.bandwidth_scale.value_or(0.5));
+  const std::optional<System> from = options.what_if.source();
+  options.launch.library = capture::require_capture_support();
+  return run_experiment(options.launch, change, options.runs, from, options.output);
+}
+
+int run(int argc, char** argv) {
+  Options options;
+  CLI::App app(
+      "Check a prediction: capture a program, predict, then rerun it on a link that really is slower or faster.\n"
+      "Without a what-if the link is slowed to half. With --against, compare with another machine's run.",
+      "linkcast validate");
+  options.what_if.add_to(app);
+  capture::add_extent_options(app, options.launch.extent);
+  app.add_option("--runs", options.runs, "How many untraced reruns to time")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  app.add_option("--tolerance", options.tolerance, "The largest error that passes")
+      ->type_name("PERCENT")
+      ->capture_default_str();
+  app.add_option("--against", options.against,
+                 "A trace or time from the predicted machine, in place of reruns; repeat it for several")
+      ->type_name("TRACE|TIME")
+      ->allow_extra_args(false);
+  app.add_option_function<std::string>(
+         "-o,--output", [&](const std::string& path) { options.output = path; }, "Keep the capture")
+      ->type_name("FILE");
+  app.add_flag("--json", options.json, "Print one JSON object");
+  app.add_option("command", options.launch.command,
+                 "The program and its arguments, after --; with --against, a trace will do")
+      ->required();
+  if (!capture::parse_command_line(app, argc, argv)) return 0;
+
+  options.has_command = std::find(argv, argv + argc, std::string_view("--")) != argv + argc;
+  options.launch.stop_after_window = options.launch.extent.duration.has_value();
+  if (options.what_if.to.size() > 1) throw std::runtime_error("validate checks one prediction; give one --to");
+  if (!options.has_command && options.against.empty()) {
+    throw std::runtime_error("nothing to compare with; put the program after --, or give a trace and --against");
+  }
+  if (!options.has_command && app.count("--delay") + app.count("--duration") + app.count("--output") > 0) {
+    throw std::runtime_error(
+        "--delay, --duration and --output apply to a capture; leave them out, or put a program after --");
+  }
+  const double tolerance = parse_tolerance(options.tolerance);
+
+  Comparison comparison = options.against.empty() ? compare_with_reruns(options) : compare_with_other_machine(options);
+  comparison.tolerance = tolerance;
+  print_warnings(comparison.prediction.warnings);
+  print_result(options.json ? to_json_text(comparison) : to_text(comparison));
+  return comparison.verdict() == Verdict::fail ? 1 : 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) { return capture::exit_status_of(run, argc, argv); }
