@@ -43,16 +43,21 @@ OpRecord decode(const pb::Op& op) {
           .correlation = op.correlation(),
           .bytes = op.bytes(),
           .shape = {op.blocks(), op.shared_bytes_per_block(), static_cast<std::uint16_t>(op.threads_per_block()),
-                    static_cast<std::uint16_t>(op.registers_per_thread())}};
+                    static_cast<std::uint16_t>(op.registers_per_thread())},
+          .graph_node = op.graph_node()};
 }
 
 std::optional<Record::Body> decode(const pb::Record& record) {
   switch (record.body_case()) {
     case pb::Record::kCall: {
       const pb::Call& call = record.call();
-      return CallRecord{call.thread(),      decode(call.time()),
-                        call.correlation(), decode_if(call.has_stream(), call.stream()),
-                        call.event(),       call.not_ready()};
+      return CallRecord{call.thread(),
+                        decode(call.time()),
+                        call.correlation(),
+                        decode_if(call.has_stream(), call.stream()),
+                        call.event(),
+                        call.not_ready(),
+                        Nanoseconds(call.blocked_before_ns())};
     }
     case pb::Record::kSync: {
       const pb::Sync& sync = record.sync();
@@ -86,6 +91,15 @@ std::optional<Record::Body> decode(const pb::Record& record) {
                            session.copy_repeats(), decode_if(session.has_window(), session.window())};
     }
     case pb::Record::kRepeat: return RepeatRecord{record.repeat().correlation(), record.repeat().repeats()};
+    case pb::Record::kGraphNode: {
+      const pb::GraphNode& node = record.graph_node();
+      return GraphNodeRecord{node.node(), node.follows(), node.copy_of()};
+    }
+    case pb::Record::kThreadSample: {
+      const pb::ThreadSample& sample = record.thread_sample();
+      return ThreadSampleRecord{sample.thread(), Nanoseconds(sample.time_ns()),
+                                decode_enum<ThreadState>(sample.state(), pb::ThreadSample::State_IsValid)};
+    }
     case pb::Record::BODY_NOT_SET: break;
   }
   return std::nullopt;

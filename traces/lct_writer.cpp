@@ -33,6 +33,7 @@ void encode(const CallRecord& call, pb::Record* record) {
   if (call.stream) encode(*call.stream, out->mutable_stream());
   out->set_event(call.event);
   out->set_not_ready(call.not_ready);
+  out->set_blocked_before_ns(call.blocked_before.count());
 }
 
 void encode(const SyncRecord& sync, pb::Record* record) {
@@ -58,6 +59,7 @@ void encode(const OpRecord& op, pb::Record* record) {
   out->set_shared_bytes_per_block(op.shape.shared_bytes_per_block);
   out->set_threads_per_block(op.shape.threads_per_block);
   out->set_registers_per_thread(op.shape.registers_per_thread);
+  out->set_graph_node(op.graph_node);
 }
 
 void encode(const RangeRecord& range, pb::Record* record) {
@@ -103,6 +105,20 @@ void encode(const SessionRecord& session, pb::Record* record) {
 void encode(const RepeatRecord& repeat, pb::Record* record) {
   record->mutable_repeat()->set_correlation(repeat.correlation);
   record->mutable_repeat()->set_repeats(repeat.repeats);
+}
+
+void encode(const GraphNodeRecord& node, pb::Record* record) {
+  pb::GraphNode* out = record->mutable_graph_node();
+  out->set_node(node.node);
+  out->set_follows(node.follows);
+  out->set_copy_of(node.copy_of);
+}
+
+void encode(const ThreadSampleRecord& sample, pb::Record* record) {
+  pb::ThreadSample* out = record->mutable_thread_sample();
+  out->set_thread(sample.thread);
+  out->set_time_ns(sample.time.count());
+  out->set_state(static_cast<pb::ThreadSample::State>(sample.state));
 }
 
 std::string little_endian(std::size_t value) {

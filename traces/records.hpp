@@ -33,6 +33,12 @@ enum class CopyKind : std::uint8_t { other, h2d, d2h, d2d, peer, h2h };
 enum class HostMemory : std::uint8_t { unknown, pinned, pageable, managed };
 enum class StreamKind : std::uint8_t { unknown, legacy, blocking, non_blocking };
 enum class RangeKind : std::uint8_t { annotation, profiler_stall, queue_full };
+enum class ThreadState : std::uint8_t {
+  unknown,
+  running,
+  sleeping,  // or in another system call whose length does not depend on when it starts, such as reading a file
+  waiting,   // for another thread or process
+};
 enum class Profiler : std::uint8_t { unknown, linkcast, pytorch };
 
 // Stream ids are unique only within a context.
@@ -58,6 +64,7 @@ struct CallRecord {
   std::optional<StreamKey> stream;  // of a record, a wait or a sync; a device sync gives its context alone
   std::uint64_t event = 0;          // identifies the event while it lives; 0 if unknown
   bool not_ready = false;           // a query that found the work unfinished
+  Nanoseconds blocked_before{};  // how long the thread was off its CPU since its previous call, if the profiler knows
 };
 
 // What a wait or sync waited for, from profilers that report it apart from the call.
@@ -80,6 +87,7 @@ struct OpRecord {
   std::uint64_t correlation = 0;
   std::uint64_t bytes = 0;
   KernelShape shape;
+  std::uint64_t graph_node = 0;  // if a CUDA graph ran it
 };
 
 struct RangeRecord {
@@ -130,9 +138,23 @@ struct RepeatRecord {
   std::uint32_t repeats = 1;
 };
 
+// A node of a CUDA graph exists, and may follow another node, or be the copy of one that an executable graph runs.
+struct GraphNodeRecord {
+  std::uint64_t node = 0;
+  std::uint64_t follows = 0;
+  std::uint64_t copy_of = 0;
+};
+
+// What a thread that makes CUDA calls was doing at one moment.
+struct ThreadSampleRecord {
+  std::uint64_t thread = 0;
+  Nanoseconds time{};
+  ThreadState state = ThreadState::unknown;
+};
+
 struct Record {
   using Body = std::variant<CallRecord, SyncRecord, OpRecord, RangeRecord, RangeMarkRecord, StreamRecord, GpuRecord,
-                            WarningRecord, SessionRecord, RepeatRecord>;
+                            WarningRecord, SessionRecord, RepeatRecord, GraphNodeRecord, ThreadSampleRecord>;
 
   std::uint32_t process = 0;
   std::string_view name;  // valid during RecordSink::add

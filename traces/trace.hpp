@@ -18,8 +18,14 @@ using Index = std::uint32_t;
 inline constexpr Index none = std::numeric_limits<Index>::max();
 
 struct Thread {
+  struct Sample {
+    Nanoseconds time{};
+    ThreadState state = ThreadState::unknown;
+  };
+
   std::uint32_t process = 0;
   std::uint64_t id = 0;
+  std::vector<Sample> samples;  // by time
 };
 
 struct Stream {
@@ -37,6 +43,7 @@ struct Gpu {
 
 struct Call {
   Interval time;
+  Nanoseconds blocked_before{};
   NameId name = 0;
   Index thread = 0;
   Index stream = none;   // of a record, wait or sync, if the trace says; for a device sync, any stream of its context
@@ -55,6 +62,7 @@ struct Op {
   NameId name = 0;
   Index stream = 0;
   Index call = none;
+  Index graph_node = none;  // if a CUDA graph whose edges are known ran it
   OpKind kind = OpKind::kernel;
   CopyKind copy = CopyKind::other;
   HostMemory memory = HostMemory::unknown;
@@ -78,6 +86,7 @@ struct Trace {
   std::vector<Thread> threads;
   std::vector<Stream> streams;
   std::vector<Gpu> gpus;
+  std::vector<std::vector<Index>> graph_nodes;  // for each, the nodes that it follows
 
   Profiler profiler = Profiler::unknown;
   std::uint32_t copy_repeats = 1;

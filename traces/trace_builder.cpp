@@ -60,6 +60,7 @@ void TraceBuilder::take(const CallRecord& call, std::uint32_t process, std::stri
     kind_of_name_.push_back(classify_call(trace_.names[static_cast<NameId>(kind_of_name_.size())]));
   }
   calls_.push_back({{.time = call.time,
+                     .blocked_before = std::clamp(call.blocked_before, Nanoseconds(0), longest_record),
                      .name = id,
                      .thread = thread_index(process, call.thread),
                      .stream = call.stream ? stream_index(process, *call.stream) : none,
@@ -86,7 +87,7 @@ void TraceBuilder::take(const OpRecord& op, std::uint32_t process, std::string_v
                         .kind = op.kind,
                         .copy = op.kind == OpKind::copy ? op.copy : CopyKind::other,
                         .memory = op.memory});
-  op_correlations_.push_back({process, op.correlation});
+  op_ids_.push_back({process, op.correlation, op.graph_node});
   if (trace_.ops.back().crosses_host_link() && op.bytes == 0) warn(warning::copy_without_size);
 }
 
@@ -125,6 +126,22 @@ void TraceBuilder::take(const RepeatRecord& repeat, std::uint32_t process, std::
   repeats_.emplace_back(process, repeat);
 }
 
+void TraceBuilder::take(const GraphNodeRecord& node, std::uint32_t process, std::string_view /*name*/) {
+  if (node.copy_of != 0) {
+    graph_originals_[{process, node.node}] = node.copy_of;
+    return;
+  }
+  const Index index = graph_node_index({process, node.node});
+  if (node.follows == 0) return;
+  const Index earlier = graph_node_index({process, node.follows});
+  trace_.graph_nodes[index].push_back(earlier);
+}
+
+void TraceBuilder::take(const ThreadSampleRecord& sample, std::uint32_t process, std::string_view /*name*/) {
+  const Index thread = thread_index(process, sample.thread);
+  trace_.threads[thread].samples.push_back({sample.time, sample.state});
+}
+
 // A start of 0 is how CUPTI marks a timestamp that it could not collect.
 bool TraceBuilder::usable(Interval time) {
   if (time.start > Nanoseconds(0) && time.start <= time.end && time.end < latest_time &&
@@ -149,6 +166,24 @@ Index TraceBuilder::stream_index(std::uint32_t process, StreamKey key) {
   const Index index = number(streams_, {process, std::uint64_t{key.context} << 32 | key.id});
   if (index == trace_.streams.size()) trace_.streams.push_back({number(contexts_, {process, key.context}), key.id});
   return index;
+}
+
+Index TraceBuilder::graph_node_index(ScopedId node) {
+  const Index index = number(graph_nodes_, node);
+  trace_.graph_nodes.resize(graph_nodes_.size());
+  return index;
+}
+
+// An executable graph runs copies of the nodes whose edges were recorded, or copies of those copies.
+Index TraceBuilder::find_graph_node(ScopedId node) const {
+  constexpr int deepest_copy = 8;
+  for (int depth = 0; depth < deepest_copy; ++depth) {
+    if (const auto known = graph_nodes_.find(node); known != graph_nodes_.end()) return known->second;
+    const auto original = graph_originals_.find(node);
+    if (original == graph_originals_.end()) break;
+    node.id = original->second;
+  }
+  return none;
 }
 
 // CUDA binds a wait to the event's most recent record at the time of the call.
@@ -186,7 +221,9 @@ void TraceBuilder::link_ops(const CallIndex& calls) {
   std::vector<bool> has_work(trace_.calls.size());
   for (Index index = 0; index < trace_.ops.size(); ++index) {
     Op& op = trace_.ops[index];
-    op.call = calls.find(op_correlations_[index], op.time.end);
+    const PendingOp& ids = op_ids_[index];
+    op.call = calls.find({ids.process, ids.correlation}, op.time.end);
+    if (ids.graph_node != 0) op.graph_node = find_graph_node({ids.process, ids.graph_node});
     if (op.call == none) {
       warn(warning::work_without_call);
     } else {
@@ -257,6 +294,7 @@ Trace TraceBuilder::finish() && {
 
   std::ranges::stable_sort(trace_.ops, {}, [](const Op& op) { return std::tuple(op.time.start, op.call, op.stream); });
   std::ranges::stable_sort(trace_.ranges, {}, [](const Range& range) { return range.time.start; });
+  for (Thread& thread : trace_.threads) std::ranges::sort(thread.samples, {}, &Thread::Sample::time);
   return std::move(trace_);
 }
 

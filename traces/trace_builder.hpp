@@ -33,6 +33,11 @@ class TraceBuilder final : public RecordSink {
     std::uint64_t correlation = 0;
     std::uint64_t event = 0;
   };
+  struct PendingOp {
+    std::uint32_t process = 0;
+    std::uint64_t correlation = 0;
+    std::uint64_t graph_node = 0;
+  };
   struct PendingMark {
     RangeMarkRecord mark;
     std::uint32_t process = 0;
@@ -50,11 +55,16 @@ class TraceBuilder final : public RecordSink {
   void take(const WarningRecord& warning, std::uint32_t process, std::string_view name);
   void take(const SessionRecord& session, std::uint32_t process, std::string_view name);
   void take(const RepeatRecord& repeat, std::uint32_t process, std::string_view name);
+  void take(const GraphNodeRecord& node, std::uint32_t process, std::string_view name);
+  void take(const ThreadSampleRecord& sample, std::uint32_t process, std::string_view name);
 
   bool usable(Interval time);
   void warn(std::string_view name, std::uint64_t count = 1);
   Index thread_index(std::uint32_t process, std::uint64_t thread);
   Index stream_index(std::uint32_t process, StreamKey key);
+
+  Index graph_node_index(ScopedId node);
+  Index find_graph_node(ScopedId node) const;
 
   void link_events();
   void link_syncs(const CallIndex& calls);
@@ -70,7 +80,9 @@ class TraceBuilder final : public RecordSink {
   std::map<ScopedId, Index> streams_;
   std::vector<CallKind> kind_of_name_;
   std::vector<PendingCall> calls_;
-  std::vector<ScopedId> op_correlations_;
+  std::vector<PendingOp> op_ids_;
+  std::map<ScopedId, Index> graph_nodes_;
+  std::map<ScopedId, std::uint64_t> graph_originals_;
   std::vector<std::pair<std::uint32_t, SyncRecord>> syncs_;
   std::vector<std::pair<std::uint32_t, RepeatRecord>> repeats_;
   std::vector<PendingMark> marks_;

@@ -3,7 +3,7 @@ add_library(linkcast_recorder STATIC channel.cpp recorder.cpp)
 set_target_properties(linkcast_recorder PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(linkcast_recorder PUBLIC Threads::Threads)
 
-add_library(linkcast_session STATIC child_process.cpp collector.cpp gpu_check.cpp session.cpp)
+add_library(linkcast_session STATIC child_process.cpp collector.cpp gpu_check.cpp session.cpp thread_sampler.cpp)
 target_link_libraries(linkcast_session PUBLIC linkcast_recorder linkcast_traces ${CMAKE_DL_LIBS})
 
 add_executable(linkcast-capture main.cpp)
@@ -14,6 +14,7 @@ if(LINKCAST_HAS_CUDA AND TARGET CUDA::cupti)
     injected/activity.cpp
     injected/call_tracer.cpp
     injected/device_tracer.cpp
+    injected/graph_tracer.cpp
     injected/injection.cpp
     injected/nvtx.cpp
     injected/slow_link.cpp

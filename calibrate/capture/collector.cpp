@@ -47,6 +47,7 @@ void Collector::guarded(Step step) {
 void Collector::collect() {
   guarded([this] {
     drain();
+    if (now() < channel_.progress.closes.load()) sampler_.sample(writer_);
     if (steady_now() - last_checkpoint_ >= checkpoint_period) checkpoint();
   });
 }
@@ -66,8 +67,14 @@ Collected Collector::finish(bool complete) {
 }
 
 void Collector::add(const Record& record) {
-  if (std::holds_alternative<CallRecord>(record.body)) ++collected_.calls;
-  if (std::holds_alternative<OpRecord>(record.body)) ++collected_.ops;
+  if (const auto* call = std::get_if<CallRecord>(&record.body)) {
+    ++collected_.calls;
+    sampler_.watch(record.process, call->thread);
+  }
+  if (const auto* op = std::get_if<OpRecord>(&record.body)) {
+    ++collected_.ops;
+    while (const auto shared = sharing_.extract(op->device)) warn(shared.mapped(), 1);
+  }
   if (const auto* warning = std::get_if<WarningRecord>(&record.body)) {
     collected_.warnings[std::string(record.name)] += warning->count;
   }

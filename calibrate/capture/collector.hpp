@@ -4,6 +4,8 @@
 #include <string>
 
 #include "calibrate/capture/channel.hpp"
+#include "calibrate/capture/gpu_check.hpp"
+#include "calibrate/capture/thread_sampler.hpp"
 #include "traces/lct_writer.hpp"
 #include "traces/warnings.hpp"
 
@@ -40,6 +42,8 @@ class Collector final : private RecordSink {
   OutputFile& file_;
   LctWriter writer_;
   Collected collected_;
+  ThreadSampler sampler_;
+  std::multimap<std::uint32_t, std::string_view> sharing_ = find_gpu_sharing();  // until a GPU is first used
   Nanoseconds last_checkpoint_{};
   Nanoseconds clock_offset_;
 };

@@ -3,6 +3,10 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <array>
+
+#include "traces/warnings.hpp"
+
 namespace linkcast::capture {
 namespace {
 
@@ -35,7 +39,41 @@ void require_gpu() {
   }
 }
 
+bool has_other_processes(void* driver, int device) {
+  constexpr int insufficient_size = 7;  // NVML's answer when there is something to put in an empty list
+  void* nvml = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  if (nvml == nullptr || call_driver(nvml, "nvmlInit_v2") != 0) return false;
+  std::array<char, 32> bus{};
+  void* handle = nullptr;
+  unsigned count = 0;
+  const bool in_use = call_driver(driver, "cuDeviceGetPCIBusId", bus.data(), int{bus.size()}, device) == 0 &&
+                      call_driver(nvml, "nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &handle) == 0 &&
+                      call_driver(nvml, "nvmlDeviceGetComputeRunningProcesses_v3", handle, &count,
+                                  static_cast<void*>(nullptr)) == insufficient_size;
+  call_driver(nvml, "nvmlShutdown");
+  return in_use;
+}
+
 }  // namespace
+
+std::multimap<std::uint32_t, std::string_view> find_gpu_sharing() {
+  constexpr int mps_enabled_attribute = 133;
+  std::multimap<std::uint32_t, std::string_view> sharing;
+  void* driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  int devices = 0;
+  if (driver != nullptr) call_driver(driver, "cuDeviceGetCount", &devices);
+  for (int device = 0; device < devices; ++device) {
+    std::array<char, 256> name{};
+    int mps = 0;
+    call_driver(driver, "cuDeviceGetName", name.data(), int{name.size()}, device);
+    call_driver(driver, "cuDeviceGetAttribute", &mps, mps_enabled_attribute, device);
+    if (std::string_view(name.data()).find(" MIG ") != std::string_view::npos)
+      sharing.emplace(device, warning::gpu_under_mig);
+    if (mps != 0) sharing.emplace(device, warning::gpu_under_mps);
+    if (has_other_processes(driver, device)) sharing.emplace(device, warning::gpu_in_use);
+  }
+  return sharing;
+}
 
 fs::path require_capture_support() {
   require_gpu();

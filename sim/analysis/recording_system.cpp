@@ -35,7 +35,7 @@ PerDirection<std::vector<Sample>> sample_copies(const Program& program, HostMemo
     if (!op.crosses_host_link() || op.memory != memory || op.bytes < smallest_sample_bytes) continue;
     const Direction opposite = op.copy == CopyKind::h2d ? Direction::d2h : Direction::h2d;
     const Nanoseconds opposed = busy[trace.streams[op.stream].device][opposite].during(op.time);
-    samples[direction_of(op)].push_back({op.bytes, op.time.length() - opposed + engine_turnaround, opposed});
+    samples[direction_of(op)].push_back({op.bytes, op.time.length() - opposed, opposed});
   }
   return samples;
 }
@@ -64,11 +64,6 @@ std::optional<double> observe_both_ways(const Curve& curve, const std::vector<Sa
   return std::clamp(median(shares), 0.4, 1.0);
 }
 
-// The standard deviation that a normal distribution with these quartiles would have, over the median.
-double relative_spread(const std::vector<double>& values) {
-  return values.empty() ? 0 : (quantile(values, 0.75) - quantile(values, 0.25)) / 1.349 / median(values);
-}
-
 // Rates decide, since one GPU model comes on several links; the GPU's name is all there is without pinned copies.
 const System& closest_shipped(const Trace& trace, const PerDirection<std::vector<Sample>>& pinned) {
   const auto distance = [&](const System& system) {
@@ -89,7 +84,8 @@ void fit_bandwidth(Curve& curve, const std::vector<Sample>& samples, double both
   // The latency stays, so the bandwidth is approached in a few rounds.
   for (int round = 0; round < 4; ++round)
     curve.bandwidth.value.bytes_per_second /= median(excess_over(curve, samples, both_ways));
-  curve.bandwidth = {curve.bandwidth.value, Origin::measured, std::string(from_trace)};
+  curve.bandwidth.origin = Origin::measured;
+  curve.bandwidth.source = from_trace;
 }
 
 }  // namespace
@@ -109,9 +105,6 @@ RecordingSystem identify_recording_system(const Program& program, const std::opt
       fit_bandwidth(link.pinned[direction], pinned[direction], both_ways);
       fit_bandwidth(staging, pageable[direction], 1);
     }
-    recording.copy_noise = std::max({recording.copy_noise,
-                                     relative_spread(excess_over(link.pinned[direction], pinned[direction], both_ways)),
-                                     relative_spread(excess_over(staging, pageable[direction], 1))});
   }
   return recording;
 }

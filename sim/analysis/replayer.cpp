@@ -31,7 +31,8 @@ Replayer::Replayer(const Program& program, const RecordingSystem& source, Stance
     const Op& op = trace.ops[node.op];
     const Stream& stream = trace.streams[op.stream];
     if (op.crosses_host_link()) {
-      task = {Task::Kind::transfer, {}, engine_of(op, copies.stays_pageable(op)), copies.load(op).bytes_per_second};
+      task = {Task::Kind::transfer, {}, engine_of(op, copies.stays_pageable(op)), copies.load(op).bytes_per_second, 0,
+              node.turnaround};
     } else if (const double share = gpu_share(trace, op); share > 0) {
       task = {Task::Kind::kernel, {}, stream.device, share, stream.priority};
     }
@@ -109,6 +110,8 @@ Nanoseconds Replayer::run(const System& target, const WhatIf& what_if, const Lee
     task.alone = rounded(copies.time(op, task.alone) * leeway.copy_time);
     task.resource = engine_of(op, copies.stays_pageable(op));
     task.demand = copies.load(op).bytes_per_second;
+    if (trace.profiler != Profiler::unknown)
+      task.turnaround = rounded(Duration(task.turnaround) * std::max(0.0, 1 - leeway.profiler_cost));
   }
 
   const Nanoseconds bare_launch = rounded(source_.system.host.launch_latency.value);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "sim/analysis/summary.hpp"
 #include "sim/graph/statistics.hpp"
 
 namespace linkcast {
@@ -12,23 +13,47 @@ namespace {
 
 // An assumed figure is named if its spread moves the result by this share.
 constexpr double noticeable = 0.005;
+// A figure's spread also covers other machines. Two runs on one shared host have been seen to differ by this much.
+constexpr double widest_run_to_run_spread = 0.1;
 
-// How much kernels of one name and size differ from each other, weighted by their time.
-double kernel_noise(const Program& program) {
-  std::map<std::pair<NameId, std::uint64_t>, std::vector<Nanoseconds>> lengths;
+// How much the speed of some ops wandered during the recording, relative to their time. What differs from one op to
+// the next averages out over a run; what differs from one part of a run to another also differs between runs.
+template <class Select>
+double wander(const Program& program, Select select) {
+  constexpr std::size_t parts = 4;
+  constexpr std::size_t fewest_per_part = 4;
+  std::map<std::tuple<NameId, CopyKind, std::uint64_t, std::uint64_t>, std::vector<Nanoseconds>> alike;
   for (const Index index : program.by_end) {
     const Op& op = program.trace.ops[index];
-    if (op.kind == OpKind::kernel) lengths[{op.name, op.shape.blocks}].push_back(op.time.length());
+    if (select(op)) alike[{op.name, op.copy, op.bytes, op.shape.blocks}].push_back(op.time.length());
   }
-  Duration deviation{};
+  // Ops of one name and size can still do different work, which the lower quartile mostly looks past.
+  std::array<Duration, parts> totals{};
+  for (const auto& [kind, times] : alike) {
+    const std::size_t each = times.size() / parts;
+    for (std::size_t part = 0; part < parts && each >= fewest_per_part; ++part) {
+      const std::span of_part = std::span(times).subspan(part * each, each);
+      totals[part] += Duration(quantile(std::vector(of_part.begin(), of_part.end()), 0.25)) * each;
+    }
+  }
+  const auto [least, most] = std::ranges::minmax(totals);
+  return most > Duration(0) ? 2 * (most - least) / (most + least) : 0;
+}
+
+// The larger of what the recording shows and what calibration found for the kinds of copy in it.
+double copy_noise(const Program& program, const System& source) {
+  Duration spread{};
   Duration total{};
-  for (auto& [kernel, times] : lengths) {
-    const Nanoseconds usual = median(times);
-    for (Nanoseconds& time : times) time = abs(time - usual);
-    deviation += Duration(median(times)) * times.size();
-    total += Duration(usual) * times.size();
+  for (const Index index : program.by_end) {
+    const Op& op = program.trace.ops[index];
+    if (!op.crosses_host_link()) continue;
+    const auto& curves = op.memory == HostMemory::pageable ? source.host.pageable : source.host_link.pinned;
+    const Figure<Bandwidth>& bandwidth = curves[direction_of(op)].bandwidth;
+    spread += Duration(op.time.length()) * std::min(bandwidth.spread, widest_run_to_run_spread);
+    total += op.time.length();
   }
-  return total > Duration(0) ? 1.4826 * deviation / total : 0;  // from median deviation to standard deviation
+  return std::max(total > Duration(0) ? spread / total : 0,
+                  wander(program, [](const Op& op) { return op.crosses_host_link(); }));
 }
 
 class RangeFinder {
@@ -105,10 +130,11 @@ class RangeFinder {
 void estimate_range(const Program& program, const RecordingSystem& source, const Replayer& replayer,
                     const WhatIf& what_if, Prediction& prediction) {
   RangeFinder finder(replayer, what_if, prediction);
-  finder.vary_leeway({"copy_noise", "the noise in the recorded copies", "record while the host is quiet"},
-                     &Leeway::copy_time, source.copy_noise);
-  finder.vary_leeway({"kernel_noise", "the noise in the recorded kernels", "record with the GPU warm and to itself"},
-                     &Leeway::kernel_time, kernel_noise(program));
+  finder.vary_leeway({"copy_noise", "how the link's rate varies from run to run",
+                      "calibrate and record on a quiet host, and give --from"},
+                     &Leeway::copy_time, copy_noise(program, source.system));
+  finder.vary_leeway({"kernel_noise", "how the kernels' speed varies", "record with the GPU warm and to itself"},
+                     &Leeway::kernel_time, wander(program, [](const Op& op) { return op.kind == OpKind::kernel; }));
   finder.vary_leeway({"profiler_cost", "the profiler's own cost", "record a longer window with linkcast capture"},
                      &Leeway::profiler_cost, 1);
   finder.add({"control", "the error of the control", "try a window with fewer threads and streams"},

@@ -4,17 +4,14 @@
 
 #include <algorithm>
 
-#include "sim/analysis/recording_system.hpp"
 #include "sim/analysis/summary.hpp"
 #include "sim/graph/occupancy.hpp"
 
 namespace linkcast {
 namespace {
 
-// Curves count the engine's turnaround and records do not. A ratio of exactly 1 gives back `own` exactly.
-Duration stretch(Duration own, double ratio) {
-  return std::max(Duration(0), own + (own + engine_turnaround) * (ratio - 1));
-}
+// Between the repeats of a traced copy, the GPU writes timestamps for this long on H100.
+constexpr Duration traced_repeat_gap = std::chrono::nanoseconds(1500);
 
 }  // namespace
 
@@ -44,7 +41,9 @@ double CopyModel::staging_ratio(const Op& op) const {
 }
 
 Duration CopyModel::time(const Op& op, Duration own) const {
-  return op.bytes == 0 ? own : stretch(time_once(op, own), repeat_ratio(op));
+  if (op.bytes == 0) return own;
+  const int gaps = op.call == none ? 0 : std::max(0, trace_.calls[op.call].repeats - 1);
+  return time_once(op, own - std::min(gaps * traced_repeat_gap, own / 2)) * repeat_ratio(op);
 }
 
 Duration CopyModel::time_once(const Op& op, Duration own) const {
@@ -52,8 +51,7 @@ Duration CopyModel::time_once(const Op& op, Duration own) const {
   const Curve& target = target_.host_link.pinned[direction_of(op)];
   // A small pageable upload is staged inside its call, and its record is a pinned copy.
   const bool staged_in_call = op.copy == CopyKind::h2d && op.bytes <= staging_buffer_bytes;
-  if (op.memory != HostMemory::pageable || staged_in_call)
-    return stretch(own, target.time(op.bytes) / source.time(op.bytes));
+  if (op.memory != HostMemory::pageable || staged_in_call) return own * (target.time(op.bytes) / source.time(op.bytes));
 
   const Duration link_bound = target.time(op.bytes) * std::min(1.0, own / source.time(op.bytes));
   if (what_if_.pinned) return link_bound;

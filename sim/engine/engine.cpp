@@ -118,8 +118,7 @@ class Simulation {
     const Index node = engine.waiting.front();
     engine.waiting.pop_front();
     engine.busy = true;
-    events_.push(
-        {std::max({now_, timeline_[node].start, engine.free_since + graph_.nodes()[node].turnaround}), node, true});
+    events_.push({std::max({now_, timeline_[node].start, engine.free_since + tasks_[node].turnaround}), node, true});
   }
 
   void start(Index node) {

@@ -31,6 +31,7 @@ struct Task {
   Index resource = 0;         // the GPU or the copy engine
   double demand = 0;          // a kernel's share of the GPU, or a transfer's bytes per second, when alone
   std::int32_t priority = 0;  // of a kernel; lower goes first
+  Nanoseconds turnaround{};   // of a transfer: what its engine needs between the previous transfer and this one
 };
 
 // Below this speed a task stands still: it is what rounding leaves of a full GPU.

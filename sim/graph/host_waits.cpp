@@ -1,5 +1,6 @@
 #include "sim/graph/host_waits.hpp"
 
+#include <numeric>
 #include <tuple>
 
 #include "sim/graph/statistics.hpp"
@@ -49,30 +50,45 @@ struct Request {
   Interval time;
 };
 
-// Workers that start together deliver together, so the distance between waits is their number.
-void add_producer_waits(const Program& program, const std::vector<Request>& requests, HostWaits& waits) {
+// Workers that start together deliver together, so the distance between the long waits is their number.
+std::size_t count_workers(const std::vector<Request>& requests) {
+  std::vector<Nanoseconds> lengths(requests.size());
+  std::ranges::transform(requests, lengths.begin(), [](const Request& request) { return request.time.length(); });
+  std::ranges::sort(lengths);
+  // Half of all the waiting is done in waits at least this long.
+  Nanoseconds half = std::accumulate(lengths.begin(), lengths.end(), 0ns) / 2;
+  const Nanoseconds typical =
+      *std::ranges::find_if(lengths, [&](Nanoseconds length) { return (half -= length) <= 0ns; });
+
+  std::vector<std::size_t> distances;
+  std::optional<std::size_t> previous;
+  for (std::size_t item = 0; item < requests.size(); ++item) {
+    if (requests[item].time.length() < typical / 2) continue;
+    if (previous) distances.push_back(item - *previous);
+    previous = item;
+  }
+  return median(distances, std::size_t{1});
+}
+
+// A request that took `margin` longer than it takes to fetch a ready item was a wait for that item.
+void add_producer_waits(const Program& program, const std::vector<Request>& requests, Nanoseconds margin,
+                        HostWaits& waits) {
   std::vector<Nanoseconds> lengths(requests.size());
   std::ranges::transform(requests, lengths.begin(), [](const Request& request) { return request.time.length(); });
   const Nanoseconds dequeue = std::min(quantile(lengths, 0.1), longest_dequeue);
-
-  std::vector<std::size_t> blocked;
-  std::vector<std::size_t> distances;
+  const std::size_t depth = prefetch_factor * count_workers(requests);
   for (std::size_t item = 0; item < requests.size(); ++item) {
-    if (lengths[item] <= dequeue + longest_dequeue) continue;
-    if (!blocked.empty()) distances.push_back(item - blocked.back());
-    blocked.push_back(item);
-  }
-  const std::size_t depth = prefetch_factor * median(distances, std::size_t{1});
-  for (const std::size_t item : blocked) {
+    if (lengths[item] < dequeue + margin) continue;
     const Request& request = requests[item];
-    const Index step = request.step;
-    waits.try_emplace(step, HostWait{.own_work = gap_before(program, step).length() - request.time.length() + dequeue,
-                                     .item_ready = request.time.end - dequeue,
-                                     .room_made_by = item >= depth ? requests[item - depth].step : none});
+    waits.try_emplace(request.step,
+                      HostWait{.own_work = gap_before(program, request.step).length() - lengths[item] + dequeue,
+                               .item_ready = request.time.end - dequeue,
+                               .room_made_by = item >= depth ? requests[item - depth].step : none});
   }
 }
 
-void add_loader_waits(const Program& program, HostWaits& waits) {
+// A loader that kept up may have had little to spare: leaning tight, each batch was ready only just in time.
+void add_loader_waits(const Program& program, Stance stance, HostWaits& waits) {
   std::map<Index, std::vector<Request>> requests;  // by thread
   for (const Range& range : program.trace.ranges) {
     if (program.trace.names[range.name] != loader_annotation || range.time.start < program.window.host.start) continue;
@@ -85,7 +101,8 @@ void add_loader_waits(const Program& program, HostWaits& waits) {
     if (gap.end >= range.time.end)
       requests[range.thread].push_back({index, {std::clamp(range.time.start, gap.start, gap.end), range.time.end}});
   }
-  for (const auto& [thread, of_thread] : requests) add_producer_waits(program, of_thread, waits);
+  for (const auto& [thread, of_thread] : requests)
+    add_producer_waits(program, of_thread, stance == Stance::tight ? 0ns : longest_dequeue, waits);
 }
 
 class HandoffFinder {
@@ -98,7 +115,8 @@ class HandoffFinder {
     std::ranges::stable_sort(by_end_, {}, [&](Index step) { return program.steps[step].time.end; });
   }
 
-  void add_waits(const std::vector<Index>& site, HostWaits& waits) const {
+  // False if the site's gaps are no handoffs.
+  bool add_waits(const std::vector<Index>& site, HostWaits& waits) const {
     std::vector<std::pair<Index, Index>> handoffs;
     std::vector<Nanoseconds> short_gaps;
     std::size_t long_gaps = 0;
@@ -120,12 +138,16 @@ class HandoffFinder {
       beyond_chance &= 10 * lag < quiet || next_[other] == none;
     }
     // Chance alone passes half of the gaps.
-    if (4 * handoffs.size() < 3 * long_gaps || (handoffs.size() < 4 && !beyond_chance)) return;
+    if (handoffs.empty() || 4 * handoffs.size() < 3 * long_gaps || (handoffs.size() < 4 && !beyond_chance))
+      return false;
     const Nanoseconds usual_work = median(std::move(short_gaps));
     for (const auto& [step, other] : handoffs) {
-      const Nanoseconds own_work = std::min(usual_work, gap_before(program_, step).length());
+      const Nanoseconds gap = gap_before(program_, step).length();
+      const Nanoseconds blocked = std::min(program_.steps[step].blocked_before, gap);
+      const Nanoseconds own_work = blocked > 0ns ? gap - blocked : std::min(usual_work, gap);
       waits.try_emplace(step, HostWait{.own_work = own_work, .released_by = other});
     }
+    return true;
   }
 
  private:
@@ -144,23 +166,43 @@ class HandoffFinder {
   std::vector<Index> next_;  // the same thread's next step
 };
 
+// What the thread was most often found doing in the site's gaps, when it was not running.
+ThreadState blocked_state(const Program& program, const std::vector<Index>& site) {
+  const std::vector<Thread::Sample>& samples = program.trace.threads[program.steps[site.front()].thread].samples;
+  std::map<ThreadState, int> found;
+  for (const Index step : site) {
+    const Interval gap = gap_before(program, step);
+    auto sample = std::ranges::lower_bound(samples, gap.start, {}, &Thread::Sample::time);
+    for (; sample != samples.end() && sample->time < gap.end; ++sample) ++found[sample->state];
+  }
+  if (found[ThreadState::waiting] + found[ThreadState::sleeping] == 0) return ThreadState::unknown;
+  return found[ThreadState::waiting] > found[ThreadState::sleeping] ? ThreadState::waiting : ThreadState::sleeping;
+}
+
+// Our own capture knows which part of a gap was spent off the CPU. In other traces all of it may have been.
+void add_gap_waits(const Program& program, const std::vector<Index>& site, HostWaits& waits) {
+  const bool measured = program.trace.profiler == Profiler::linkcast;
+  std::vector<Request> requests;
+  for (const Index step : site) {
+    const Interval gap = gap_before(program, step);
+    requests.push_back(
+        {step, {measured ? std::max(gap.start, gap.end - program.steps[step].blocked_before) : gap.start, gap.end}});
+  }
+  add_producer_waits(program, requests, measured ? shortest_wait : longest_dequeue, waits);
+}
+
 }  // namespace
 
 std::map<Index, HostWait> find_host_waits(const Program& program, Stance stance) {
   HostWaits waits;
-  add_loader_waits(program, waits);
-  const std::vector<std::vector<Index>> sites = group_by_site(program);
+  add_loader_waits(program, stance, waits);
   const HandoffFinder handoffs(program);
-  for (const std::vector<Index>& site : sites) handoffs.add_waits(site, waits);
-
-  // Nothing tells the remaining long gaps from work. They may all be waits.
-  for (const std::vector<Index>& site : sites) {
-    if (stance != Stance::loose || site.size() < 2) continue;
-    std::vector<Request> requests(site.size());
-    std::ranges::transform(site, requests.begin(), [&](Index step) {
-      return Request{step, gap_before(program, step)};
-    });
-    add_producer_waits(program, requests, waits);
+  for (const std::vector<Index>& site : group_by_site(program)) {
+    const ThreadState state = blocked_state(program, site);
+    if (state == ThreadState::sleeping || handoffs.add_waits(site, waits) || site.size() < 2) continue;
+    // Leaning tight, a thread waits for a helper that starts only when asked, which is as good as work.
+    if (stance == Stance::loose || (stance == Stance::likely && state == ThreadState::waiting))
+      add_gap_waits(program, site, waits);
   }
   return waits;
 }

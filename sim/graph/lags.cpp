@@ -15,6 +15,9 @@ using Links = std::span<const Draft::Link>;
 // For a kind of lag that the trace never shows. A copy and its sync take 6 to 7 us on H100, over three such lags.
 constexpr Nanoseconds usual_lag = 2us;
 
+// Between two kernels of a stream without a profiler. Copies follow each other with no gap (docs/model.md).
+constexpr Nanoseconds untraced_gap = 1us;
+
 // What tracing adds to a launch, measured on a loop of empty kernels (docs/model.md).
 Nanoseconds tracing_cost_per_launch(Profiler profiler) {
   switch (profiler) {
@@ -141,9 +144,17 @@ class Settler {
     return {link.from, link.to, lag, profiler_cost(link, lag), link.cause, link.inferred};
   }
 
+  // The GPU writes a timestamp to the host on either side of an op, which takes longer the busier the link is.
+  Nanoseconds device_profiler_cost(const Draft::Link& link, Nanoseconds lag) const {
+    if (link.cause == Cause::launch || lag > reaction_time) return 0ns;
+    return std::max(
+        0ns, lag - (is_copy(link.from) && is_copy(link.to) && link.cause == Cause::stream_order ? 0ns : untraced_gap));
+  }
+
   Nanoseconds profiler_cost(const Draft::Link& link, Nanoseconds lag) const {
     const Node& to = draft_.nodes[link.to];
-    if (to.op != none || lag <= 0ns) return 0ns;
+    if (lag <= 0ns || draft_.program.trace.profiler == Profiler::unknown) return 0ns;
+    if (to.op != none) return device_profiler_cost(link, lag);
     const Nanoseconds stalled = stalls_.during({to.recorded.start - lag, to.recorded.start});
     if (to.issues == none || link.cause != Cause::host_order) return stalled;
     // On a host faster than the one measured, tracing is cheaper too: it never cost more than the launch itself.

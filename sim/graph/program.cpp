@@ -91,12 +91,16 @@ Program::Program(const Trace& source, const Window& part)
   }
 
   Index next_op = 0;
+  std::vector<Nanoseconds> blocked(trace.threads.size());
   for (Index index = 0; index < trace.calls.size(); ++index) {
     const Call& call = trace.calls[index];
     Step step{.time = call.time, .call = index, .thread = call.thread, .kind = call.kind, .first_op = next_op};
     for (; next_op < launched.size() && trace.ops[launched[next_op]].call == index; ++next_op) ++step.op_count;
     const bool orders_work = step.op_count > 0 || (call.kind != CallKind::other && call.kind != CallKind::allocation);
-    if (contains(window, call) && (orders_work || !drives_gpu[call.thread])) steps.push_back(step);
+    blocked[call.thread] += call.blocked_before;
+    if (!contains(window, call) || (!orders_work && drives_gpu[call.thread])) continue;
+    step.blocked_before = std::exchange(blocked[call.thread], {});
+    steps.push_back(step);
   }
   fold_polling_loops(*this);
 

@@ -22,6 +22,7 @@ struct Step {
   Index previous = none;            // the thread's step before this one
   Index first_op = 0;               // into Program::launched
   Index op_count = 0;
+  Nanoseconds blocked_before{};  // of the time since the previous step, what is known to have been spent off the CPU
 };
 
 // A window of a trace, arranged as what the host threads did in order and what each step launched.

@@ -1,5 +1,6 @@
 #include "sim/graph/streams.hpp"
 
+#include <set>
 #include <utility>
 
 #include "sim/graph/occupancy.hpp"
@@ -122,7 +123,7 @@ void Streams::add_in_stream(Index op, Index issued) {
 }
 
 // A graph runs as one unit of its launching stream. Its nodes appear on streams of the driver's choosing, one per
-// branch, and no profiler names its edges: they are the order within those streams, and what timing shows across them.
+// branch. Where its edges were not recorded, they are the order within those streams and what timing shows across them.
 void Streams::launch_graph(const Step& step, Index issued) {
   const std::span<const Index> ops = draft_.program.ops_of(step);
   if (ops.empty()) return;
@@ -136,20 +137,41 @@ void Streams::launch_graph(const Step& step, Index issued) {
   add_backlog(home, trace_.ops[ops.front()].time.start);
   const Frontier before = of_stream(home);
 
+  const bool edges_known = std::ranges::all_of(ops, [this](Index op) { return trace_.ops[op].graph_node != none; });
+  std::map<Index, Frontier> done;  // by graph node
   Frontier branches;
   for (const Index op : ops) {
-    Frontier causes;
+    const Op& record = trace_.ops[op];
+    Frontier causes = edges_known ? causes_in_graph(record.graph_node, done) : Frontier{};
     for (const Pending& branch : branches) {
-      const bool could_join = stance_ == Stance::tight && draft_.end_of(branch.node) <= trace_.ops[op].time.start;
-      if (op_of(branch.node).stream == trace_.ops[op].stream || could_join) causes.push_back({branch.node, true});
+      const bool could_join =
+          !edges_known && stance_ == Stance::tight && draft_.end_of(branch.node) <= record.time.start;
+      if (op_of(branch.node).stream == record.stream || could_join) merge(causes, {{branch.node, !edges_known}});
     }
     if (causes.empty()) causes = before;
-    add_cause_by_timing(op, issued, causes);
+    if (!edges_known) add_cause_by_timing(op, issued, causes);
     add_op(op, issued, std::move(causes), false);
-    streams_[trace_.ops[op].stream].uninterrupted = false;
+    streams_[record.stream].uninterrupted = false;
+    done[record.graph_node] = {{draft_.node_of_op[op]}};
     merge(branches, {{draft_.node_of_op[op]}});
   }
   streams_[home].frontier = branches;
+}
+
+// Empty, event and host nodes leave no op, so the ops behind them stand in.
+Streams::Frontier Streams::causes_in_graph(Index graph_node, const std::map<Index, Frontier>& done) const {
+  Frontier causes;
+  std::set<Index> seen;
+  for (std::vector<Index> open = trace_.graph_nodes[graph_node]; !open.empty();) {
+    const Index node = open.back();
+    open.pop_back();
+    if (const auto ran = done.find(node); ran != done.end()) {
+      merge(causes, ran->second);
+    } else if (seen.insert(node).second) {
+      open.insert(open.end(), trace_.graph_nodes[node].begin(), trace_.graph_nodes[node].end());
+    }
+  }
+  return causes;
 }
 
 // An op that starts well after its known causes, just as an op of another stream ends, was waiting for that op.

@@ -48,6 +48,7 @@ class Streams {
   void add_backlog(Index stream, Nanoseconds started_by);
   void add_in_stream(Index op, Index issued);
   void launch_graph(const Step& step, Index issued);
+  Frontier causes_in_graph(Index graph_node, const std::map<Index, Frontier>& done) const;
   // Returns the causes that were still running when the op ended, and so were not its causes.
   Frontier add_op(Index op, Index issued, Frontier causes, bool held);
   void add_cause_by_timing(Index op, Index issued, Frontier& causes) const;

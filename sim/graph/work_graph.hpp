@@ -38,7 +38,7 @@ struct Node {
   Index op = none;
   Index issues = none;       // of an instant: the first op that a call hands over then, without waiting for it
   Index continues = none;    // of a copy: the copy that it follows directly in its stream
-  Nanoseconds turnaround{};  // of a copy: how long its engine needs after the previous copy
+  Nanoseconds turnaround{};  // of a copy: its recorded distance from the previous copy on its engine, less any waiting
   bool queued = true;        // false if the recording shows it running where the model has no room for it
 };
 

@@ -21,7 +21,8 @@ OpRecord device_op(const Activity& activity, OpKind kind) {
           .device = activity.deviceId,
           .stream = {activity.contextId, activity.streamId},
           .time = time_of(activity),
-          .correlation = activity.correlationId};
+          .correlation = activity.correlationId,
+          .graph_node = activity.graphNodeId};
 }
 
 std::string_view text(const char* name) { return name == nullptr ? "" : name; }

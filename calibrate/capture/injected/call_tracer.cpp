@@ -5,6 +5,8 @@
 
 #include "calibrate/capture/injected/cupti_status.hpp"
 #include "calibrate/capture/injected/device_tracer.hpp"
+#include "calibrate/capture/injected/graph_tracer.hpp"
+#include "calibrate/capture/injected/off_cpu_clock.hpp"
 #include "calibrate/capture/injected/slow_link.hpp"
 #include "traces/call_kind.hpp"
 #include "traces/warnings.hpp"
@@ -22,6 +24,7 @@ struct Function {
   CallKind kind = CallKind::other;
   bool per_thread = false;  // a null stream means the thread's own default stream
   bool ends_context = false;
+  bool instantiates_graph = false;
 };
 // Later drivers add functions, so this is larger than the header's count.
 std::array<Function, 2 * CUPTI_DRIVER_TRACE_CBID_SIZE> functions;
@@ -30,6 +33,8 @@ struct ThisThread {
   int depth = 0;  // of driver calls: repeated copies and our own queries nest inside the program's call
   Nanoseconds entered{};
   bool admitted = false;
+  OffCpuClock off_cpu;
+  Nanoseconds blocked_before{};
   // A polling loop makes a million failed queries a second; they are recorded as one.
   std::optional<CallRecord> polling;
   std::string_view polling_name;
@@ -90,7 +95,9 @@ void record_call(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackDa
   CallRecord call{.thread = Recorder::thread_id(),
                   .time = {this_thread.entered, returned},
                   .correlation = data.correlationId,
-                  .not_ready = result == CUDA_ERROR_NOT_READY};
+                  .not_ready = result == CUDA_ERROR_NOT_READY,
+                  .blocked_before = this_thread.blocked_before};
+  this_thread.off_cpu.lap(returned);  // a call that blocks is no part of the next gap
   add_arguments(id, data, call);
 
   std::optional<CallRecord>& polling = this_thread.polling;
@@ -109,7 +116,6 @@ void record_call(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackDa
 }
 
 bool maps_host_data(CUpti_CallbackId id, const CUpti_CallbackData& data) {
-  if (*static_cast<const CUresult*>(data.functionReturnValue) != CUDA_SUCCESS) return false;
   std::size_t bytes = 0;
   if (id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged) bytes = parameters<cuMemAllocManaged_params>(data).bytesize;
   if (id == CUPTI_DRIVER_TRACE_CBID_cuMemHostGetDevicePointer_v2) {
@@ -122,6 +128,7 @@ void enter(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackData& da
   if (functions[id].ends_context) flush_device_records();
   this_thread.entered = now();
   this_thread.admitted = functions[id].kind != CallKind::other && recorder.admits_call(this_thread.entered);
+  if (this_thread.admitted) this_thread.blocked_before = this_thread.off_cpu.lap(this_thread.entered);
   if (!recorder.has_range() && is_landmark(functions[id].kind)) recorder.pass_landmark(this_thread.entered);
 
   const Settings& settings = recorder.settings();
@@ -136,6 +143,8 @@ void leave(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackData& da
   const Nanoseconds returned = now();
   if (!recorder.has_range() && is_landmark(functions[id].kind)) recorder.pass_landmark(returned);
   if (this_thread.admitted) record_call(recorder, id, data, returned);
+  if (*static_cast<const CUresult*>(data.functionReturnValue) != CUDA_SUCCESS) return;
+  if (functions[id].instantiates_graph) record_graph(parameters<cuGraphInstantiateWithFlags_params>(data).hGraph);
   if (maps_host_data(id, data)) recorder.emit(warning::host_memory_mapped, WarningRecord{});
 }
 
@@ -146,6 +155,8 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
     succeeded(static_cast<const CUpti_StateData*>(payload)->notification.result, "CUPTI stopped tracing");
     return;
   }
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+    return record_graph_node_copy(*static_cast<const CUpti_ResourceData*>(payload));
   const auto& data = *static_cast<const CUpti_CallbackData*>(payload);
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (++this_thread.depth == 1) enter(recorder, id, data);
@@ -158,8 +169,8 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
 // A timed rerun listens to as little as it can, so that it runs as if untraced.
 bool is_wanted(const Recorder& recorder, const Function& function) {
   if (recorder.settings().record) {
-    return function.kind != CallKind::other || function.ends_context || function.name == "cuMemAllocManaged" ||
-           function.name == "cuMemHostGetDevicePointer_v2";
+    return function.kind != CallKind::other || function.ends_context || function.instantiates_graph ||
+           function.name == "cuMemAllocManaged" || function.name == "cuMemHostGetDevicePointer_v2";
   }
   if (is_sync(function.kind)) return !recorder.has_range();
   return is_landmark(function.kind) && (!recorder.has_range() || recorder.settings().copy_repeats > 1);
@@ -190,12 +201,15 @@ bool start_call_tracer() {
   CUpti_SubscriberHandle subscriber = nullptr;
   if (!subscribe(subscriber)) return false;
   cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+  if (recorder.settings().record)
+    cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
   for (CUpti_CallbackId id = 1; id < functions.size(); ++id) {
     const char* text = nullptr;
     if (cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;
     const std::string_view name = text;
     functions[id] = {name, classify_call(name), name.ends_with("_ptsz") || name.ends_with("_ptds"),
-                     name.starts_with("cuCtxDestroy") || name.starts_with("cuDevicePrimaryCtxReset")};
+                     name.starts_with("cuCtxDestroy") || name.starts_with("cuDevicePrimaryCtxReset"),
+                     name.starts_with("cuGraphInstantiate")};
     if (is_wanted(recorder, functions[id])) cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
   return true;
