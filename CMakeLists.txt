@@ -57,6 +57,11 @@ find_package(ZLIB REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
 
+# Parsing a command line takes no time, and optimising CLI11 takes half a minute for each program.
+function(linkcast_command_line source)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 add_subdirectory(traces)
 add_subdirectory(models)
 add_subdirectory(sim)

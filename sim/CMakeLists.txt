@@ -33,3 +33,5 @@ target_link_libraries(linkcast_commands PUBLIC linkcast_report)
 add_executable(linkcast cli/main.cpp)
 target_compile_definitions(linkcast PRIVATE LINKCAST_VERSION="${PROJECT_VERSION}")
 target_link_libraries(linkcast PRIVATE linkcast_commands CLI11::CLI11)
+
+linkcast_command_line(cli/main.cpp)

@@ -151,6 +151,7 @@ LctWriter::~LctWriter() = default;
 
 void LctWriter::add(const Record& record) {
   pb::Record* out = chunk_->message.add_records();
+  has_ops_ |= std::holds_alternative<OpRecord>(record.body);
   out->set_process(record.process);
   out->set_name(chunk_->names.intern(record.name));
   std::visit([out](const auto& body) { encode(body, out); }, record.body);
@@ -163,6 +164,7 @@ void LctWriter::flush() {
   const std::string frame = compress(chunk_->message.SerializeAsString());
   chunk_ = std::make_unique<Chunk>();
   file_.write(little_endian(frame.size()) + frame);
+  has_stored_ops_ = has_ops_;
 }
 
 void LctWriter::finish() {

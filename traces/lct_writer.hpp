@@ -17,12 +17,16 @@ class LctWriter final : public RecordSink {
   void flush();
   // Without this mark a reader reports the trace as cut short.
   void finish();
+  // Whether the file holds a device op yet, and so is worth keeping.
+  bool has_stored_ops() const { return has_stored_ops_; }
 
  private:
   struct Chunk;
 
   OutputFile& file_;
   std::unique_ptr<Chunk> chunk_;
+  bool has_ops_ = false;
+  bool has_stored_ops_ = false;
 };
 
 }  // namespace linkcast

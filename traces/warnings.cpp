@@ -7,11 +7,11 @@ namespace linkcast {
 std::string describe_warning(std::string_view name, std::uint64_t count) {
   using namespace warning;
   static const std::map<std::string_view, std::string_view> explanations{
-      {cut_short, "the trace is cut short: the program was killed or the disk filled, so its end is missing"},
+      {cut_short, "the end of the trace is missing: a process was killed or left through _exit, or the disk filled"},
       {dropped_records, "the profiler dropped records; their time is replayed as idle"},
       {bad_records, "records with a missing or impossible time or size were left out"},
       {unknown_records, "records from a later linkcast were left out; upgrade to use them"},
-      {capture_failed, "CUPTI failed in a process, whose records stop there"},
+      {capture_failed, "tracing failed in a process, or another profiler took its records"},
       {clock_stepped, "the system clock was set during the capture, so times across that moment are wrong"},
       {work_without_call, "device work has no launching call in the trace; only its stream orders it"},
       {launch_without_work, "launches have no device record: they were captured into a graph, or their records lost"},

@@ -25,3 +25,5 @@ if(LINKCAST_HAS_CUDA AND TARGET CUDA::cupti)
     -static-libstdc++ -static-libgcc
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/injected/exports.map LINKER:-z,nodelete LINKER:--no-undefined)
 endif()
+
+linkcast_command_line(main.cpp)

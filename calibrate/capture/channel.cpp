@@ -1,6 +1,10 @@
 #include "calibrate/capture/channel.hpp"
 
+#include <sys/stat.h>
+
 #include <algorithm>
+#include <cerrno>
+#include <csignal>
 #include <cstring>
 
 namespace linkcast::capture {
@@ -11,6 +15,12 @@ static_assert(std::atomic<Nanoseconds>::is_always_lock_free, "a lock would not w
 static_assert(sizeof(Channel) <= Channel::header_bytes);
 
 Nanoseconds now() { return std::chrono::system_clock::now().time_since_epoch(); }
+
+std::uint64_t pid_namespace() {
+  struct stat status {};
+  stat("/proc/self/ns/pid", &status);
+  return status.st_ino;
+}
 
 bool Lane::push(const Record& record) {
   Record stored = record;
@@ -48,6 +58,14 @@ void Lane::copy_out(std::uint64_t position, void* to, std::size_t size) const {
   const std::size_t before_wrap = std::min(size, capacity - position % capacity);
   std::memcpy(to, &bytes_[position % capacity], before_wrap);
   std::memcpy(static_cast<std::byte*>(to) + before_wrap, bytes_.data(), size - before_wrap);
+}
+
+void Channel::release_lanes_of_dead_processes() {
+  for (std::size_t index = 0; index < lanes_used; ++index) {
+    std::uint32_t owner = lane_owners[index];
+    if (owner != 0 && kill(static_cast<pid_t>(owner), 0) != 0 && errno == ESRCH)
+      lane_owners[index].compare_exchange_strong(owner, 0);
+  }
 }
 
 // Lanes are never constructed, which would touch them all: fresh shared memory is zero, and that is an empty lane.

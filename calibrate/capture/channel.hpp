@@ -21,6 +21,9 @@ inline constexpr Nanoseconds never = Nanoseconds::max();
 // CUPTI's clock.
 Nanoseconds now();
 
+// Identifies the namespace that this process's ids belong to.
+std::uint64_t pid_namespace();
+
 // A ring of records with one writing thread and one reader.
 class Lane {
  public:
@@ -49,6 +52,8 @@ struct LandmarkSpan {
 
 // Written by the launcher before the program starts.
 struct Settings {
+  std::int32_t launcher = 0;  // its process id
+  std::uint64_t pid_namespace = 0;
   bool record = true;            // false: only time the landmarks of `timed`
   bool mark_repeatable = false;  // emit a RepeatRecord for each copy that can be slowed
   std::uint32_t copy_repeats = 1;
@@ -73,9 +78,14 @@ struct Progress {
   std::atomic<std::uint64_t> dropped_records = 0;
   std::atomic<std::uint64_t> repeated_bytes = 0;  // of slowed copies inside the window, each counted once
   std::atomic<std::uint32_t> cuda_processes = 0;
-  std::atomic<std::uint32_t> finished_processes = 0;  // those that have delivered all their records
+  std::atomic<std::uint32_t> finished_processes = 0;  // those that owe no records
   std::atomic<std::uint32_t> failures = 0;
   std::array<char, 512> first_failure{};
+
+  // The window only ever closes sooner.
+  void close_by(Nanoseconds time) {
+    for (Nanoseconds seen = closes; time < seen;) closes.compare_exchange_weak(seen, time);
+  }
 };
 
 struct Channel {
@@ -89,6 +99,9 @@ struct Channel {
   std::atomic<std::uint32_t> lanes_used = 0;
 
   Lane& lane(std::size_t index);
+  // A process that was killed, or left through _exit, could not release its own.
+  void release_lanes_of_dead_processes();
+
   static constexpr std::size_t header_bytes = 8192;
   static constexpr std::size_t total_bytes = header_bytes + max_threads * sizeof(Lane);
 };

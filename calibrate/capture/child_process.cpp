@@ -80,6 +80,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command, const std::v
     posix_spawn_file_actions_adddup2(&files, STDERR_FILENO, STDOUT_FILENO);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
   }
+  std::signal(SIGCHLD, SIG_DFL);  // if it was inherited as ignored, there would be no status to collect
   start_forwarding();
   const int error = posix_spawnp(&pid_, command.front().c_str(), &files, &attributes, pointers_to(command).data(),
                                  pointers_to(variables).data());
@@ -103,8 +104,14 @@ std::optional<int> ChildProcess::poll() {
 }
 
 void ChildProcess::send(int signal) const {
-  if (!status_) kill(role_ == Role::subject ? -pid_ : pid_, signal);
+  if (!status_ || has_survivors()) kill(role_ == Role::subject ? -pid_ : pid_, signal);
 }
+
+bool ChildProcess::reaches(pid_t process) const {
+  return pid_ == (role_ == Role::subject ? getpgid(process) : process);
+}
+
+bool ChildProcess::has_survivors() const { return role_ == Role::subject && kill(-pid_, 0) == 0; }
 
 bool ChildProcess::interrupted() { return was_interrupted; }
 

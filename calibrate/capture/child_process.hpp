@@ -25,6 +25,10 @@ class ChildProcess {
   // The exit status as a shell reports it, once the program has ended. Does not block.
   std::optional<int> poll();
   void send(int signal) const;
+  // Whether send() goes to that process.
+  bool reaches(pid_t process) const;
+  // Whether processes of a subject's group are left.
+  bool has_survivors() const;
   static bool interrupted();
 
  private:

@@ -1,7 +1,5 @@
 #include "calibrate/capture/collector.hpp"
 
-#include <cerrno>
-#include <csignal>
 #include <utility>
 
 namespace linkcast::capture {
@@ -14,16 +12,6 @@ constexpr Nanoseconds checkpoint_period = 250ms;
 constexpr Nanoseconds smallest_clock_step = 20ms;
 
 Nanoseconds steady_now() { return std::chrono::steady_clock::now().time_since_epoch(); }
-
-// A process that was killed, or left through _exit, could not release its lanes.
-void release_lanes_of_dead_processes(Channel& channel) {
-  for (std::size_t lane = 0; lane < channel.lanes_used; ++lane) {
-    std::uint32_t owner = channel.lane_owners[lane];
-    if (owner != 0 && kill(static_cast<pid_t>(owner), 0) != 0 && errno == ESRCH) {
-      channel.lane_owners[lane].compare_exchange_strong(owner, 0);
-    }
-  }
-}
 
 }  // namespace
 
@@ -40,7 +28,8 @@ void Collector::guarded(Step step) {
   } catch (const std::runtime_error& error) {
     collected_.write_error = error.what();
     collected_.warnings[std::string(warning::cut_short)] = 1;
-    channel_.progress.closes = now();
+    channel_.progress.close_by(now());
+    if (writer_.has_stored_ops()) file_.publish();
   }
 }
 
@@ -99,9 +88,9 @@ void Collector::checkpoint() {
   const Nanoseconds offset = now() - last_checkpoint_;
   warn(warning::clock_stepped, abs(offset - std::exchange(clock_offset_, offset)) > smallest_clock_step ? 1 : 0);
   warn(warning::dropped_records, channel_.progress.dropped_records.exchange(0));
-  release_lanes_of_dead_processes(channel_);
+  channel_.release_lanes_of_dead_processes();
   writer_.flush();
-  if (collected_.ops > 0) file_.publish();
+  if (writer_.has_stored_ops()) file_.publish();
 }
 
 }  // namespace linkcast::capture

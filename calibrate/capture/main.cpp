@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <cstdio>
 
 #include "calibrate/capture/command_line.hpp"
 #include "calibrate/capture/gpu_check.hpp"
@@ -21,7 +21,7 @@ int run(int argc, char** argv) {
   OutputFile file(output);
   const capture::Outcome outcome = capture::record_run(launch, file);
   if (outcome.why_empty.empty()) return outcome.exit_status;
-  fmt::print(stderr, "linkcast: {} was not written: {}\n", output, outcome.why_empty);
+  std::fprintf(stderr, "linkcast: %s was not written: %s\n", output.c_str(), outcome.why_empty.c_str());
   if (outcome.exit_status != 0) return outcome.exit_status;
   return outcome.failure.empty() ? 2 : 3;
 }

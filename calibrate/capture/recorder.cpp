@@ -42,7 +42,8 @@ Channel* attach() {
   void* memory = shmat(std::atoi(id), nullptr, 0);
   if (memory == reinterpret_cast<void*>(-1)) return nullptr;
   auto* channel = static_cast<Channel*>(memory);
-  if (channel->layout != Channel().layout) {
+  // The launcher looks at and signals processes by the ids in the channel, so they must be ids that it shares.
+  if (channel->layout != Channel().layout || channel->settings.pid_namespace != pid_namespace()) {
     shmdt(memory);
     return nullptr;
   }
@@ -97,7 +98,7 @@ void Recorder::emit(std::string_view name, const Record::Body& body, Nanoseconds
     if (waited >= patience || this_thread.launcher_stalled) break;
     std::this_thread::sleep_for(1ms);
   }
-  this_thread.launcher_stalled = true;
+  if (patience > 0ns) this_thread.launcher_stalled = true;
   ++progress().dropped_records;
 }
 
@@ -110,7 +111,7 @@ void Recorder::fail(std::string_view what, std::string_view detail) {
 void Recorder::open_window(Nanoseconds time) {
   if (time < settings().opens_after || progress().opened.load() != never) return;
   if (Nanoseconds closed = never; progress().opened.compare_exchange_strong(closed, time)) {
-    if (settings().duration != never) progress().closes = time + settings().duration;
+    if (settings().duration != never) progress().close_by(time + settings().duration);
   }
 }
 

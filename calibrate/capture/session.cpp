@@ -2,11 +2,14 @@
 
 #include <fmt/core.h>
 #include <sys/shm.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
 #include <cstring>
+#include <set>
 #include <thread>
+#include <utility>
 
 namespace linkcast::capture {
 namespace {
@@ -17,6 +20,13 @@ constexpr Nanoseconds poll_period = 2ms;
 constexpr Nanoseconds delivery_timeout = 3s;  // for the last records after the window closes
 constexpr Nanoseconds range_timeout = 10s;    // a range that has not come back by then is taken to be over
 constexpr Nanoseconds stop_timeout = 10s;     // between SIGTERM and SIGKILL
+constexpr Nanoseconds stall_timeout = 10min;  // without a landmark, in a rerun that has to be stopped
+
+// Standard error may be on the disk that has just filled, which must not end the launcher before its program.
+template <class... Arguments>
+void tell(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+  std::fprintf(stderr, "linkcast: %s\n", fmt::format(format, std::forward<Arguments>(arguments)...).c_str());
+}
 
 // System V memory needs no file or descriptor, so it reaches programs that close theirs, and neither a small /dev/shm
 // nor a file size limit applies. Linux lets processes attach to it after its removal, so nothing is ever left behind.
@@ -34,6 +44,8 @@ class SharedChannel {
     channel_ = new (memory) Channel();
 
     Settings& settings = channel_->settings;
+    settings.launcher = getpid();
+    settings.pid_namespace = pid_namespace();
     settings.mark_repeatable = launch.copy_repeats.has_value();
     settings.copy_repeats = launch.copy_repeats.value_or(1);
     settings.opens_after = now() + launch.extent.delay;
@@ -64,18 +76,36 @@ bool all_delivered(const Progress& progress) { return progress.finished_processe
 bool recording_is_over(Channel& channel) {
   Progress& progress = channel.progress;
   const bool follows_range = channel.settings.range.front() != '\0' && progress.last.number > 0;
-  if (follows_range && progress.open_ranges == 0 && now() - progress.last.time.load() > range_timeout) {
-    progress.closes = std::min(progress.closes.load(), now());
+  const bool range_is_over =
+      follows_range && progress.open_ranges <= 0 && now() - progress.last.time.load() > range_timeout;
+  if (range_is_over && channel.settings.duration == never && progress.closes.load() == never) {
+    tell("the range has not come back for {} s, so the capture ends; --duration records across longer pauses",
+         range_timeout / 1s);
+    progress.close_by(now());
   }
   const Nanoseconds closes = progress.closes;
   return now() >= closes && (all_delivered(progress) || now() - closes > delivery_timeout);
 }
 
-Outcome await_end(ChildProcess& program, const Progress& progress, bool stop) {
+// A wrapper script does not pass signals on, so the processes that have recorded are told too.
+void signal_program(const ChildProcess& program, const Channel& channel, int signal) {
+  std::set<std::uint32_t> others(channel.lane_owners.begin(), channel.lane_owners.end());
+  for (const std::uint32_t process : others) {
+    if (process != 0 && !program.reaches(static_cast<pid_t>(process))) kill(static_cast<pid_t>(process), signal);
+  }
+  program.send(signal);
+}
+
+Outcome await_end(ChildProcess& program, Channel& channel, bool stop) {
+  const Progress& progress = channel.progress;
   Outcome outcome{.stopped = stop && !program.poll()};
-  if (stop) program.send(SIGTERM);
-  for (const Nanoseconds since = now(); !program.poll(); std::this_thread::sleep_for(5 * poll_period)) {
+  channel.release_lanes_of_dead_processes();
+  if (stop) signal_program(program, channel, SIGTERM);
+  // The next run must not be timed while this one's workers still use the link.
+  for (const Nanoseconds since = now(); !program.poll() || (stop && program.has_survivors());) {
+    std::this_thread::sleep_for(5 * poll_period);
     if (stop && now() - since > stop_timeout) program.send(SIGKILL);
+    if (program.poll() && now() - since > 2 * stop_timeout) break;  // zombies that nobody reaps
   }
   outcome.exit_status = outcome.stopped ? 0 : program.poll().value_or(0);
   outcome.failure = progress.first_failure.data();
@@ -90,7 +120,7 @@ std::string explain_empty(const Launch& launch, const Progress& progress, const 
   if (!collected.write_error.empty()) return collected.write_error;
   if (progress.failures > 0) return progress.first_failure.data();
   if (progress.cuda_processes == 0)
-    return "the program never started CUDA; check that it uses the GPU and keeps its environment";
+    return "the program never started CUDA; check that it uses the GPU, keeps its environment and enters no container";
   if (progress.opened.load() == never && !launch.extent.range.empty() && progress.landmarks == 0) {
     return fmt::format("the program opened no NVTX range named '{}'; check the name", launch.extent.range);
   }
@@ -101,23 +131,22 @@ std::string explain_empty(const Launch& launch, const Progress& progress, const 
 }
 
 void report(const OutputFile& file, const Progress& progress, const Collected& collected) {
-  if (!collected.write_error.empty()) fmt::print(stderr, "linkcast: capture stopped: {}\n", collected.write_error);
-  if (progress.failures > 0) fmt::print(stderr, "linkcast: warning: {}\n", progress.first_failure.data());
+  if (!collected.write_error.empty()) tell("capture stopped: {}", collected.write_error);
+  if (progress.failures > 0) tell("warning: {}", progress.first_failure.data());
   for (const auto& [name, count] : collected.warnings) {
-    fmt::print(stderr, "linkcast: warning: {}\n", describe_warning(name, count));
+    tell("warning: {}", describe_warning(name, count));
   }
   if (collected.write_error.empty()) {
-    fmt::print(stderr, "linkcast: recorded {} device operations and {} calls in {}\n", collected.ops, collected.calls,
-               file.path().string());
+    tell("recorded {} device operations and {} calls in {}", collected.ops, collected.calls, file.path().string());
   }
 }
 
 }  // namespace
 
 Outcome record_run(const Launch& launch, OutputFile& file) {
-  // A file size limit must end the capture like a full disk. A handler, unlike SIG_IGN, is not passed on to the
+  // A size limit or a closed pipe must fail a write and no more. A handler, unlike SIG_IGN, is not passed on to the
   // program.
-  std::signal(SIGXFSZ, [](int) {});
+  for (const int signal : {SIGXFSZ, SIGPIPE}) std::signal(signal, [](int) {});
   SharedChannel shared(launch);
   Channel& channel = shared.get();
   Collector collector(channel, file);
@@ -129,14 +158,14 @@ Outcome record_run(const Launch& launch, OutputFile& file) {
   }
   const Collected collected = collector.finish(all_delivered(channel.progress));
   // Processes that outlive the command have nobody to record for.
-  channel.progress.closes = std::min(channel.progress.closes.load(), now());
+  channel.progress.close_by(now());
   if (file.published()) report(file, channel.progress, collected);
 
   // A full disk is no reason to end the user's own run.
   const bool stop =
       launch.stop_after_window && (collected.write_error.empty() || launch.role == ChildProcess::Role::subject);
-  if (!stop && !program.poll()) fmt::print(stderr, "linkcast: the capture is over; the program runs on\n");
-  Outcome outcome = await_end(program, channel.progress, stop);
+  if (!stop && !program.poll()) tell("the capture is over; the program runs on");
+  Outcome outcome = await_end(program, channel, stop);
   if (!file.published()) outcome.why_empty = explain_empty(launch, channel.progress, collected);
   return outcome;
 }
@@ -150,10 +179,16 @@ Outcome time_run(const Launch& launch, LandmarkSpan span) {
   channel.settings.timed = span;
   ChildProcess program = shared.start(launch);
 
-  while (launch.stop_after_window && !program.poll() && channel.progress.last.number < span.last) {
+  // A server that has run out of work would never reach the last landmark.
+  std::uint64_t landmarks = 0;
+  for (Nanoseconds gives_up = now() + launch.extent.delay + stall_timeout;
+       launch.stop_after_window && !program.poll() && channel.progress.last.number < span.last && now() < gives_up;) {
     std::this_thread::sleep_for(5 * poll_period);
+    if (const std::uint64_t passed = channel.progress.landmarks; std::exchange(landmarks, passed) != passed) {
+      gives_up = std::max(gives_up, now() + stall_timeout);
+    }
   }
-  return await_end(program, channel.progress, launch.stop_after_window);
+  return await_end(program, channel, launch.stop_after_window);
 }
 
 }  // namespace linkcast::capture

@@ -8,3 +8,5 @@ if(LINKCAST_HAS_CUDA)
   target_link_libraries(linkcast-calibrate PRIVATE
     linkcast_calibration linkcast_traces CLI11::CLI11 CUDA::cudart_static fmt::fmt Threads::Threads)
 endif()
+
+linkcast_command_line(main.cpp)

@@ -3,3 +3,5 @@ target_link_libraries(linkcast_validation PUBLIC linkcast_session linkcast_repor
 
 add_executable(linkcast-validate main.cpp)
 target_link_libraries(linkcast-validate PRIVATE linkcast_validation linkcast_commands CLI11::CLI11)
+
+linkcast_command_line(main.cpp)

@@ -88,7 +88,7 @@ Nanoseconds time_rerun(const capture::Launch& launch, const capture::Outcome& ca
 LinkChange link_change_for(double bandwidth_scale) {
   const double factor = std::max(bandwidth_scale, 1 / bandwidth_scale);
   // 0.33 is how people write a third.
-  if (factor > most_repeats + 0.5 || std::abs(factor / std::round(factor) - 1) > 0.015) {
+  if (!(bandwidth_scale > 0) || factor > most_repeats + 0.5 || std::abs(factor / std::round(factor) - 1) > 0.015) {
     throw std::runtime_error(fmt::format(
         "this machine cannot produce --bandwidth-scale {:g}; give a whole number up to {} or one over it, such "
         "as 2, 0.5 or 0.25, or compare with another machine by --against",

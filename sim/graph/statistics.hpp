@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 namespace linkcast {
@@ -9,7 +10,7 @@ namespace linkcast {
 template <class T>
 T quantile(std::vector<T> values, double share, T fallback = {}) {
   if (values.empty()) return fallback;
-  const auto rank = static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1) + 0.5);
+  const auto rank = std::lround(share * static_cast<double>(values.size() - 1));
   std::nth_element(values.begin(), values.begin() + rank, values.end());
   return values[rank];
 }

@@ -19,15 +19,22 @@ constexpr std::uint32_t oldest_cupti_api = 130001;  // 13.0 GA omits records and
 // Below this size mapped memory holds flags and counters, not data that would load a link.
 constexpr std::size_t smallest_mapped_data = std::size_t{1} << 20;
 
+// Queries further apart than this have something between them that is worth keeping.
+constexpr Nanoseconds tight_loop = std::chrono::microseconds(20);
+
 struct Function {
   std::string_view name;
   CallKind kind = CallKind::other;
   bool per_thread = false;  // a null stream means the thread's own default stream
   bool ends_context = false;
   bool instantiates_graph = false;
+  int opens_capture = 0;  // 1 where a stream capture begins, -1 where it ends
 };
 // Later drivers add functions, so this is larger than the header's count.
 std::array<Function, 2 * CUPTI_DRIVER_TRACE_CBID_SIZE> functions;
+
+CUpti_SubscriberHandle subscriber = nullptr;
+std::atomic<int> open_captures;  // during a stream capture, launches build a graph and do not run
 
 struct ThisThread {
   int depth = 0;  // of driver calls: repeated copies and our own queries nest inside the program's call
@@ -42,6 +49,11 @@ struct ThisThread {
 thread_local ThisThread this_thread;
 
 bool is_landmark(CallKind kind) { return kind == CallKind::copy || kind == CallKind::async_copy || is_sync(kind); }
+
+bool gives_work(CallKind kind) {
+  using enum CallKind;
+  return kind == launch || kind == graph_launch || kind == copy || kind == async_copy || kind == memset;
+}
 
 template <class Parameters>
 const Parameters& parameters(const CUpti_CallbackData& data) {
@@ -101,7 +113,8 @@ void record_call(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackDa
   add_arguments(id, data, call);
 
   std::optional<CallRecord>& polling = this_thread.polling;
-  if (polling && call.not_ready && polling->event == call.event && polling->stream == call.stream) {
+  if (polling && call.not_ready && call.time.start - polling->time.end < tight_loop && polling->event == call.event &&
+      polling->stream == call.stream) {
     polling->time.end = returned;
     return;
   }
@@ -110,7 +123,8 @@ void record_call(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackDa
     polling = call;
     this_thread.polling_name = functions[id].name;
   } else {
-    expect_work_of(data.correlationId);
+    if (gives_work(functions[id].kind))
+      expect_work_of(data.correlationId, functions[id].kind == CallKind::launch && open_captures <= 0);
     recorder.emit(functions[id].name, call);
   }
 }
@@ -144,6 +158,7 @@ void leave(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackData& da
   if (!recorder.has_range() && is_landmark(functions[id].kind)) recorder.pass_landmark(returned);
   if (this_thread.admitted) record_call(recorder, id, data, returned);
   if (*static_cast<const CUresult*>(data.functionReturnValue) != CUDA_SUCCESS) return;
+  if (functions[id].opens_capture != 0) open_captures += functions[id].opens_capture;
   if (functions[id].instantiates_graph) record_graph(parameters<cuGraphInstantiateWithFlags_params>(data).hGraph);
   if (maps_host_data(id, data)) recorder.emit(warning::host_memory_mapped, WarningRecord{});
 }
@@ -170,13 +185,14 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
 bool is_wanted(const Recorder& recorder, const Function& function) {
   if (recorder.settings().record) {
     return function.kind != CallKind::other || function.ends_context || function.instantiates_graph ||
-           function.name == "cuMemAllocManaged" || function.name == "cuMemHostGetDevicePointer_v2";
+           function.opens_capture != 0 || function.name == "cuMemAllocManaged" ||
+           function.name == "cuMemHostGetDevicePointer_v2";
   }
   if (is_sync(function.kind)) return !recorder.has_range();
   return is_landmark(function.kind) && (!recorder.has_range() || recorder.settings().copy_repeats > 1);
 }
 
-bool subscribe(CUpti_SubscriberHandle& subscriber) {
+bool subscribe() {
   std::uint32_t api = 0;
   if (!succeeded(cuptiGetVersion(&api), "CUPTI is unusable")) return false;
   if (api < oldest_cupti_api) {
@@ -198,8 +214,7 @@ bool start_call_tracer() {
   const Recorder& recorder = *Recorder::get();
   if (!recorder.settings().record && recorder.has_range() && recorder.settings().copy_repeats == 1) return true;
 
-  CUpti_SubscriberHandle subscriber = nullptr;
-  if (!subscribe(subscriber)) return false;
+  if (!subscribe()) return false;
   cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
   if (recorder.settings().record)
     cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
@@ -207,12 +222,20 @@ bool start_call_tracer() {
     const char* text = nullptr;
     if (cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;
     const std::string_view name = text;
-    functions[id] = {name, classify_call(name), name.ends_with("_ptsz") || name.ends_with("_ptds"),
+    functions[id] = {name,
+                     classify_call(name),
+                     name.ends_with("_ptsz") || name.ends_with("_ptds"),
                      name.starts_with("cuCtxDestroy") || name.starts_with("cuDevicePrimaryCtxReset"),
-                     name.starts_with("cuGraphInstantiate")};
+                     name.starts_with("cuGraphInstantiate"),
+                     int{name.starts_with("cuStreamBeginCapture")} - int{name.starts_with("cuStreamEndCapture")}};
     if (is_wanted(recorder, functions[id])) cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
   return true;
+}
+
+void stop_call_tracer() {
+  // Validation goes on counting landmarks, to see that its runs do the same work.
+  if (!Recorder::get()->settings().mark_repeatable) cuptiEnableAllDomains(0, subscriber);
 }
 
 }  // namespace linkcast::capture

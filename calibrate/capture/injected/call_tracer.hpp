@@ -9,5 +9,7 @@ namespace linkcast::capture {
 
 // False if CUPTI is unusable or belongs to another profiler.
 bool start_call_tracer();
+// From here on the program, which may run for days, pays nothing.
+void stop_call_tracer();
 
 }  // namespace linkcast::capture

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <mutex>
@@ -19,9 +20,9 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t buffer_bytes = std::size_t{1} << 20;  // the smallest that the CUPTI guide advises
 constexpr Nanoseconds poll_period = 20ms;
-constexpr Nanoseconds flush_period = 250ms;  // about what a killed program loses
-constexpr Nanoseconds warm_up = 1s;          // tracing starts this early, so that its set-up falls before the window
-constexpr Nanoseconds drain_time = 500ms;    // for queued work to finish after the window
+constexpr Nanoseconds flush_period = 250ms;    // about what a killed program loses
+constexpr Nanoseconds warm_up = 1s;            // tracing starts this early, so that its set-up falls before the window
+constexpr Interval drain_time{300ms, 2500ms};  // the least and the most, for queued work to finish after the window
 constexpr Nanoseconds patience = 1s;
 
 constexpr std::array work_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
@@ -33,7 +34,14 @@ constexpr std::array resource_kinds{CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_K
 pid_t traced_process = 0;
 std::mutex control;  // orders the tracer thread against the exit handler
 bool finished = false;
+void (*after_finish)() = nullptr;
+std::atomic<bool> owes_records;
 std::atomic<std::uint32_t> latest_correlation;
+std::atomic<std::uint64_t> kernels_launched;
+std::atomic<std::uint64_t> kernels_delivered;
+
+// Correlation ids wrap.
+bool is_later(std::uint64_t id, std::uint32_t other) { return static_cast<std::int32_t>(id - other) > 0; }
 
 bool belongs_to_window(const Record& record) {
   Recorder& recorder = *Recorder::get();
@@ -43,7 +51,7 @@ bool belongs_to_window(const Record& record) {
   const Nanoseconds closes = recorder.progress().closes;
   // Work that was unfinished at a forced flush has no times. That is a loss only inside the window.
   if (op->time.end == 0ns) return recorder.in_window(now());
-  const bool launched_in_time = static_cast<std::int32_t>(latest_correlation - op->correlation) >= 0;
+  const bool launched_in_time = !is_later(op->correlation, latest_correlation);
   return op->time.end >= recorder.progress().opened.load() && (op->time.start < closes || launched_in_time);
 }
 
@@ -58,7 +66,12 @@ void CUPTIAPI consume_buffer(CUcontext context, std::uint32_t stream, std::uint8
   Recorder& recorder = *Recorder::get();
   for (CUpti_Activity* activity = nullptr; cuptiActivityGetNextRecord(buffer, filled, &activity) == CUPTI_SUCCESS;) {
     const std::optional<Record> record = translate_activity(*activity);
-    if (record && belongs_to_window(*record)) recorder.emit(record->name, record->body, patience);
+    const bool wanted = record && belongs_to_window(*record);
+    if (wanted) recorder.emit(record->name, record->body, patience);
+    if (activity->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
+      const auto& kernel = std::get<OpRecord>(record->body);
+      if (kernel.graph_node == 0 && (wanted || kernel.time.end == 0ns)) ++kernels_delivered;
+    }
     if (activity->kind == CUPTI_ACTIVITY_KIND_OVERHEAD) {
       std::free(reinterpret_cast<CUpti_ActivityOverhead3*>(activity)->overheadData);
     }
@@ -67,6 +80,7 @@ void CUPTIAPI consume_buffer(CUcontext context, std::uint32_t stream, std::uint8
   std::size_t dropped = 0;
   cuptiActivityGetNumDroppedRecords(context, stream, &dropped);
   recorder.progress().dropped_records += dropped;
+  kernels_delivered += dropped;
 }
 
 template <class Kinds>
@@ -81,13 +95,28 @@ void finish() {
   if (std::exchange(finished, true)) return;
   flush_device_records();
   for (const CUpti_ActivityKind kind : work_kinds) cuptiActivityDisable(kind);
-  ++Recorder::get()->progress().finished_processes;
+  after_finish();
+  // torch.profiler replaces the buffer callbacks without subscribing, so no error tells of it. The margin is for
+  // launches that other threads are making right now.
+  if (kernels_delivered + kernels_launched / 100 + 2 < kernels_launched) {
+    Recorder::get()->fail("another profiler, such as torch.profiler, took the GPU's records",
+                          "turn it off while capturing");
+  }
+  if (owes_records) ++Recorder::get()->progress().finished_processes;
+}
+
+// A launcher that was killed cannot close the window itself.
+bool window_is_drained() {
+  Recorder& recorder = *Recorder::get();
+  if (kill(recorder.settings().launcher, 0) != 0 && errno == ESRCH) recorder.progress().close_by(now());
+  const Nanoseconds since_close = now() - recorder.progress().closes.load();
+  return since_close > (kernels_delivered < kernels_launched ? drain_time.end : drain_time.start);
 }
 
 bool window_is_near() { return now() >= Recorder::get()->settings().opens_after - warm_up; }
 
 void follow_window(bool tracing) {
-  for (Nanoseconds next_flush = now(); now() - drain_time < Recorder::get()->progress().closes.load();) {
+  for (Nanoseconds next_flush = now(); !window_is_drained();) {
     std::this_thread::sleep_for(poll_period);
     const std::lock_guard lock(control);
     if (finished) return;
@@ -106,7 +135,8 @@ void follow_window(bool tracing) {
 
 }  // namespace
 
-void start_device_tracer() {
+void start_device_tracer(void (*on_finish)()) {
+  after_finish = on_finish;
   traced_process = getpid();
   if (!succeeded(cuptiActivityRegisterCallbacks(provide_buffer, consume_buffer), "CUPTI cannot trace the GPU")) return;
   enable(resource_kinds);
@@ -130,6 +160,12 @@ void flush_device_records() {
   if (getpid() == traced_process) cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
 }
 
-void expect_work_of(std::uint32_t correlation) { latest_correlation.store(correlation, std::memory_order_relaxed); }
+void expect_work_of(std::uint32_t correlation, bool is_kernel) {
+  if (!owes_records && !owes_records.exchange(true)) --Recorder::get()->progress().finished_processes;
+  if (is_kernel) ++kernels_launched;
+  for (std::uint32_t seen = latest_correlation; seen == 0 || is_later(correlation, seen);) {
+    if (latest_correlation.compare_exchange_weak(seen, correlation)) break;
+  }
+}
 
 }  // namespace linkcast::capture

@@ -6,11 +6,13 @@
 
 namespace linkcast::capture {
 
-// Starts the thread that turns tracing on and off with the window and keeps records flowing.
-void start_device_tracer();
+// Starts the thread that turns tracing on and off with the window and keeps records flowing. It calls `on_finish`
+// when this process has no more to record.
+void start_device_tracer(void (*on_finish)());
 // Delivers everything, finished or not. CUPTI loses the records of a context that is destroyed before this.
 void flush_device_records();
 // Work launched inside the window is kept even if it runs after the window has closed.
-void expect_work_of(std::uint32_t correlation);
+// `is_kernel` says that exactly one kernel record must follow.
+void expect_work_of(std::uint32_t correlation, bool is_kernel);
 
 }  // namespace linkcast::capture

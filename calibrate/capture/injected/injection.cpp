@@ -12,7 +12,9 @@ extern "C" int InitializeInjection() {
   Recorder* recorder = Recorder::get();
   if (recorder == nullptr || started.test_and_set() || now() >= recorder->progress().closes.load()) return 1;
 
+  // Until it launches something, a process has nothing to lose by being killed.
   ++recorder->progress().cuda_processes;
-  if (start_call_tracer() && recorder->settings().record) start_device_tracer();
+  ++recorder->progress().finished_processes;
+  if (start_call_tracer() && recorder->settings().record) start_device_tracer(stop_call_tracer);
   return 1;
 }

@@ -18,6 +18,7 @@ namespace {
 // Push and pop nest per thread and domain.
 struct Stack {
   nvtxDomainHandle_t domain = nullptr;
+  std::uint64_t thread = 0;  // a forked child inherits the stack but none of its ranges
   int depth = 0;
   std::bitset<256> chosen;  // by depth
 };
@@ -27,6 +28,7 @@ Stack& stack_of(nvtxDomainHandle_t domain) {
   auto* stack = std::ranges::find_if(stacks, [&](const Stack& s) { return s.depth > 0 && s.domain == domain; });
   if (stack == stacks.end())
     stack = std::find_if(stacks.begin(), stacks.end() - 1, [](auto& s) { return s.depth == 0; });
+  if (stack->thread != Recorder::thread_id()) *stack = {.thread = Recorder::thread_id()};
   stack->domain = domain;
   return *stack;
 }

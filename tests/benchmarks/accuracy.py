@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Validates predictions on a real GPU, for the reference workloads and the programs of tests/gpu/programs.
+
+Each result is printed as it comes and kept in OUT with its capture, so that --rescore can judge a changed model
+against the same measurements on any machine.
+"""
+
+import argparse
+import json
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WORKLOADS = ["q6_scan", "resnet_loader"]
+SHAPES = [
+    "host_threads",
+    "three_deep",
+    "event_polling",
+    "offload",
+    "small_copies",
+    "per_thread",
+    "graph_fork",
+    "host_function",
+    "pageable_mix",
+    "priorities",
+    "balanced_loader",
+]
+
+
+def command_for(name, build):
+    if name == "q6_scan":
+        return [build / "bin/linkcast-q6-scan"]
+    for folder in ("calibrate/workloads", "tests/gpu/programs"):
+        if (script := ROOT / folder / f"{name}.py").exists():
+            return [sys.executable, script]
+    return [build / "tests/bin" / name]
+
+
+def run(command):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, timeout=600)
+    if not done.stdout or done.returncode > 1:
+        raise RuntimeError(done.stderr[-1000:])
+    return done.stdout
+
+
+def against(command, options, runs):
+    """Where repeating copies cannot make the change, the program makes it and times itself."""
+    times = [run([*command, *options]).split("timed:")[-1].strip() for _ in range(runs)]
+    return [word for time in times for word in ("--against", time)]
+
+
+def measure(name, case, arguments):
+    command = command_for(name, arguments.build)
+    what_if = ["--pinned"] if case == "pinned" else ["--bandwidth-scale", case]
+    if case == "pinned":
+        what_if += against(command, ["--pinned"], arguments.runs)
+    elif name == "graph_fork":
+        what_if += against(command, ["--copy-scale", 1 / float(case)], arguments.runs)
+    options = ["--range", "timed", "--runs", arguments.runs, "--json", "-o", arguments.out / f"{name}.{case}.lct"]
+    if arguments.system:
+        options += ["--from", arguments.system]
+    result = json.loads(run([arguments.build / "bin/linkcast", "validate", *what_if, *options, "--", *command]))
+    (arguments.out / f"{name}.{case}.json").write_text(json.dumps(result))
+    return result
+
+
+def rescore(name, case, arguments):
+    result = json.loads((arguments.out / f"{name}.{case}.json").read_text())
+    what_if = ["--pinned"] if case == "pinned" else ["--bandwidth-scale", case]
+    times = [word for time in result["runs_ns"] for word in ("--against", f"{time}ns")]
+    trace = arguments.out / f"{name}.{case}.lct"
+    return json.loads(run([arguments.build / "bin/linkcast", "validate", trace, *what_if, *times, "--json"]))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("programs", nargs="*", default=WORKLOADS + SHAPES)
+    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--system", help="this machine, from linkcast calibrate")
+    parser.add_argument("--scales", default="0.5,0.25,2")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--rescore", action="store_true", help="predict from the kept captures with `predict`'s model")
+    arguments = parser.parse_args()
+    arguments.out.mkdir(parents=True, exist_ok=True)
+
+    errors = []
+    failed = False
+    for name in arguments.programs:
+        for case in arguments.scales.split(",") + (["pinned"] if name == "pageable_mix" else []):
+            try:
+                result = (rescore if arguments.rescore else measure)(name, case, arguments)
+            except (RuntimeError, OSError) as error:
+                print(f"{name} {case} FAILED: {error}", flush=True)
+                failed = True
+                continue
+            errors.append(abs(result["error"]))
+            prediction = result["prediction"]
+            inside = prediction["predicted_low_ns"] <= result["measured_ns"] <= prediction["predicted_high_ns"]
+            print(
+                f"{name:16}{case:>7}  predicted {result['predicted_ns'] / 1e6:7.1f}"
+                f"  measured {result['measured_ns'] / 1e6:7.1f} ms  error {result['error']:+6.1%}"
+                f"  noise {result['noise'] or 0:5.1%}  no change {result['no_change_error']:+7.1%}"
+                f"  {'in' if inside else 'out of'} range",
+                flush=True,
+            )
+    if errors:
+        print(f"{len(errors)} cases: mean error {statistics.mean(errors):.1%}, worst {max(errors):.1%}")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
