@@ -1,0 +1,187 @@
+// Whole predictions that turn on telling a host's waiting from its work. Times in comments are milliseconds.
+
+#include "tests/sim/script.hpp"
+
+namespace linkcast {
+namespace {
+
+TEST_CASE("each kind of sync waits for its own work and no other") {
+  // On a link half as fast, the first upload ends at 4, the second at 10 and the download at 14.
+  Script script;
+  script.upload(uploads, 2ms);
+  const Event first = script.record(uploads);
+  script.upload(uploads, 3ms);
+  script.download(downloads, 7ms);
+
+  double returns_at = 0;
+  SUBCASE("an event") {
+    script.sync_event(first);
+    returns_at = 4;
+  }
+  SUBCASE("a polled event") {
+    script.poll(first);
+    returns_at = 4;
+  }
+  SUBCASE("a stream") {
+    script.sync_stream(uploads);
+    returns_at = 10;
+  }
+  SUBCASE("the device") {
+    script.sync_device();
+    returns_at = 14;
+  }
+  SUBCASE("a free") {
+    script.sync_device("cudaFree");
+    returns_at = 14;
+  }
+  script.kernel(compute, 20ms);
+  CHECK(ms_at(0.5, script) == about(returns_at + 20));
+  CHECK(ms_at(2, script) == about(returns_at / 4 + 20));
+}
+
+TEST_CASE("host work hides a copy until the copy outlasts it") {
+  for (const Profiler profiler : {Profiler::linkcast, Profiler::pytorch}) {
+    CAPTURE(profiler);
+    Script script({.profiler = profiler});
+    script.upload(uploads, 4ms);
+    script.work(10ms);
+    script.sync_stream(uploads);
+    script.kernel(compute, 5ms);
+
+    CHECK(ms_at(2, script) == about(10 + 5));
+    CHECK(ms_at(0.5, script) == about(10 + 5));
+    CHECK(ms_at(0.25, script) == about(16 + 5));
+  }
+}
+
+TEST_CASE("a blocking copy holds the host behind the stream's earlier work") {
+  Script script;
+  script.upload(legacy, 6ms);
+  script.blocking_upload(4ms);
+  script.work(5ms);
+  script.kernel(compute, 1ms);
+
+  CHECK(ms_at(2, script) == about(3 + 2 + 5 + 1));
+}
+
+TEST_CASE("a polling loop is a wait, even where the trace lacks the answers") {
+  for (const Profiler profiler : {Profiler::linkcast, Profiler::pytorch}) {
+    CAPTURE(profiler);
+    Script script({.profiler = profiler});
+    for (int round = 0; round < 3; ++round) {
+      script.upload(uploads, 4ms);
+      script.poll(script.record(uploads));
+      script.kernel(compute, 6ms);
+      script.sync_device();
+    }
+    CHECK(ms_at(4, script) == about(3 * (1 + 6)));
+    CHECK(ms_at(0.5, script) == about(3 * (8 + 6)));
+  }
+}
+
+TEST_CASE("a query whose no is accepted is not a wait") {
+  Script script;
+  script.upload(uploads, 4ms);
+  script.query(script.record(uploads));
+  script.kernel(compute, 20ms);
+
+  CHECK(ms_at(0.25, script) == about(20));
+}
+
+// With the 2 us between them, each upload takes a millisecond.
+Script flood_of_uploads(int count) {
+  Script script;
+  for (int upload = 0; upload < count; ++upload) script.upload(uploads, 998us);
+  return script;
+}
+
+TEST_CASE("a full launch queue holds the host back, by the pace of the link") {
+  // The last call returns when all but 1021 uploads are done.
+  Script script = flood_of_uploads(1021 + 200);
+  script.kernel(compute, 5s);
+
+  CHECK(ms_at(2, script) == about(100 + 5000));
+  CHECK(ms_at(0.5, script) == about(400 + 5000));
+}
+
+TEST_CASE("a slower link fills a launch queue that had room") {
+  Script script;
+  script.upload(compute, 1ms);
+  for (int launch = 0; launch < 1021; ++launch) script.kernel(compute, 1us);
+  script.kernel(spare, 100ms);
+
+  // The 1022nd launch of the stream waits for the upload.
+  CHECK(ms_at(0.02, script) == about(50 + 100));
+}
+
+TEST_CASE("a thread that waits for another follows it") {
+  // One thread uploads a chunk, the other then runs a kernel on it, and the first waits for that in turn.
+  Script script({.profiler = Profiler::pytorch});
+  Nanoseconds handed_over{};
+  for (int chunk = 0; chunk < 8; ++chunk) {
+    script.on_thread(1);
+    script.sleep_until(handed_over);
+    script.upload(uploads, 4ms);
+    script.sync_stream(uploads);
+    handed_over = script.now() + 5us;
+
+    script.on_thread(2);
+    script.sleep_until(handed_over);
+    script.kernel(compute, 6ms);
+    script.sync_stream(compute);
+    handed_over = script.now() + 5us;
+  }
+  CHECK(ms_at(2, script) == about(8 * (2 + 6)));
+  CHECK(ms_at(0.5, script) == about(8 * (8 + 6)));
+}
+
+void train_on_batch(Script& script, Nanoseconds batch_ready) {
+  script.next_batch(batch_ready);
+  script.upload(compute, 4ms);
+  script.kernel(compute, 6ms);
+  script.sync_stream(compute);
+}
+
+TEST_CASE("a starved loader absorbs a slower link until the step outlasts it") {
+  Script script({.profiler = Profiler::pytorch});
+  script.sync_device();
+  const Nanoseconds start = script.now();
+  for (int batch = 1; batch <= 10; ++batch) train_on_batch(script, start + batch * 20ms);
+
+  // The last batch arrives at 200, and only its own step shows the link.
+  CHECK(ms_at(2, script) == about(200 + 2 + 6));
+  CHECK(ms_at(0.5, script) == about(200 + 8 + 6));
+  // Steps of 32 + 6 run back to back from the first batch on. The trace does not show what a ready batch costs to take.
+  CHECK(ms_at(0.125, script) == about(20 + 10 * 38).epsilon(0.02));
+}
+
+TEST_CASE("in our own capture, a thread blocked on a queue has slack and a sleeping one has none") {
+  // Every 20 there is an upload of 4, then work of 6, and the thread is blocked for the other 10.
+  const auto with_slow_upload = [](ThreadState state) {
+    Script script;
+    const Nanoseconds start = script.now();
+    for (int item = 0; item < 10; ++item) {
+      script.block_until(start + item * 20ms, state);
+      script.blocking_upload(4ms);
+      script.work(6ms);
+    }
+    return ms_at(0.5, script);
+  };
+  CHECK(with_slow_upload(ThreadState::waiting) == about(9 * 20 + 8));
+  CHECK(with_slow_upload(ThreadState::sleeping) == about(9 * (8 + 6 + 10) + 8));
+}
+
+TEST_CASE("where a gap may be work or a wait, the range spans both") {
+  Script script({.profiler = Profiler::pytorch});
+  for (int batch = 0; batch < 20; ++batch) {
+    script.upload(compute, 4ms);
+    script.sync_stream(compute);
+    script.work(16ms);
+  }
+  const Prediction prediction = script.predict(bandwidth(0.5));
+  CHECK(ms(prediction.high) >= about(19 * (8 + 16) + 8));  // work
+  CHECK(ms(prediction.low) <= about(19 * 20 + 8 + 8));     // an item every 20, give or take an upload
+}
+
+}  // namespace
+}  // namespace linkcast
