@@ -1,0 +1,210 @@
+#include <zstd.h>
+
+#include <algorithm>
+
+#include "tests/traces/fixtures.hpp"
+#include "traces/lct_format.hpp"
+#include "traces/lct_reader.hpp"
+#include "traces/lct_writer.hpp"
+
+namespace linkcast::testing {
+namespace {
+
+using doctest::Contains;
+
+// Writes down every field of every record. A new kind of record needs a line here and one in the round trip below.
+struct Transcript final : RecordSink {
+  static std::string of(std::optional<StreamKey> key) { return key ? line(key->context, key->id) : "none"; }
+  static std::string of(const CallRecord& r) {
+    return line(r.thread, r.time, r.correlation, of(r.stream), r.event, r.not_ready, r.blocked_before.count());
+  }
+  static std::string of(const SyncRecord& r) {
+    return line(r.correlation, of(r.stream), of(r.event_stream), r.event_record_correlation);
+  }
+  static std::string of(const OpRecord& r) {
+    return line(r.kind, r.copy, r.memory, r.device, r.peer_device, of(r.stream), r.time, r.correlation, r.bytes,
+                r.shape.blocks, r.shape.shared_bytes_per_block, r.shape.threads_per_block, r.shape.registers_per_thread,
+                r.graph_node);
+  }
+  static std::string of(const RangeRecord& r) { return line(r.kind, r.thread, r.time); }
+  static std::string of(const RangeMarkRecord& r) { return line(r.opens, r.thread, r.scope, r.time.count()); }
+  static std::string of(const StreamRecord& r) { return line(of(r.stream), r.kind, r.priority); }
+  static std::string of(const GpuRecord& r) {
+    return line(r.device, r.multiprocessors, r.max_threads, r.max_registers, r.max_shared_bytes);
+  }
+  static std::string of(const WarningRecord& r) { return line(r.count); }
+  static std::string of(const SessionRecord& r) {
+    return line(r.profiler, r.copy_repeats, r.window.has_value(), r.window.value_or(Interval{}));
+  }
+  static std::string of(const RepeatRecord& r) { return line(r.correlation, r.repeats); }
+  static std::string of(const GraphNodeRecord& r) { return line(r.node, r.follows, r.copy_of); }
+  static std::string of(const ThreadSampleRecord& r) { return line(r.thread, r.time.count(), r.state); }
+
+  void add(const Record& record) override {
+    const auto fields = [](const auto& body) { return of(body); };
+    text += line(record.process, record.name, record.body.index(), std::visit(fields, record.body));
+  }
+
+  std::string text;
+};
+
+struct Written {
+  std::string bytes;
+  std::vector<std::size_t> chunk_ends;
+};
+
+Written write_chunks(const std::vector<std::vector<Record>>& chunks) {
+  const ScratchFolder folder;
+  OutputFile file(folder.path("run.lct"));
+  file.publish();
+  LctWriter writer(file);
+  Written written;
+  for (const std::vector<Record>& chunk : chunks) {
+    for (const Record& record : chunk) writer.add(record);
+    writer.flush();
+    written.chunk_ends.push_back(std::filesystem::file_size(file.path()));
+  }
+  writer.finish();
+  written.bytes = folder.read("run.lct");
+  return written;
+}
+
+void check_round_trip(const std::vector<Record>& records) {
+  Transcript expected;
+  for (const Record& record : records) expected.add(record);
+  const ScratchFolder folder;
+  InputFile file(folder.write("run.lct", write_chunks({records}).bytes));
+  REQUIRE(file.peek(lct::signature.size()) == lct::signature);
+  Transcript found;
+  read_lct(file, found);
+  CHECK(found.text == expected.text);
+}
+
+// Three chunks, each a launch and its kernel.
+Written three_launches() {
+  std::vector<std::vector<Record>> chunks;
+  for (const std::uint32_t id : {1, 2, 3}) {
+    const std::int64_t start = std::int64_t{100} * id;
+    chunks.push_back({{1, "cudaLaunchKernel", CallRecord{.time = between(start, start + 5), .correlation = id}},
+                      {1, "scan", OpRecord{.time = between(start + 10, start + 50), .correlation = id}}});
+  }
+  return write_chunks(chunks);
+}
+
+// The file with a hand-encoded pb::Chunk in front of its own.
+std::string with_first_chunk(std::string bytes, std::string_view message) {
+  std::string frame(ZSTD_compressBound(message.size()), '\0');
+  frame.resize(ZSTD_compress(frame.data(), frame.size(), message.data(), message.size(), 1));
+  return bytes.insert(lct::signature.size() + 4, std::string{static_cast<char>(frame.size()), 0, 0, 0} + frame);
+}
+
+}  // namespace
+
+TEST_CASE("every field of every record survives a .lct file") {
+  constexpr std::int64_t epoch = 1'798'226'111'123'456'789;
+  constexpr std::uint64_t wide = std::uint64_t{1} << 40;
+  const Interval time = between(epoch, epoch + 5'000'000'001);
+  check_round_trip({
+      {1, "cudaEventQuery",
+       CallRecord{wide + 1, time, wide + 2, StreamKey{3, 4}, wide + 5, true, Nanoseconds(wide + 6)}},
+      {2, "a stream of zeros", CallRecord{.stream = StreamKey{}}},
+      {2, "no stream", CallRecord{}},
+      {3, "", SyncRecord{wide + 1, StreamKey{2, 3}, StreamKey{4, 5}, wide + 6}},
+      {3, "", SyncRecord{}},
+      {4, std::string_view("not \xff UTF-8\0!", 13),
+       OpRecord{OpKind::copy,
+                CopyKind::peer,
+                HostMemory::managed,
+                5,
+                6,
+                {7, 8},
+                time,
+                wide + 9,
+                wide + 10,
+                KernelShape{wide + 11, 200'000, 1024, 255},
+                wide + 12}},
+      {5, "step", RangeRecord{RangeKind::queue_full, wide + 1, time}},
+      {6, "epoch", RangeMarkRecord{true, wide + 2, wide + 3, time.start}},
+      {7, "", StreamRecord{{1, 2}, StreamKind::non_blocking, -5}},
+      {8, "NVIDIA H100", GpuRecord{1, 132, 2048, 65536, 233'472}},
+      {9, "dropped_records", WarningRecord{wide}},
+      {10, "train", SessionRecord{Profiler::pytorch, 4, time}},
+      {10, "", SessionRecord{}},
+      {11, "", RepeatRecord{wide, 4}},
+      {12, "", GraphNodeRecord{wide + 1, wide + 2, wide + 3}},
+      {13, "", ThreadSampleRecord{wide, time.start, ThreadState::waiting}},
+  });
+}
+
+TEST_CASE("names stay with their records when the writer starts a chunk by itself") {
+  const std::string_view names[] = {"a", "b", "c"};
+  std::vector<Record> records(20'000);
+  for (std::uint32_t index = 0; index < records.size(); ++index) {
+    records[index] = {index, names[index % 3], WarningRecord{}};
+  }
+  check_round_trip(records);
+}
+
+TEST_CASE("a .lct file cut at any byte gives its whole chunks and a warning, or is refused") {
+  const Written whole = three_launches();
+  CHECK(load_bytes(whole.bytes).warnings.empty());
+  for (std::size_t size = 0; size < whole.bytes.size(); ++size) {
+    CAPTURE(size);
+    const std::string cut = whole.bytes.substr(0, size);
+    const std::size_t chunks = std::ranges::count_if(whole.chunk_ends, [&](std::size_t end) { return end <= size; });
+    if (chunks == 0) {
+      CHECK(refusal(cut) == Contains(size < lct::signature.size() ? "/trace: " : "cut short"));
+      continue;
+    }
+    const Trace trace = load_bytes(cut);
+    CHECK(trace.ops.size() == chunks);
+    CHECK(trace.warnings == Warnings{{"cut_short", 1}});
+  }
+}
+
+TEST_CASE("no flipped bit of a .lct file silently changes the trace") {
+  const std::string whole = three_launches().bytes;
+  const std::string expected = outline(load_bytes(whole));
+  for (std::size_t bit = 0; bit < 8 * whole.size(); ++bit) {
+    CAPTURE(bit);
+    std::string damaged = whole;
+    damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << bit % 8));
+    if (refusal(damaged).size() > 0) continue;
+    const Trace trace = load_bytes(damaged);
+    if (!trace.warnings.contains("cut_short")) CHECK(outline(trace) == expected);
+  }
+}
+
+TEST_CASE("the remedy given for a damaged chunk works") {
+  Written file = three_launches();
+  const std::size_t good = file.chunk_ends[0];
+  file.bytes[good + 20] ^= 1;
+  CHECK(refusal(file.bytes) == Contains(("keep its first " + std::to_string(good) + " bytes").c_str()));
+  CHECK(load_bytes(file.bytes.substr(0, good)).ops.size() == 1);
+}
+
+TEST_CASE("a later format version is refused") {
+  std::string bytes = three_launches().bytes;
+  bytes[lct::signature.size()] = 99;
+  CHECK(refusal(bytes) == Contains("version 99"));
+  CHECK(refusal(bytes) == Contains("upgrade"));
+}
+
+TEST_CASE("a kind of record from a later release is counted and left out") {
+  // One empty name, then one record whose body is field 1000.
+  const Trace trace = load_bytes(with_first_chunk(three_launches().bytes, {"\x0a\x00\x12\x03\xc2\x3e\x00", 7}));
+  CHECK(trace.ops.size() == 3);
+  CHECK(trace.warnings == Warnings{{"unknown_records", 1}});
+}
+
+TEST_CASE("a record whose name is not in its chunk is refused") {
+  // No names, and one record with name 5.
+  CHECK(refusal(with_first_chunk(three_launches().bytes, "\x12\x02\x10\x05")) == Contains("byte 12 is damaged"));
+}
+
+TEST_CASE("two traces joined into one file are refused") {
+  const std::string one = three_launches().bytes;
+  CHECK(refusal(one + one) == Contains("give each trace as its own file"));
+}
+
+}  // namespace linkcast::testing

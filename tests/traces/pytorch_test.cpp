@@ -1,0 +1,194 @@
+#include <zlib.h>
+
+#include "tests/traces/fixtures.hpp"
+
+namespace linkcast::testing {
+namespace {
+
+using doctest::Contains;
+
+constexpr std::string_view current_form = R"json({"schemaVersion": 1,
+"deviceProperties": [{"id": 0, "name": "NVIDIA H100", "numSms": 132, "maxThreadsPerMultiprocessor": 2048}],
+"distributedInfo": {"rank": 0, "pg_config": [{"ranks": [0]}]},
+"traceEvents": [
+{"ph": "M", "name": "process_name", "pid": 5, "tid": 0, "args": {"name": "python"}},
+{"ph": "X", "cat": "user_annotation", "name": "step \"}]\\", "pid": 5, "tid": 5, "ts": 90, "dur": 200},
+{"ph": "X", "cat": "cpu_op", "name": "aten::copy_", "pid": 5, "tid": 5, "ts": 95, "dur": 20},
+{"ph": "X", "cat": "cuda_runtime", "name": "cudaMemcpyAsync", "tid": 5, "ts": 100, "dur": 5, "args": {"correlation": 1}},
+{"ph": "X", "cat": "gpu_memcpy", "name": "Memcpy HtoD (Pinned -> Device)", "pid": 0, "tid": 8, "ts": 110.25, "dur": 40.5,
+ "args": {"device": 0, "context": 1, "stream": 8, "correlation": 1, "bytes": 5000000000}},
+{"ph": "X", "cat": "cuda_runtime", "name": "cudaEventRecord", "tid": 5, "ts": 106, "dur": 1, "args": {"correlation": 2}},
+{"ph": "X", "cat": "cuda_runtime", "name": "cudaStreamWaitEvent", "tid": 5, "ts": 108, "dur": 1,
+ "args": {"correlation": 3}},
+{"ph": "X", "cat": "cuda_sync", "name": "Stream Wait Event", "ts": 108, "dur": 1,
+ "args": {"context": 1, "stream": 7, "correlation": 3, "wait_on_stream": 8, "wait_on_cuda_event_record_corr_id": 2}},
+{"ph": "X", "cat": "cuda_driver", "name": "cuLaunchKernel", "tid": 5, "ts": 110, "dur": 4, "args": {"correlation": 4}},
+{"ph": "s", "cat": "ac2g", "name": "ac2g", "id": 4, "pid": 5, "tid": 5, "ts": 110},
+{"ph": "X", "cat": "kernel", "name": "gemm", "pid": 0, "tid": 7, "ts": 152, "dur": 100,
+ "args": {"context": 1, "stream": 7, "correlation": 4, "grid": [2, 3, 4], "block": [32, 4, 1], "shared memory": 512}},
+{"ph": "X", "cat": "gpu_user_annotation", "name": "step", "pid": 0, "tid": 7, "ts": 152, "dur": 100}
+],
+"traceName": "trace.json"})json";
+
+std::string replaced(std::string_view original, std::string_view from, std::string_view to) {
+  std::string text(original);
+  REQUIRE(text.find(from) != std::string::npos);
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+std::string gzipped(std::string_view text) {
+  const ScratchFolder folder;
+  gzFile file = gzopen(folder.path("gz").c_str(), "wb");
+  gzfwrite(text.data(), 1, text.size(), file);
+  gzclose(file);
+  return folder.read("gz");
+}
+
+std::string event(const std::string& category, const std::string& name, const std::string& start = "10",
+                  const std::string& length = "1") {
+  return R"({"ph": "X", "cat": ")" + category + R"(", "name": ")" + name + R"(", "ts": )" + start + R"(, "dur": )" +
+         length + "}";
+}
+
+Op only_op(const std::string& event) { return load_bytes("[" + event + "]").ops.at(0); }
+
+}  // namespace
+
+TEST_CASE("a current PyTorch trace gives its calls, work, waits, ranges and GPU") {
+  const Trace trace = load_bytes(current_form);
+  CHECK(trace.profiler == Profiler::pytorch);
+  CHECK(trace.warnings.empty());
+
+  REQUIRE(trace.ops.size() == 2);
+  const Op& upload = trace.ops[0];
+  CHECK(upload.time == between(110'250, 150'750));
+  CHECK(upload.bytes == 5'000'000'000);
+  CHECK(upload.call == 0);
+  const Op& kernel = trace.ops[1];
+  CHECK(trace.names[kernel.name] == "gemm");
+  CHECK(kernel.call == 3);
+  CHECK(kernel.shape.blocks == 24);
+  CHECK(kernel.shape.threads_per_block == 128);
+  CHECK(kernel.shape.shared_bytes_per_block == 512);
+
+  REQUIRE(trace.calls.size() == 4);
+  CHECK(trace.calls[1].stream == upload.stream);
+  CHECK(trace.calls[2].stream == kernel.stream);
+  CHECK(trace.calls[2].awaited == 1);
+
+  REQUIRE(trace.ranges.size() == 1);
+  CHECK(trace.names[trace.ranges[0].name] == "step \"}]\\");
+  REQUIRE(trace.gpus.size() == 1);
+  CHECK(trace.gpus[0].name == "NVIDIA H100");
+  CHECK(trace.gpus[0].limits.multiprocessors == 132);
+}
+
+TEST_CASE("a PyTorch trace of 2021 is a bare array with other categories and quoted thread ids") {
+  const Trace trace = load_bytes(R"json([
+{"ph": "X", "cat": "Operator", "name": "ProfilerStep#6", "tid": "25738", "ts": 1623142623636318, "dur": 90},
+{"ph": "X", "cat": "Operator", "name": "aten::add", "tid": "25738", "ts": 1623142623636319, "dur": 9},
+{"ph": "X", "cat": "Runtime", "name": "cudaLaunchKernel", "tid": 25738, "ts": 1623142623636320, "dur": 5,
+ "args": {"correlation": 1}},
+{"ph": "X", "cat": "Kernel", "name": "add", "tid": "stream 7", "ts": 1623142623636330, "dur": 0,
+ "args": {"stream": 7, "correlation": 1}},
+{"ph": "X", "cat": "Memset", "name": "Memset (Device)", "ts": 1623142623636340, "dur": 1},
+{"ph": "X", "cat": "Memcpy", "name": "Memcpy DtoD (Device -> Device)", "ts": 1623142623636350, "dur": 1}])json");
+  REQUIRE(trace.ops.size() == 3);
+  CHECK(trace.ops[0].call == 0);
+  CHECK(trace.ops[1].kind == OpKind::memset);
+  CHECK(trace.ops[2].kind == OpKind::copy);
+  CHECK(trace.ranges.size() == 1);
+  CHECK(trace.threads.size() == 1);
+}
+
+TEST_CASE("a copy's direction and host memory are read from its name") {
+  const auto described = [](const std::string& name) {
+    const Op op = only_op(event("gpu_memcpy", "Memcpy " + name));
+    return std::pair(op.copy, op.memory);
+  };
+  CHECK(described("HtoD (Pinned -> Device)") == std::pair(CopyKind::h2d, HostMemory::pinned));
+  CHECK(described("DtoH (Device -> Pageable)") == std::pair(CopyKind::d2h, HostMemory::pageable));
+  CHECK(described("HtoA (Managed -> Array)") == std::pair(CopyKind::h2d, HostMemory::managed));
+  CHECK(described("DtoD (Device -> Device)") == std::pair(CopyKind::d2d, HostMemory::unknown));
+  CHECK(described("PtoP (Device -> Device)") == std::pair(CopyKind::peer, HostMemory::unknown));
+}
+
+TEST_CASE("timestamps keep their nanoseconds, which a double of that size would round to 250") {
+  CHECK(only_op(event("kernel", "k", "1798226111123456.789", "0.001")).time ==
+        between(1'798'226'111'123'456'789, 1'798'226'111'123'456'790));
+  CHECK(only_op(event("kernel", "k", "1.5e3", "25E-2")).time == between(1'500'000, 1'500'250));
+}
+
+TEST_CASE("an event without a usable time is counted and left out") {
+  for (const std::string length : {"-1", "null", "\"soon\"", "1e30", "99999999999999999999"}) {
+    CAPTURE(length);
+    const Trace trace = load_bytes(replaced(current_form, R"("dur": 40.5)", R"("dur": )" + length));
+    CHECK(trace.ops.size() == 1);
+    CHECK(trace.warnings == Warnings{{"bad_records", 1}});
+  }
+}
+
+TEST_CASE("a PyTorch trace is the same however it is saved") {
+  const std::string expected = outline(load_bytes(current_form));
+  CHECK(outline(load_bytes(gzipped(current_form))) == expected);
+  CHECK(outline(load_bytes("\xef\xbb\xbf" + std::string(current_form))) == expected);
+  CHECK(outline(load_bytes(replaced(current_form, "\n", "\r\n"))) == expected);
+  CHECK(outline(load_bytes(replaced(replaced(current_form, "\n", ""), ": ", ":"))) == expected);
+  CHECK(outline(load_bytes(replaced(replaced(current_form, ", ", " ,\r\n\t"), "\": ", "\" :\n  "))) == expected);
+}
+
+TEST_CASE("events that straddle or exceed the parser's 1 MiB window are read once") {
+  constexpr std::size_t count = 4000;
+  const auto name_bytes = [](std::size_t index) { return index == count / 2 ? 3 << 19 : index % 1500; };
+  std::string json = R"({"traceEvents": [)";
+  for (std::size_t index = 0; index < count; ++index) {
+    json += event("kernel", std::string(name_bytes(index), '}'), std::to_string(index + 1)) + ",";
+  }
+  json.back() = ']';
+  const Trace trace = load_bytes(json + "}");
+  REQUIRE(trace.ops.size() == count);
+  for (std::size_t index = 0; index < count; ++index) {
+    REQUIRE(trace.names[trace.ops[index].name].size() == name_bytes(index));
+  }
+}
+
+TEST_CASE("a PyTorch trace cut at any byte gives its whole events and a warning, or is refused") {
+  const auto end_of = [](std::string_view last_field) { return current_form.find(last_field) + last_field.size(); };
+  const std::size_t upload_end = end_of("5000000000}}");
+  const std::size_t kernel_end = end_of("512}}");
+  for (std::size_t size = 1; size < current_form.size(); ++size) {
+    CAPTURE(size);
+    if (size < upload_end) {
+      CHECK(refusal(current_form.substr(0, size)) == Contains("cut short"));
+      continue;
+    }
+    const Trace trace = load_bytes(current_form.substr(0, size));
+    CHECK(trace.ops.size() == (size < kernel_end ? 1 : 2));
+    CHECK(trace.warnings.contains("cut_short"));
+  }
+}
+
+TEST_CASE("gzip data that ends early is cut short, and gzip data that fails its checksum is refused") {
+  std::string packed = gzipped(current_form);
+  CHECK(load_bytes(packed.substr(0, packed.size() - 30)).warnings.contains("cut_short"));
+  packed[packed.size() - 6] ^= 1;
+  CHECK(refusal(packed) == Contains("gzip data is damaged"));
+}
+
+TEST_CASE("a name that is not UTF-8 does not lose its event") {
+  const Trace trace = load_bytes(replaced(current_form, "gemm", "gemm\xff\xfe"));
+  REQUIRE(trace.ops.size() == 2);
+  CHECK(trace.names[trace.ops[1].name].starts_with("gemm"));
+}
+
+TEST_CASE("malformed and foreign JSON is refused") {
+  CHECK(refusal(replaced(current_form, R"("ts": 152, "dur")", R"("ts": 152 "dur")")) == Contains("between bytes"));
+  CHECK(refusal(std::string(current_form) + std::string(current_form)) == Contains("one trace per file"));
+  CHECK(refusal(R"({"name": "package", "files": ["a"]})") == Contains("no trace events"));
+  CHECK(refusal("[" + event("user_annotation", "step") + "]") == Contains("ProfilerActivity.CUDA"));
+}
+
+}  // namespace linkcast::testing

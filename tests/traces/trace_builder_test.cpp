@@ -1,0 +1,162 @@
+#include "traces/trace_builder.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include "tests/traces/fixtures.hpp"
+
+namespace linkcast::testing {
+namespace {
+
+Trace build(const std::vector<Record>& records) {
+  TraceBuilder builder;
+  for (const Record& record : records) builder.add(record);
+  return std::move(builder).finish();
+}
+
+Record call_at(std::int64_t start, std::string_view name, std::uint64_t correlation, std::uint64_t event = 0) {
+  return {1, name, CallRecord{.time = between(start, start + 5), .correlation = correlation, .event = event}};
+}
+
+Record kernel_at(std::int64_t start, std::uint64_t correlation) {
+  return {1, "scan", OpRecord{.stream = {1, 7}, .time = between(start, start + 50), .correlation = correlation}};
+}
+
+Record upload_at(std::int64_t start, std::uint64_t correlation, std::uint64_t bytes = 4096) {
+  return {1, "",
+          OpRecord{.kind = OpKind::copy,
+                   .copy = CopyKind::h2d,
+                   .stream = {1, 8},
+                   .time = between(start, start + 50),
+                   .correlation = correlation,
+                   .bytes = bytes}};
+}
+
+Record opens_at(std::int64_t time, std::string_view name, std::uint64_t scope) {
+  return {1, name, RangeMarkRecord{.opens = true, .scope = scope, .time = Nanoseconds(time)}};
+}
+
+Record closes_at(std::int64_t time, std::uint64_t scope) {
+  return {1, "", RangeMarkRecord{.scope = scope, .time = Nanoseconds(time)}};
+}
+
+Record in_process(std::uint32_t process, Record record) {
+  record.process = process;
+  return record;
+}
+
+}  // namespace
+
+TEST_CASE("records give the same trace in any order") {
+  std::vector<Record> records{opens_at(1, "step", 9),
+                              call_at(10, "cudaMemcpyAsync", 1),
+                              {1, "", RepeatRecord{1, 2}},
+                              upload_at(20, 1),
+                              upload_at(70, 1),
+                              call_at(20, "cudaEventRecord", 2, 77),
+                              call_at(30, "cudaStreamWaitEvent", 3, 77),
+                              call_at(40, "cudaLaunchKernel", 4),
+                              kernel_at(130, 4),
+                              call_at(50, "cudaStreamSynchronize", 5),
+                              {1, "", SyncRecord{.correlation = 5, .stream = StreamKey{1, 7}}},
+                              {1, "", StreamRecord{{1, 7}, StreamKind::non_blocking}},
+                              in_process(2, call_at(15, "cudaLaunchKernel", 1)),
+                              in_process(2, kernel_at(20, 1)),
+                              closes_at(200, 9),
+                              {1, "dropped_records", WarningRecord{3}}};
+  const std::string expected = outline(build(records));
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    CAPTURE(seed);
+    std::shuffle(records.begin(), records.end(), std::mt19937(seed));
+    REQUIRE(outline(build(records)) == expected);
+  }
+}
+
+TEST_CASE("a wait is tied to the latest earlier record of its event in its own process") {
+  const Trace trace = build({
+      call_at(10, "cudaEventRecord", 1, 77),
+      call_at(20, "cudaEventRecord", 2, 77),
+      call_at(30, "cudaEventRecord", 3, 88),
+      in_process(2, call_at(40, "cudaEventRecord", 1, 77)),
+      call_at(50, "cudaStreamWaitEvent", 4, 77),
+      call_at(60, "cudaEventRecord", 5, 77),
+      call_at(70, "cudaEventSynchronize", 6, 77),
+  });
+  CHECK(trace.calls[4].awaited == 1);
+  CHECK(trace.calls[6].awaited == 5);
+}
+
+TEST_CASE("a wait for an event that was never recorded differs from a wait for an unknown event") {
+  const Trace trace = build({call_at(10, "cudaStreamWaitEvent", 1, 77), call_at(20, "cudaStreamWaitEvent", 2)});
+  CHECK(trace.calls[0].awaited == none);
+  CHECK(trace.calls[0].event_known);
+  CHECK_FALSE(trace.calls[1].event_known);
+}
+
+TEST_CASE("work is tied to its call by id, even if the device clock puts it first") {
+  const Trace trace =
+      build({call_at(10, "cudaLaunchKernel", 1), call_at(500, "cudaLaunchKernel", 2), kernel_at(20, 2)});
+  CHECK(trace.ops[0].call == 1);
+  CHECK(trace.warnings == Warnings{{"launch_without_work", 1}});
+}
+
+TEST_CASE("a reused correlation id means the latest call that had it") {
+  const Trace trace = build(
+      {call_at(10, "cudaLaunchKernel", 1), call_at(500, "cudaLaunchKernel", 1), kernel_at(20, 1), kernel_at(510, 1)});
+  CHECK(trace.ops[0].call == 0);
+  CHECK(trace.ops[1].call == 1);
+}
+
+TEST_CASE("ids mean nothing outside their process and their file") {
+  TraceBuilder builder;
+  builder.add(call_at(10, "cudaGraphLaunch", 1));
+  builder.add(in_process(2, kernel_at(20, 1)));
+  builder.next_file();
+  builder.add(kernel_at(30, 1));
+  const Trace trace = std::move(builder).finish();
+  CHECK(trace.warnings == Warnings{{"work_without_call", 2}});
+  CHECK(trace.streams.size() == 2);
+}
+
+TEST_CASE("the repeats of a slowed copy become one copy, but the nodes of a graph do not") {
+  const Trace trace = build({call_at(10, "cudaMemcpyAsync", 1),
+                             {1, "", RepeatRecord{1, 3}},
+                             upload_at(100, 1),
+                             upload_at(151, 1),
+                             upload_at(202, 1),
+                             call_at(20, "cudaGraphLaunch", 2),
+                             upload_at(300, 2),
+                             upload_at(400, 2)});
+  REQUIRE(trace.ops.size() == 3);
+  CHECK(trace.ops[0].time == between(100, 252));
+  CHECK(trace.ops[0].bytes == 4096);
+  CHECK(trace.calls[0].repeats == 3);
+}
+
+TEST_CASE("range marks nest within their scope, and an open range lasts to the end of the trace") {
+  const Trace trace = build({closes_at(5, 1), opens_at(10, "never closed", 1), opens_at(20, "inner", 1),
+                             opens_at(30, "elsewhere", 2), closes_at(40, 1), closes_at(60, 2), kernel_at(100, 0)});
+  REQUIRE(trace.ranges.size() == 3);
+  CHECK(trace.ranges[0].time == between(10, 150));
+  CHECK(trace.ranges[1].time == between(20, 40));
+  CHECK(trace.ranges[2].time == between(30, 60));
+  CHECK(trace.names[trace.ranges[1].name] == "inner");
+}
+
+TEST_CASE("impossible records are counted and left out") {
+  const Trace trace = build({kernel_at(0, 1),
+                             {1, "backwards", OpRecord{.time = between(20, 10)}},
+                             {1, "endless", CallRecord{.time = {Nanoseconds(1), Nanoseconds::max()}}},
+                             upload_at(10, 1, std::uint64_t{1} << 60)});
+  CHECK(trace.ops.empty());
+  CHECK(trace.calls.empty());
+  CHECK(trace.warnings == Warnings{{"bad_records", 4}});
+}
+
+TEST_CASE("a copy without a size is kept and counted") {
+  const Trace trace = build({call_at(10, "hipMemcpyAsync", 1), upload_at(20, 1, 0)});
+  CHECK(trace.ops.size() == 1);
+  CHECK(trace.warnings == Warnings{{"copy_without_size", 1}});
+}
+
+}  // namespace linkcast::testing
