@@ -17,6 +17,8 @@ needs_shared = unittest.skipUnless(SHARED, "LINKCAST_SHARED is not set")
 class CommandTest(unittest.TestCase):
     """Each test runs in an empty folder of its own, and sees no GPU."""
 
+    program = PROGRAM
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory()
         self.addCleanup(folder.cleanup)
@@ -28,7 +30,7 @@ class CommandTest(unittest.TestCase):
 
     def linkcast(self, *arguments, status=0):
         result = subprocess.run(
-            [PROGRAM, *arguments],
+            [self.program, *arguments],
             cwd=self.folder,
             env=os.environ | {"CUDA_VISIBLE_DEVICES": ""},
             stdin=subprocess.DEVNULL,
