@@ -16,16 +16,17 @@ from pathlib import Path
 
 def files_by_target(build: Path, wanted: set[Path]) -> list[list[Path]]:
     """Leaves out generated files, and .cu files: clang 14 cannot parse the headers of CUDA 13."""
-    target_of: dict[Path, str] = {}
+    targets_of: dict[Path, list[str]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"]).resolve()
         if file.suffix == ".cpp" and build not in file.parents and (file in wanted or not wanted):
-            target_of.setdefault(file, re.findall(r"CMakeFiles/(\S+?)\.dir/", entry["command"])[0])
-    if unknown := wanted - target_of.keys():
+            targets_of.setdefault(file, []).append(re.findall(r"CMakeFiles/(\S+?)\.dir/", entry["command"])[0])
+    if unknown := wanted - targets_of.keys():
         sys.exit(f"{min(unknown)}: not a .cpp file of this build; for a header, name a file that includes it")
     targets = defaultdict(list)
-    for file, target in target_of.items():
-        targets[target].append(file)
+    # The first file lends its flags to the others, so it must not be one that another target compiles too.
+    for file in sorted(targets_of, key=lambda file: len(targets_of[file])):
+        targets[targets_of[file][0]].append(file)
     return sorted(targets.values(), key=len, reverse=True)
 
 
