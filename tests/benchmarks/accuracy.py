@@ -83,7 +83,7 @@ def main():
     parser.add_argument("--scales", default="0.5,0.25,2")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--rescore", action="store_true", help="predict from the kept captures with `predict`'s model")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
 
     errors = []
