@@ -43,6 +43,9 @@ class BadTraces(WithTrace):
                 with self.subTest(name, command=command):
                     self.assert_refused([command, self.write(name, content), "--json"], f"{name}: ", cause)
 
+    def test_the_same_file_twice(self):
+        self.assert_refused(["predict", "run.json", "./run.json"], "run.json", "twice")
+
     def test_unknown_range(self):
         self.assert_refused(["predict", "run.json", "--range", "lead"], "run.json", "'lead'", "'load'", "'compute'")
 
@@ -73,6 +76,9 @@ class BadUsage(WithTrace):
     def test_no_command_prints_the_help_as_an_error(self):
         self.assertIn("predict", self.linkcast(status=2).stderr)
         self.assertIn("predict", self.linkcast("--help").stdout)
+
+    def test_only_a_separator(self):
+        self.assertEqual(self.linkcast("--", status=2).stdout, "")
 
     def test_unknown_or_missing_arguments(self):
         self.assert_refused(["forecast"], "forecast", "linkcast --help")
@@ -111,6 +117,14 @@ class ControlCharacters(WithTrace):
         self.write("run.json", pytorch_trace(range_name=self.NAME))
         self.assert_refused(["analyze", "run.json", "--range", "other"], "red")
         self.assertEqual(self.answer("analyze", "run.json", "--range", self.NAME)["copies"], 1)
+
+    def test_in_a_range_name_given_to_validate(self):
+        self.write("run.json", pytorch_trace(range_name=self.NAME))
+        self.assert_refused(["validate", "run.json", "--against", "1s", "--range", "other"], "red")
+
+    def test_of_the_eight_bit_kind(self):
+        self.write("run.json", pytorch_trace(range_name="red\x9b31m"))
+        self.assertNotIn("\x9b", self.linkcast("analyze", "run.json", "--range", "other", status=2).stderr)
 
     def test_in_a_file_name(self):
         self.assert_refused(["analyze", self.NAME], "red")

@@ -24,8 +24,7 @@ class Corpus(CommandTest):
 
     def test_cuda_traces_replay_within_two_percent(self):
         for path in self.pytorch:
-            # The replay of hta-graphs-nccl is 3% short, and says so in a warning.
-            if "AMD" not in self.rows[path]["gpu"] and path.name != "hta-graphs-nccl.json.gz":
+            if "AMD" not in self.rows[path]["gpu"]:
                 with self.subTest(path.name):
                     self.assert_close(
                         self.answer("predict", path)["replayed_ns"], 1000 * float(self.rows[path]["span_us"]), 0.02

@@ -71,6 +71,26 @@ TEST_CASE("a write that does not fit leaves none of its bytes") {
   CHECK(folder.read("out") == "kept");
 }
 
+TEST_CASE("a write after a failed one follows the last that succeeded") {
+  const ScratchFolder folder;
+  OutputFile file(folder.path("out"));
+  file.write("one ");
+  CHECK_THROWS(write_to_full_disk(file));
+  file.write("two");
+  file.publish();
+  CHECK(folder.read("out") == "one two");
+}
+
+// In a container, every run has the same process id.
+TEST_CASE("a draft left by a killed process of the same id is no obstacle") {
+  const ScratchFolder folder;
+  const OutputFile left_behind(folder.path("out"));
+  OutputFile file(folder.path("out"));
+  file.write("new");
+  file.publish();
+  CHECK(folder.read("out") == "new");
+}
+
 TEST_CASE("output to a symbolic link goes to its target") {
   const ScratchFolder folder;
   std::filesystem::create_symlink(folder.write("target", "old"), folder.path("link"));

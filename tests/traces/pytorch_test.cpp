@@ -131,6 +131,12 @@ TEST_CASE("an event without a usable time is counted and left out") {
   }
 }
 
+TEST_CASE("whole numbers may be written with a point, as data frames export them") {
+  const std::string floats =
+      replaced(replaced(current_form, "5000000000", "5e9"), R"("correlation": 4)", R"("correlation": 4.0)");
+  CHECK(outline(load_bytes(floats)) == outline(load_bytes(current_form)));
+}
+
 TEST_CASE("a PyTorch trace is the same however it is saved") {
   const std::string expected = outline(load_bytes(current_form));
   CHECK(outline(load_bytes(gzipped(current_form))) == expected);
@@ -184,11 +190,32 @@ TEST_CASE("a name that is not UTF-8 does not lose its event") {
   CHECK(trace.names[trace.ops[1].name].starts_with("gemm"));
 }
 
+TEST_CASE("a name that is not UTF-8 does not spoil other names") {
+  const Trace trace = load_bytes("[" + event("user_annotation", "époque") + "," + event("kernel", "\xff") + "]");
+  CHECK(trace.names[trace.ranges.at(0).name] == "époque");
+}
+
 TEST_CASE("malformed and foreign JSON is refused") {
   CHECK(refusal(replaced(current_form, R"("ts": 152, "dur")", R"("ts": 152 "dur")")) == Contains("between bytes"));
   CHECK(refusal(std::string(current_form) + std::string(current_form)) == Contains("one trace per file"));
   CHECK(refusal(R"({"name": "package", "files": ["a"]})") == Contains("no trace events"));
   CHECK(refusal("[" + event("user_annotation", "step") + "]") == Contains("ProfilerActivity.CUDA"));
+}
+
+TEST_CASE("damage between events is refused, not stepped over") {
+  const std::string kernel = R"({"ph": "X", "cat": "kernel")";
+  CHECK(refusal(replaced(current_form, kernel, kernel.substr(1))) == Contains("byte"));
+  CHECK(refusal(replaced(current_form, kernel, "]" + kernel)) == Contains("byte"));
+  CHECK(refusal(replaced(current_form, kernel, std::string(512, '\0') + kernel)) == Contains("byte"));
+}
+
+TEST_CASE("the files of one run are aligned by their base times") {
+  const ScratchFolder folder;
+  const std::string events = R"("traceEvents": [)" + event("kernel", "k") + "]";
+  folder.write("rank0.json", R"({"baseTimeNanoseconds": 1700000000000000000, )" + events + "}");
+  folder.write("rank1.json", R"({"baseTimeNanoseconds": 1700000000000005000, )" + events + "}");
+  const Trace trace = load_trace({folder.path()});
+  CHECK((trace.ops.at(1).time.start - trace.ops.at(0).time.start).count() == 5000);
 }
 
 }  // namespace linkcast::testing
