@@ -36,6 +36,23 @@ TEST_CASE("in one stream, every copy adds its change to the run") {
   CHECK(ms_at(2, script) == about(5 + 5 + 2));
 }
 
+TEST_CASE("double buffering runs at the pace of its slower stage, whether waits are recorded or inferred") {
+  for (const Profiler profiler : {Profiler::linkcast, Profiler::pytorch}) {
+    CAPTURE(profiler);
+    const Script kernel_bound = pipeline(2, std::vector<Nanoseconds>(10, 6ms), 4ms, profiler);
+    CHECK(ms_at(1, kernel_bound) == about(4 + 10 * 6));
+    CHECK(ms_at(2, kernel_bound) == about(2 + 10 * 6));
+    CHECK(ms_at(0.5, kernel_bound) == about(10 * 8 + 6));
+
+    const Script link_bound = pipeline(2, std::vector<Nanoseconds>(10, 6ms), 8ms, profiler);
+    CHECK(ms_at(1, link_bound) == about(10 * 8 + 6));
+    CHECK(ms_at(2, link_bound) == about(4 + 10 * 6));
+    CHECK(ms_at(0.5, link_bound) == about(10 * 16 + 6));
+
+    CHECK((link_bound.predict().inferred_edge_share > 0) == (profiler == Profiler::pytorch));
+  }
+}
+
 TEST_CASE("a single buffer lets nothing overlap") {
   for (const Profiler profiler : {Profiler::linkcast, Profiler::pytorch}) {
     CAPTURE(profiler);

@@ -79,6 +79,56 @@ TEST_CASE("a polling loop is a wait, even where the trace lacks the answers") {
   }
 }
 
+TEST_CASE("polling loops in a row are separate waits") {
+  Script script;
+  script.upload(uploads, 8ms);
+  const Event uploaded = script.record(uploads);
+
+  SUBCASE("when the second is over at its first question") {
+    script.kernel(compute, 1ms);
+    const Event computed = script.record(compute);
+    script.poll(uploaded);
+    script.poll(computed);
+    script.kernel(compute, 10ms);
+    CHECK(ms_at(2, script) == about(4 + 10));
+  }
+  SUBCASE("with work between them") {
+    script.kernel(compute, 15ms);
+    const Event computed = script.record(compute);
+    script.poll(uploaded);
+    script.work(5ms);
+    script.poll(computed);
+    script.kernel(compute, 10ms);
+    CHECK(ms_at(0.5, script) == about(16 + 5 + 10));
+  }
+}
+
+TEST_CASE("a loop that polls two events by turns waits for both") {
+  Script script;
+  script.upload(uploads, 12ms);
+  const Event uploaded = script.record(uploads);
+  script.kernel(compute, 4ms);
+  const Event computed = script.record(compute);
+  for (int ready = 0; ready < 2; script.work(10us)) {
+    ready = script.query(uploaded) ? 1 : 0;
+    ready += script.query(computed) ? 1 : 0;
+  }
+  script.kernel(compute, 10ms);
+
+  CHECK(ms_at(2, script) == about(6 + 10));
+  CHECK(ms_at(6, script) == about(4 + 10));
+}
+
+TEST_CASE("a sync waits for a host function that follows a copy") {
+  Script script;
+  script.download(downloads, 2ms);
+  script.host_function(downloads, 5ms);
+  script.work(3ms);
+  script.sync_stream(downloads);
+
+  CHECK(ms_at(0.25, script) == about(8 + 5));
+}
+
 TEST_CASE("a query whose no is accepted is not a wait") {
   Script script;
   script.upload(uploads, 4ms);
@@ -102,6 +152,10 @@ TEST_CASE("a full launch queue holds the host back, by the pace of the link") {
 
   CHECK(ms_at(2, script) == about(100 + 5000));
   CHECK(ms_at(0.5, script) == about(400 + 5000));
+}
+
+TEST_CASE("a launch queue that was full for nearly every call is still a wait") {
+  CHECK(ms_at(2, flood_of_uploads(11'000)) == about(5500));
 }
 
 TEST_CASE("a slower link fills a launch queue that had room") {
@@ -135,6 +189,36 @@ TEST_CASE("a thread that waits for another follows it") {
   CHECK(ms_at(0.5, script) == about(8 * (8 + 6)));
 }
 
+TEST_CASE("a thread's work is not taken for a wait because another thread ends meanwhile") {
+  Script script({.profiler = Profiler::pytorch});
+  script.kernel(compute, 1ms);
+  script.work(100ms);
+  script.kernel(compute, 1ms);
+  script.on_thread(2);
+  script.upload(uploads, 10ms);
+  script.sync_stream(uploads);
+
+  const Prediction prediction = script.predict(bandwidth(0.25));
+  CHECK(ms(prediction.low) < 100 + 1 + 0.5);
+}
+
+TEST_CASE("a watchdog's calls do not tie the program to the recorded clock") {
+  Script script;
+  const Event watched = script.record(spare);
+  for (int step = 0; step < 20; ++step) {
+    script.blocking_upload(6ms);
+    for (int layer = 0; layer < 10; ++layer) {
+      script.work(400us);
+      script.kernel(compute, 1us);
+    }
+  }
+  const Nanoseconds end = script.now();
+  script.on_thread(2);
+  for (; script.now() < end; script.work(13ms)) script.query(watched);
+
+  CHECK(ms_at(2, script) == about(20 * (3 + 4)).epsilon(0.01));
+}
+
 void train_on_batch(Script& script, Nanoseconds batch_ready) {
   script.next_batch(batch_ready);
   script.upload(compute, 4ms);
@@ -153,6 +237,16 @@ TEST_CASE("a starved loader absorbs a slower link until the step outlasts it") {
   CHECK(ms_at(0.5, script) == about(200 + 8 + 6));
   // Steps of 32 + 6 run back to back from the first batch on. The trace does not show what a ready batch costs to take.
   CHECK(ms_at(0.125, script) == about(20 + 10 * 38).epsilon(0.02));
+}
+
+TEST_CASE("a loader that only holds up the start of each epoch does not set the pace") {
+  Script script({.profiler = Profiler::pytorch});
+  script.sync_device();
+  for (int epoch = 0; epoch < 3; ++epoch) {
+    const Nanoseconds workers_started = script.now() + 30ms;
+    for (int batch = 0; batch < 50; ++batch) train_on_batch(script, workers_started);
+  }
+  CHECK(ms_at(2, script) == about(3 * (30 + 50 * (2 + 6))));
 }
 
 TEST_CASE("in our own capture, a thread blocked on a queue has slack and a sleeping one has none") {

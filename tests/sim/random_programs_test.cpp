@@ -1,5 +1,7 @@
 // What must hold for any program, and for any trace however untidy. A failure prints its seed.
 
+#include <array>
+
 #include "tests/sim/dice.hpp"
 #include "tests/sim/script.hpp"
 
@@ -40,6 +42,34 @@ Script random_program(std::uint32_t seed, Script::Setup setup, std::uint32_t thr
   return script;
 }
 
+void damage(Interval& time, Dice& dice) {
+  if (dice.one_in(10)) time.start -= dice.below(3000) * 1us;
+  if (dice.one_in(10)) time.end += dice.below(3000) * 1us;
+  if (dice.one_in(10)) time.end = time.start;
+}
+
+void damage(OpRecord& op, Dice& dice) {
+  damage(op.time, dice);
+  if (dice.one_in(10)) op.correlation = dice.below(100);
+  if (dice.one_in(10)) op.bytes = dice.below(2);
+  if (dice.one_in(4)) op.memory = static_cast<HostMemory>(dice.below(4));
+  if (dice.one_in(10)) op.stream.id = dice.below(8);
+  op.device = dice.one_in(20) ? 1 : 0;
+  op.shape = {.blocks = dice.below(300), .threads_per_block = 1024};
+}
+
+void damage(Record& record, Dice& dice) {
+  constexpr std::array functions{"cudaGraphLaunch", "cudaMemcpy",         "cudaFree",  "cudaEventQuery",
+                                 "cudaStreamQuery", "cudaLaunchHostFunc", "cudaMalloc"};
+  if (auto* op = std::get_if<OpRecord>(&record.body)) damage(*op, dice);
+  if (auto* call = std::get_if<CallRecord>(&record.body)) {
+    damage(call->time, dice);
+    if (dice.one_in(10)) record.name = functions[dice.below(functions.size())];
+    if (dice.one_in(10)) call->stream.reset();
+    call->not_ready = dice.one_in(2);
+  }
+}
+
 Profiler either_profiler(std::uint32_t seed) { return seed % 2 == 0 ? Profiler::linkcast : Profiler::pytorch; }
 
 TEST_CASE("with every wait recorded, a prediction matches a rerun on the other link") {
@@ -59,6 +89,29 @@ TEST_CASE("the control gives back the recording, and no change is a speedup of e
     CHECK(ms(prediction.replayed) == about(ms(prediction.measured)));
     CHECK(ms(prediction.baseline) == about(ms(prediction.measured)));
     CHECK(prediction.speedup() == 1);
+  }
+}
+
+TEST_CASE("an untidy trace gives an answer within its range, and owns up to a control that is off") {
+  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+    CAPTURE(seed);
+    Script script = random_program(seed, {.profiler = either_profiler(seed)}, 1 + seed % 3);
+    Dice dice(seed);
+    std::erase_if(script.records(), [&](const Record&) { return dice.one_in(15); });
+    for (Record& record : script.records()) damage(record, dice);
+    script.records().push_back({.body = GpuRecord{.multiprocessors = 100, .max_threads = 2048}});
+    const Trace trace = script.trace();
+    Window window = default_window(trace);
+    if (dice.one_in(2)) window.host = {window.host.start + 5ms, window.host.end - 5ms};
+
+    const Prediction prediction = predict(trace, window, std::nullopt, {.bandwidth_scale = 0.5, .pinned = seed < 20});
+    CHECK(prediction.low >= 0ns);
+    CHECK(prediction.low <= prediction.predicted);
+    CHECK(prediction.predicted <= prediction.high);
+    CHECK(prediction.predicted > prediction.measured / 4);
+    CHECK(prediction.predicted < prediction.measured * 4);
+    const bool control_is_close = abs(prediction.replayed - prediction.measured) < prediction.measured / 20;
+    CHECK((control_is_close || prediction.warnings.contains(warning::control_off)));
   }
 }
 

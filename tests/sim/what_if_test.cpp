@@ -168,5 +168,16 @@ TEST_CASE("a range waits behind what is left of earlier work") {
   CHECK(ms(prediction.predicted) == about(12 + 5));
 }
 
+TEST_CASE("a range ends with the later of its host work and its device work") {
+  Script script;
+  const Nanoseconds start = script.now();
+  script.upload(uploads, 8ms);
+  script.work(10ms);
+  script.range("step", start);
+
+  CHECK(ms(script.predict_range("step", bandwidth(2)).predicted) == about(10));
+  CHECK(ms(script.predict_range("step", bandwidth(0.5)).predicted) == about(16));
+}
+
 }  // namespace
 }  // namespace linkcast
