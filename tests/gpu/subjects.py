@@ -78,6 +78,11 @@ def killed(trace: str) -> None:
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+def killed_idle() -> None:
+    Gpu()
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
 def fills_disk(trace: str) -> None:
     gpu = upload_until_written(trace)
     size = os.path.getsize(trace)

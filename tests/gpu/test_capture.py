@@ -158,6 +158,10 @@ class Capture(Case):
         self.capture(["sh", "-c", '"$@" & "$@"; wait', "sh", *subject("plain")])
         self.assertEqual(self.whole_trace()["h2d_bytes"], 2 * BLOCKS * BLOCK_BYTES)
 
+    def test_a_killed_helper_without_gpu_work_costs_nothing(self) -> None:
+        self.capture(["sh", "-c", '"$@" killed_idle & "$@" plain; wait', "sh", *subject()])
+        self.assertEqual(self.whole_trace()["h2d_bytes"], BLOCKS * BLOCK_BYTES)
+
     def test_workers_that_skip_exit_handlers_lose_nothing_silently(self) -> None:
         run = self.capture(subject("forks"), status=None)
         self.assertEqual(run.stdout.count("to output"), 2)

@@ -1,0 +1,21 @@
+add_executable(stand_in stand_in.cpp)
+target_link_libraries(stand_in PRIVATE linkcast_recorder)
+set_target_properties(stand_in PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+add_library(stand_in_runs INTERFACE)
+target_compile_definitions(stand_in_runs INTERFACE LINKCAST_STAND_IN="$<TARGET_FILE:stand_in>")
+target_link_libraries(stand_in_runs INTERFACE linkcast_session)
+add_dependencies(stand_in_runs stand_in)
+
+linkcast_suite(capture SOURCES channel_test.cpp session_test.cpp LIBRARIES stand_in_runs)
+set_tests_properties(capture PROPERTIES TIMEOUT 300)
+
+if(TARGET linkcast_capture)
+  linkcast_suite(activity SOURCES activity_test.cpp ${PROJECT_SOURCE_DIR}/calibrate/capture/injected/activity.cpp)
+  # The headers alone: the test must start where there is no driver.
+  target_include_directories(test_activity SYSTEM PRIVATE
+    ${CUDAToolkit_INCLUDE_DIRS} $<TARGET_PROPERTY:CUDA::cupti,INTERFACE_INCLUDE_DIRECTORIES>)
+
+  add_test(NAME capture_library
+    COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/library_test.sh $<TARGET_FILE:linkcast_capture>)
+endif()

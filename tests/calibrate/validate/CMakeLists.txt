@@ -1,0 +1,2 @@
+linkcast_suite(validate SOURCES comparison_test.cpp experiment_test.cpp LIBRARIES linkcast_validation stand_in_runs)
+set_tests_properties(validate PROPERTIES TIMEOUT 300)
