@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <cctype>
 #include <numeric>
 #include <utility>
@@ -50,6 +51,13 @@ std::string suggest(std::string_view word, const std::vector<std::string_view>& 
   }
   if (nearest.empty()) return fmt::format("use one of {}", fmt::join(choices, ", "));
   return fmt::format("did you mean {}?", fmt::join(nearest, " or "));
+}
+
+std::string printable(std::string_view text) {
+  std::u32string shown = boost::locale::conv::utf_to_utf<char32_t>(text.data(), text.data() + text.size());
+  std::ranges::replace_if(
+      shown, [](char32_t c) { return c < 0x20 || (c >= 0x7f && c < 0xa0); }, U'?');
+  return boost::locale::conv::utf_to_utf<char>(shown);
 }
 
 }  // namespace linkcast

@@ -11,6 +11,9 @@ std::string to_lower(std::string_view text);
 // The user's words, fit for a one-line message: in quotes, escaped, and cut short if long.
 std::string quote(std::string_view text);
 
+// Text from a file with its control characters shown as '?', so that it cannot steer a terminal or break a line.
+std::string printable(std::string_view text);
+
 // The remedy for a word that is none of `choices`: the one it resembles, or else all of them.
 std::string suggest(std::string_view word, const std::vector<std::string_view>& choices);
 

@@ -20,4 +20,4 @@ add_library(linkcast_traces STATIC
 target_include_directories(linkcast_traces SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(linkcast_traces
   PUBLIC fmt::fmt
-  PRIVATE protobuf::libprotobuf-lite simdjson::simdjson PkgConfig::zstd ZLIB::ZLIB)
+  PRIVATE Boost::headers protobuf::libprotobuf-lite simdjson::simdjson PkgConfig::zstd ZLIB::ZLIB)

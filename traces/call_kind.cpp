@@ -28,6 +28,8 @@ CallKind classify_call(std::string_view function) {
       {"StreamQuery", stream_query},
       {"Free", deallocation},
       {"FreeHost", deallocation},
+      {"FreeArray", deallocation},
+      {"HostFree", deallocation},
       {"Malloc", allocation},
       {"MallocHost", allocation},
       {"HostAlloc", allocation},

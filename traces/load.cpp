@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "traces/importers/pytorch.hpp"
 #include "traces/input_file.hpp"
@@ -31,6 +32,13 @@ std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {
     if (inside.empty()) throw TraceError(fmt::format("{}: the folder holds no files; give a trace", path));
     std::ranges::sort(inside);
     files.insert(files.end(), inside.begin(), inside.end());
+  }
+  std::set<fs::path> seen;
+  for (const std::string& file : files) {
+    std::error_code missing;
+    if (const fs::path real = fs::canonical(file, missing); !missing && !seen.insert(real).second) {
+      throw TraceError(fmt::format("{}: given twice; give each trace once", file));
+    }
   }
   return files;
 }
@@ -72,13 +80,14 @@ Trace load_trace(const std::vector<std::string>& paths) {
     builder.next_file();
   }
   Trace trace = std::move(builder).finish();
-  if (trace.ops.empty()) {
-    throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", paths.front(),
-                                 trace.warnings.contains(warning::cut_short)
-                                     ? "the file is cut short before the first, so copy or record it again"
-                                     : "record a GPU program, in PyTorch with ProfilerActivity.CUDA"));
-  }
-  return trace;
+  if (!trace.ops.empty()) return trace;
+
+  std::string_view remedy = "record a GPU program, in PyTorch with ProfilerActivity.CUDA";
+  if (trace.warnings.contains(warning::bad_records))
+    remedy = "the records' times are missing or not numbers, so export it again";
+  if (trace.warnings.contains(warning::cut_short))
+    remedy = "the file is cut short before the first, so copy or record it again";
+  throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", paths.front(), remedy));
 }
 
 }  // namespace linkcast

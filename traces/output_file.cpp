@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <random>
 #include <stdexcept>
 #include <tuple>
 
@@ -21,8 +22,8 @@ OutputFile::OutputFile(fs::path path) : path_(std::move(path)) {
     descriptor_ = ::open(path_.c_str(), O_WRONLY | O_CLOEXEC);
   } else {
     target_ = fs::exists(status) ? fs::canonical(path_) : path_;
-    draft_ = fmt::format("{}.{}.tmp", target_.string(), ::getpid());
-    descriptor_ = ::open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    draft_ = fmt::format("{}.{:08x}.tmp", target_.string(), std::random_device()());
+    descriptor_ = ::open(draft_.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   }
   if (descriptor_ < 0) fail(errno);
 }

@@ -130,6 +130,7 @@ struct SessionRecord {
   Profiler profiler = Profiler::unknown;
   std::uint32_t copy_repeats = 1;  // above 1, the link was slowed by issuing copies that many times
   std::optional<Interval> window;  // the part of the run that was asked for
+  Nanoseconds clock_base{};        // to add to every time in the file; importers learn it late, and a .lct has none
 };
 
 // Marks a copy call that `validate` can slow by repeating it, and says how often it was issued.

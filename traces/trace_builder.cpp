@@ -1,6 +1,7 @@
 #include "traces/trace_builder.hpp"
 
 #include <algorithm>
+#include <span>
 
 namespace linkcast {
 namespace {
@@ -47,6 +48,19 @@ class TraceBuilder::CallIndex {
   const Trace& trace_;
   std::vector<Entry> entries_;
 };
+
+void TraceBuilder::next_file() {
+  ++file_;
+  file_start_ = {calls_.size(), trace_.ops.size(), trace_.ranges.size()};
+}
+
+void TraceBuilder::shift_file(Nanoseconds offset) {
+  const auto shift = [offset](Interval& time) { time = {time.start + offset, time.end + offset}; };
+  const auto [first_call, first_op, first_range] = file_start_;
+  for (PendingCall& pending : std::span(calls_).subspan(first_call)) shift(pending.call.time);
+  for (Op& op : std::span(trace_.ops).subspan(first_op)) shift(op.time);
+  for (Range& range : std::span(trace_.ranges).subspan(first_range)) shift(range.time);
+}
 
 void TraceBuilder::add(const Record& record) {
   const std::uint32_t process = number(processes_, {file_, record.process});
@@ -119,6 +133,7 @@ void TraceBuilder::take(const SessionRecord& session, std::uint32_t /*process*/,
   trace_.profiler = session.profiler;
   trace_.copy_repeats = std::max(session.copy_repeats, 1U);
   trace_.captured_range = name;
+  if (session.clock_base > Nanoseconds(0) && session.clock_base < latest_time / 2) shift_file(session.clock_base);
   if (session.window && usable(*session.window)) trace_.captured_window = session.window;
 }
 

@@ -14,7 +14,7 @@ class TraceBuilder final : public RecordSink {
  public:
   void add(const Record& record) override;
   // Records added from here on come from another file, whose process ids may repeat earlier ones.
-  void next_file() { ++file_; }
+  void next_file();
   Trace finish() &&;
 
  private:
@@ -58,6 +58,7 @@ class TraceBuilder final : public RecordSink {
   void take(const GraphNodeRecord& node, std::uint32_t process, std::string_view name);
   void take(const ThreadSampleRecord& sample, std::uint32_t process, std::string_view name);
 
+  void shift_file(Nanoseconds offset);
   bool usable(Interval time);
   void warn(std::string_view name, std::uint64_t count = 1);
   Index thread_index(std::uint32_t process, std::uint64_t thread);
@@ -74,7 +75,8 @@ class TraceBuilder final : public RecordSink {
 
   Trace trace_;
   std::uint32_t file_ = 0;
-  std::map<ScopedId, std::uint32_t> processes_;  // by file and process id
+  std::tuple<std::size_t, std::size_t, std::size_t> file_start_;  // its first call, op and range
+  std::map<ScopedId, std::uint32_t> processes_;                   // by file and process id
   std::map<ScopedId, Index> threads_;
   std::map<ScopedId, Index> contexts_;
   std::map<ScopedId, Index> streams_;

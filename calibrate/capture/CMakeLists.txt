@@ -20,7 +20,7 @@ if(LINKCAST_HAS_CUDA AND TARGET CUDA::cupti)
     injected/slow_link.cpp
     ${PROJECT_SOURCE_DIR}/traces/call_kind.cpp)
   target_link_libraries(linkcast_capture PRIVATE linkcast_recorder CUDA::cupti CUDA::cuda_driver)
-  # It lives in other people's processes: it brings its own C++ runtime, shows them two symbols, and is never unloaded.
+  # It lives in other people's processes: it brings its own C++ runtime, shows only its entry points, and is never unloaded.
   target_link_options(linkcast_capture PRIVATE
     -static-libstdc++ -static-libgcc
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/injected/exports.map LINKER:-z,nodelete LINKER:--no-undefined)

@@ -76,7 +76,8 @@ struct Progress {
   Landmark first, last;  // inside the window
   std::atomic<std::int64_t> open_ranges = 0;
   std::atomic<std::uint64_t> dropped_records = 0;
-  std::atomic<std::uint64_t> repeated_bytes = 0;  // of slowed copies inside the window, each counted once
+  std::atomic<std::uint64_t> repeated_bytes = 0;          // of slowed copies inside the window, each counted once
+  std::atomic<std::uint64_t> repeated_bytes_by_last = 0;  // the same, up to the last landmark
   std::atomic<std::uint32_t> cuda_processes = 0;
   std::atomic<std::uint32_t> finished_processes = 0;  // those that owe no records
   std::atomic<std::uint32_t> failures = 0;

@@ -4,6 +4,7 @@
 
 #include "calibrate/capture/gpu_check.hpp"
 #include "calibrate/capture/session.hpp"
+#include "models/text.hpp"
 #include "models/units.hpp"
 
 // What the command lines of `capture` and `validate` have in common.
@@ -57,7 +58,7 @@ inline int exit_status_of(int (*run)(int, char**), int argc, char** argv) {
   try {
     return run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "linkcast: %s\n", error.what());
+    std::fprintf(stderr, "linkcast: %s\n", printable(error.what()).c_str());
     return dynamic_cast<const NoGpuError*>(&error) != nullptr ? 3 : 2;
   }
 }

@@ -133,6 +133,7 @@ void Recorder::pass_landmark(Nanoseconds time) {
   if (std::uint64_t unset = 0; progress().first.number.compare_exchange_strong(unset, number)) {
     progress().first.time = time;
   }
+  progress().repeated_bytes_by_last = progress().repeated_bytes.load();
   // Threads pass landmarks at once; each field only ever grows.
   for (Nanoseconds seen = progress().last.time; seen < time;) progress().last.time.compare_exchange_weak(seen, time);
   for (std::uint64_t seen = progress().last.number; seen < number;) {

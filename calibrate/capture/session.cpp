@@ -17,7 +17,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Nanoseconds poll_period = 2ms;
-constexpr Nanoseconds delivery_timeout = 3s;  // for the last records after the window closes
+constexpr Nanoseconds delivery_timeout = 5s;  // for the last records after the window closes
 constexpr Nanoseconds range_timeout = 10s;    // a range that has not come back by then is taken to be over
 constexpr Nanoseconds stop_timeout = 10s;     // between SIGTERM and SIGKILL
 constexpr Nanoseconds stall_timeout = 10min;  // without a landmark, in a rerun that has to be stopped
@@ -112,7 +112,7 @@ Outcome await_end(ChildProcess& program, Channel& channel, bool stop) {
   outcome.landmarks = progress.landmarks;
   outcome.span = {progress.first.number, progress.last.number};
   outcome.span_time = {progress.first.time, progress.last.time};
-  outcome.repeated_bytes = progress.repeated_bytes;
+  outcome.repeated_bytes = progress.repeated_bytes_by_last;
   return outcome;
 }
 

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "calibrate/capture/gpu_check.hpp"
 #include "models/units.hpp"
+#include "traces/input_file.hpp"
 #include "traces/load.hpp"
 
 namespace linkcast {
@@ -21,7 +23,7 @@ class ScratchFolder {
  public:
   ScratchFolder() : path_(fs::temp_directory_path() / "linkcast-XXXXXX") {
     if (mkdtemp(path_.data()) == nullptr)
-      throw std::runtime_error(path_ + ": cannot create; set TMPDIR or give --output");
+      throw std::runtime_error(path_ + ": cannot create; set TMPDIR to a folder with room");
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;
@@ -30,7 +32,7 @@ class ScratchFolder {
     fs::remove_all(path_, ignored);
   }
 
-  std::string trace_path() const { return path_ + "/capture.lct"; }
+  std::string trace_path(int number) const { return fmt::format("{}/capture{}.lct", path_, number + 1); }
 
  private:
   std::string path_;
@@ -83,6 +85,45 @@ Nanoseconds time_rerun(const capture::Launch& launch, const capture::Outcome& ca
   return rerun.span_time.length();
 }
 
+// One capture, and what it predicts.
+struct Forecast {
+  std::string path;
+  capture::Outcome captured;
+  double slowed_share = 0;
+  Prediction prediction;
+};
+
+Forecast forecast(const capture::Launch& launch, LinkChange change, const std::optional<System>& from,
+                  const std::string& path) {
+  const auto [trace, captured] = record(launch, path);
+  if (trace.warnings.contains(warning::cut_short) || trace.warnings.contains(warning::dropped_records)) {
+    throw std::runtime_error(
+        "the capture is incomplete, so it cannot be compared with whole runs; choose a part of the run with "
+        "--duration");
+  }
+  if (captured.span.last <= captured.span.first) {
+    throw std::runtime_error(
+        "the window holds no whole copy, sync or range to time reruns by; give a longer --duration");
+  }
+  const Window window{captured.span_time, false};
+  const double slowed_share = slowable_share(trace, window);
+  if (slowed_share == 0 && change.captured_repeats != change.rerun_repeats) {
+    throw std::runtime_error(
+        "this machine cannot slow this program: it makes no plain host-GPU copy of 64 KiB or more outside a graph; "
+        "compare with another machine by --against");
+  }
+  Prediction prediction = predict(trace, window, from, {.copy_repeats = change.rerun_repeats});
+  prediction.warnings.erase(std::string(warning::slowed_link));
+  fmt::print(stderr, "linkcast: predicted {}\n", format_duration(prediction.predicted));
+  return {path, captured, slowed_share, std::move(prediction)};
+}
+
+void copy_into(const std::string& path, OutputFile& file) {
+  InputFile source(path);
+  for (std::string_view bytes; !(bytes = source.peek(mebibyte)).empty(); source.skip(bytes.size())) file.write(bytes);
+  file.publish();
+}
+
 }  // namespace
 
 LinkChange link_change_for(double bandwidth_scale) {
@@ -100,7 +141,7 @@ LinkChange link_change_for(double bandwidth_scale) {
 
 Recording record(const capture::Launch& launch, const std::optional<std::string>& keep) {
   std::optional<ScratchFolder> scratch;
-  OutputFile file(keep ? *keep : scratch.emplace().trace_path());
+  OutputFile file(keep ? *keep : scratch.emplace().trace_path(0));
   const capture::Outcome outcome = capture::record_run(launch, file);
   require_success(launch, outcome);
   if (!outcome.why_empty.empty()) throw std::runtime_error("nothing was captured: " + outcome.why_empty);
@@ -108,40 +149,33 @@ Recording record(const capture::Launch& launch, const std::optional<std::string>
 }
 
 Comparison run_experiment(capture::Launch launch, LinkChange change, int runs, const std::optional<System>& from,
-                          const std::optional<std::string>& keep) {
-  fmt::print(stderr, "linkcast: the command will run {} times: once traced on {}, then {} times untraced on {}{}\n",
-             runs + 1, describe_link(change.captured_repeats), runs, describe_link(change.rerun_repeats),
+                          const std::optional<std::string>& keep, int captures) {
+  std::optional<OutputFile> kept;
+  if (keep && captures > 1) kept.emplace(*keep);
+  fmt::print(stderr, "linkcast: the command will run {} times: {} traced on {}, and {} untraced on {}{}\n",
+             captures + runs, captures, describe_link(change.captured_repeats), runs,
+             describe_link(change.rerun_repeats),
              launch.stop_after_window ? "; each run is stopped at the end of its window" : "");
-  launch.copy_repeats = change.captured_repeats;
-  const auto [trace, captured] = record(launch, keep);
-  if (trace.warnings.contains(warning::cut_short) || trace.warnings.contains(warning::dropped_records)) {
-    throw std::runtime_error(
-        "the capture is incomplete, so it cannot be compared with whole runs; choose a part of the run with "
-        "--duration");
-  }
-  if (captured.span.last <= captured.span.first) {
-    throw std::runtime_error(
-        "the window holds no whole copy, sync or range to time reruns by; give a longer --duration");
-  }
-
-  const Window window{captured.span_time, false};
+  const ScratchFolder scratch;
   Comparison comparison{.change = fmt::format("From {} to {}", describe_link(change.captured_repeats),
-                                              describe_link(change.rerun_repeats)),
-                        .slowed_share = slowable_share(trace, window)};
-  if (comparison.slowed_share == 0 && change.captured_repeats != change.rerun_repeats) {
-    throw std::runtime_error(
-        "this machine cannot slow this program: it makes no plain host-GPU copy of 64 KiB or more outside a graph; "
-        "compare with another machine by --against");
+                                              describe_link(change.rerun_repeats))};
+  std::vector<Forecast> forecasts;
+  for (int round = 0; round < captures; ++round) {
+    launch.copy_repeats = change.captured_repeats;
+    forecasts.push_back(forecast(launch, change, from, keep && !kept ? *keep : scratch.trace_path(round)));
+    launch.copy_repeats = change.rerun_repeats;
+    while (std::ssize(comparison.runs) * captures < std::int64_t{round + 1} * runs) {
+      comparison.runs.push_back(time_rerun(launch, forecasts.front().captured));
+      fmt::print(stderr, "linkcast: run {} of {} took {}\n", comparison.runs.size(), runs,
+                 format_duration(comparison.runs.back()));
+    }
   }
-  comparison.prediction = predict(trace, window, from, {.copy_repeats = change.rerun_repeats});
-  comparison.prediction.warnings.erase(std::string(warning::slowed_link));
-  fmt::print(stderr, "linkcast: predicted {}\n", format_duration(comparison.prediction.predicted));
 
-  launch.copy_repeats = change.rerun_repeats;
-  for (int run = 1; run <= runs; ++run) {
-    comparison.runs.push_back(time_rerun(launch, captured));
-    fmt::print(stderr, "linkcast: run {} of {} took {}\n", run, runs, format_duration(comparison.runs.back()));
-  }
+  std::ranges::sort(forecasts, {}, [](const Forecast& one) { return one.prediction.predicted; });
+  const Forecast& middle = forecasts[(forecasts.size() - 1) / 2];
+  comparison.prediction = middle.prediction;
+  comparison.slowed_share = middle.slowed_share;
+  if (kept) copy_into(middle.path, *kept);
   return comparison;
 }
 

@@ -23,7 +23,9 @@ struct Recording {
 Recording record(const capture::Launch& launch, const std::optional<std::string>& keep);
 
 // Captures the program, predicts the changed link from that alone, then times `runs` untraced runs on it.
+// A shared host's link can be slow for a whole capture. With several `captures`, spread among the runs, the middle
+// prediction counts; no run has a say in which that is.
 Comparison run_experiment(capture::Launch launch, LinkChange change, int runs, const std::optional<System>& from,
-                          const std::optional<std::string>& keep);
+                          const std::optional<std::string>& keep, int captures = 1);
 
 }  // namespace linkcast

@@ -18,6 +18,7 @@ struct Options {
   std::optional<std::string> output;
   std::string tolerance = "5%";
   int runs = 3;
+  int captures = 1;
   bool json = false;
 
   std::optional<std::string> range() const {
@@ -79,7 +80,7 @@ Comparison compare_with_reruns(Options& options) {
   const LinkChange change = link_change_for(options.what_if.bandwidth_scale.value_or(0.5));
   const std::optional<System> from = options.what_if.source();
   options.launch.library = capture::require_capture_support();
-  return run_experiment(options.launch, change, options.runs, from, options.output);
+  return run_experiment(options.launch, change, options.runs, from, options.output, options.captures);
 }
 
 int run(int argc, char** argv) {
@@ -93,6 +94,10 @@ int run(int argc, char** argv) {
   app.add_option("--runs", options.runs, "How many untraced reruns to time")
       ->type_name("N")
       ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  app.add_option("--captures", options.captures, "How many captures to take the middle prediction of, on a noisy host")
+      ->type_name("N")
+      ->check(CLI::Range(1, 99))
       ->capture_default_str();
   app.add_option("--tolerance", options.tolerance, "The largest error that passes")
       ->type_name("PERCENT")
@@ -119,6 +124,11 @@ int run(int argc, char** argv) {
   if (!options.has_command && app.count("--delay") + app.count("--duration") + app.count("--output") > 0) {
     throw std::runtime_error(
         "--delay, --duration and --output apply to a capture; leave them out, or put a program after --");
+  }
+  if (options.captures > 1 &&
+      (options.launch.extent.delay.count() > 0 || options.launch.extent.duration || !options.against.empty())) {
+    throw std::runtime_error(
+        "--captures needs reruns of a window that is the same each time; leave out --delay, --duration and --against");
   }
   const double tolerance = parse_tolerance(options.tolerance);
 

@@ -101,7 +101,9 @@ RecordingSystem identify_recording_system(const Program& program, const std::opt
     const std::optional<double> observed = observe_both_ways(link.pinned[direction], pinned[direction]);
     const double both_ways = recording.both_ways[direction] = observed.value_or(link.both_ways[direction].value);
     if (!stated) {
-      if (observed) link.both_ways[direction] = {both_ways, Origin::measured, std::string(from_trace)};
+      if (observed)
+        link.both_ways[direction] = {both_ways, Origin::measured, std::string(from_trace),
+                                     link.both_ways[direction].spread};
       fit_bandwidth(link.pinned[direction], pinned[direction], both_ways);
       fit_bandwidth(staging, pageable[direction], 1);
     }

@@ -105,18 +105,23 @@ class RangeFinder {
     const auto scale_bandwidth = [](Bandwidth value, double factor) {
       return Bandwidth{value.bytes_per_second * factor};
     };
-    const auto scale = [](auto value, double factor) { return value * factor; };
     const auto named = [&](std::string_view what) { return fmt::format("{} {}", to_string(direction), what); };
     vary_figure(
         named("bandwidth"), [&](System & s) -> auto& { return s.host_link.pinned[direction].bandwidth; },
         scale_bandwidth);
     vary_figure(
-        named("latency"), [&](System & s) -> auto& { return s.host_link.pinned[direction].latency; }, scale);
-    vary_figure(
-        named("both-ways share"), [&](System & s) -> auto& { return s.host_link.both_ways[direction]; }, scale);
+        named("latency"), [&](System & s) -> auto& { return s.host_link.pinned[direction].latency; },
+        std::multiplies());
     vary_figure(
         named("pageable bandwidth"), [&](System & s) -> auto& { return s.host.pageable[direction].bandwidth; },
         scale_bandwidth);
+  }
+
+  // It differs between runs as well as between hosts, so it is uncertain on the recording machine too.
+  void vary_both_ways(Direction direction) {
+    vary_figure(
+        fmt::format("{} both-ways share", to_string(direction)),
+        [&](System & s) -> auto& { return s.host_link.both_ways[direction]; }, std::multiplies());
   }
 
  private:
@@ -149,6 +154,7 @@ void estimate_range(const Program& program, const RecordingSystem& source, const
   // Otherwise one system is both ends of the ratio, and the errors of its figures cancel.
   for (const Direction direction : directions) {
     if (what_if.to || what_if.pinned) finder.vary_figures(direction);
+    finder.vary_both_ways(direction);
   }
 
   std::ranges::stable_sort(prediction.uncertainties, std::greater(),

@@ -25,9 +25,10 @@ int hand_over(char** arguments) {
   std::string helper = std::filesystem::read_symlink("/proc/self/exe").replace_filename("linkcast-" + command);
   arguments[0] = helper.data();
   execv(helper.c_str(), arguments);
-  fmt::print(stderr,
-             "linkcast: {} needs a GPU, and this build has no {}; build on a machine with the CUDA 13 toolkit\n",
-             command, helper);
+  fmt::print(
+      stderr,
+      "linkcast: {} is not built; run ./dev build (measuring and capturing need a GPU and the CUDA 13 toolkit)\n",
+      helper);
   return no_gpu;
 }
 
@@ -80,7 +81,7 @@ int run(int argc, char** argv) {
     throw std::runtime_error(
         fmt::format("{}; see linkcast {}--help", error.what(), used.empty() ? "" : used.front()->get_name() + " "));
   }
-  if (argc > 1) return 0;
+  if (!app.get_subcommands().empty()) return 0;
   fmt::print(stderr, "{}", app.help());
   return bad_input;
 }

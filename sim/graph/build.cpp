@@ -1,5 +1,7 @@
 #include "sim/graph/build.hpp"
 
+#include <numeric>
+
 #include "sim/graph/host_waits.hpp"
 #include "sim/graph/lags.hpp"
 #include "sim/graph/launch_queue.hpp"
@@ -17,6 +19,7 @@ class Builder {
   Builder(const Program& program, Stance stance)
       : program_(program),
         trace_(program.trace),
+        stance_(stance),
         draft_(program),
         streams_(draft_, stance),
         queue_(draft_, streams_),
@@ -37,9 +40,10 @@ class Builder {
 
  private:
   struct ThreadState {
-    Index node = Draft::origin;      // its latest instant
-    Index stream = none;             // where it launched last
-    Index producer = Draft::origin;  // the latest item of the producer that feeds it
+    Index node = Draft::origin;           // its latest instant
+    Index device_synced = Draft::origin;  // its latest return from a wait for the whole device
+    Index stream = none;                  // where it launched last
+    Index producer = Draft::origin;       // the latest item of the producer that feeds it
   };
 
   // Nested calls would take a thread back in time.
@@ -49,18 +53,25 @@ class Builder {
     return thread.node = node;
   }
 
+  // A call that does not name its stream is taken to use the one that its thread used last.
+  Index stream_of(const Step& step) const {
+    const Index named = program_.call_of(step).stream;
+    return step.op_count == 0 && named != none ? named : threads_[step.thread].stream;
+  }
+
   void add_step(Index index) {
     const Step& step = program_.steps[index];
     ThreadState& thread = threads_[step.thread];
     if (step.op_count > 0) thread.stream = trace_.ops[program_.ops_of(step).front()].stream;
     if (const auto wait = host_waits_.find(index); wait != host_waits_.end()) add_host_wait(step, wait->second);
 
-    if (is_sync(step.kind) || step.kind == CallKind::deallocation) return add_sync(index);
+    const bool may_have_polled = stance_ == Stance::tight && is_query(step.kind) && program_.drives_gpu[step.thread];
+    if (is_sync(step.kind) || step.kind == CallKind::deallocation || may_have_polled) return add_sync(index);
     if (const std::optional<Cause> blocks = blocking_copy(step)) return add_blocking_copy(step, *blocks);
     const Index issued = add_issue(step);
     streams_.launch(step, issued);
     if (step.kind == CallKind::event_record) streams_.record_event(step);
-    if (step.kind == CallKind::host_function) streams_.run_host_function(step);
+    if (step.kind == CallKind::host_function) streams_.run_host_function(step, stream_of(step));
     if (step.kind == CallKind::stream_wait) add_stream_wait(index);
   }
 
@@ -83,8 +94,7 @@ class Builder {
 
   Index add_issue(const Step& step) {
     ThreadState& thread = threads_[step.thread];
-    const Index named = program_.call_of(step).stream;
-    const Index stream = step.op_count == 0 && named != none ? named : thread.stream;
+    const Index stream = stream_of(step);
     const Index released_by = stream == none ? none : queue_.released_by(step, stream);
     const Index makes_room = step.op_count == 0 ? none : queue_.makes_room(step, stream);
 
@@ -136,14 +146,17 @@ class Builder {
     if (!awaited.empty()) streams_.wait(inferred_[index].stream, awaited);
   }
 
+  static bool awaits_device(const Step& step) {
+    return step.kind == CallKind::device_sync || step.kind == CallKind::deallocation;
+  }
+
   Streams::Frontier awaited_by_sync(Index index) {
     const Step& step = program_.steps[index];
     const Call& call = program_.call_of(step);
-    if (step.kind == CallKind::device_sync || step.kind == CallKind::deallocation)
-      return streams_.of_context(call.stream);
-    if (step.kind == CallKind::stream_sync && call.stream != none) return streams_.of_stream(call.stream);
-    if (step.kind == CallKind::event_sync && call.event_known) return streams_.of_event(call.awaited);
-    return inferred_frontier(index);
+    if (awaits_device(step)) return streams_.of_context(call.stream);
+    if (call.event_known) return streams_.of_event(call.awaited);
+    return call.stream != none && step.kind != CallKind::event_sync ? streams_.of_stream(call.stream)
+                                                                    : inferred_frontier(index);
   }
 
   void add_sync(Index index) {
@@ -154,36 +167,78 @@ class Builder {
     std::erase_if(awaited,
                   [&](const Streams::Pending& op) { return draft_.end_of(op.node) > step.time.end + clock_skew; });
 
+    ThreadState& thread = threads_[step.thread];
+    std::erase_if(awaited, [&](const Streams::Pending& op) {
+      return op.node < thread.device_synced && draft_.end_of(op.node) <= draft_.end_of(thread.device_synced) &&
+             !op.host_function;
+    });
+    const Streams::HostFunctionLags held = streams_.host_function_lags(awaited, step.time.start, step.time.end);
+
     // A long call that returns just as some op ends was waiting for that op, whatever else is known.
     Nanoseconds explained = step.time.start;
     for (const Streams::Pending& op : awaited) explained = std::max(explained, draft_.end_of(op.node));
-    if (step.time.end - explained > reaction_time) {
+    if (step.time.end - explained > reaction_time && !held.after_op) {
       const Index op = program_.op_ending_before(step.time.end, [&](Index i) { return draft_.node_of_op[i] != none; });
       if (op != none) awaited.push_back({draft_.node_of_op[op], true});
     }
 
-    ThreadState& thread = threads_[step.thread];
     advance(thread, step.time.start, Cause::host_order);
-    const Index returned = advance(thread, step.time.end, Cause::call_cost);
+    const Index returned = advance(thread, step.time.end, Cause::call_cost, held.after_issue);
     for (const Streams::Pending& op : awaited)
-      draft_.links.push_back({op.node, returned, Cause::host_sync, op.inferred});
+      draft_.links.push_back({op.node, returned, Cause::host_sync, op.inferred, held.after_op});
+    if (awaits_device(step) && has_one_context_) thread.device_synced = returned;
+  }
+
+  // A thread with next to no GPU work may be a heartbeat that lasts as long as the rest does. Leaning loose, it is.
+  std::vector<bool> threads_that_set_the_end() const {
+    std::vector<bool> counts = program_.drives_gpu;
+    std::vector<Nanoseconds> work(counts.size());
+    for (const Index op : program_.launched)
+      work[trace_.calls[trace_.ops[op].call].thread] += trace_.ops[op].time.length();
+    const Nanoseconds all = std::accumulate(work.begin(), work.end(), Nanoseconds(0));
+    for (Index thread = 0; thread < counts.size() && stance_ == Stance::loose; ++thread) {
+      if (work[thread] > Nanoseconds(0) && work[thread] < all / 100) counts[thread] = false;
+    }
+    return counts;
+  }
+
+  // When the host reached the end of the window. A window that ends with an op says nothing about the host.
+  Nanoseconds host_end() const {
+    const Window& window = program_.window;
+    if (program_.by_end.empty() || trace_.ops[program_.by_end.back()].time.end != window.host.end)
+      return window.host.end;
+    Nanoseconds end = window.host.start;
+    for (const Call& call : trace_.calls) {
+      if (contains(window, call)) end = std::max(end, call.time.end);
+    }
+    return end;
   }
 
   void add_window_end() {
-    const Interval span = recorded_span(program_.window, trace_);
-    const Index end = draft_.add_instant(span.end);
-    draft_.links.push_back({Draft::origin, end, Cause::window_end});
+    const Index end = draft_.add_instant(recorded_span(program_.window, trace_).end);
+    const auto link = [&](Index from, Nanoseconds lag) {
+      draft_.links.push_back({from, end, Cause::window_end, false, lag});
+    };
+    const std::vector<bool> counts = threads_that_set_the_end();
+
+    Index latest = Draft::origin;
     for (Index thread = 0; thread < threads_.size(); ++thread) {
-      if (program_.drives_gpu[thread]) draft_.links.push_back({threads_[thread].node, end, Cause::window_end});
+      if (!counts[thread]) continue;
+      link(threads_[thread].node, Nanoseconds(0));
+      if (draft_.end_of(threads_[thread].node) > draft_.end_of(latest)) latest = threads_[thread].node;
     }
+    link(latest, host_end() - draft_.end_of(latest));
+
     for (const Streams::Pending& op : streams_.of_context(none)) {
-      const bool counts = program_.window.awaits_device && draft_.end_of(op.node) <= span.end;
-      if (counts) draft_.links.push_back({op.node, end, Cause::window_end});
+      const Index call = trace_.ops[draft_.nodes[op.node].op].call;
+      const bool awaited = program_.window.awaits_device && draft_.end_of(op.node) <= draft_.end_of(end);
+      if (awaited && (call == none || counts[trace_.calls[call].thread])) link(op.node, Nanoseconds(0));
     }
   }
 
   const Program& program_;
   const Trace& trace_;
+  Stance stance_;
   Draft draft_;
   Streams streams_;
   LaunchQueue queue_;
@@ -192,6 +247,7 @@ class Builder {
   std::vector<ThreadState> threads_;
   std::vector<Index> node_of_step_;  // its last instant
   std::uint64_t unresolved_waits_ = 0;
+  bool has_one_context_ = std::ranges::all_of(trace_.streams, [](const Stream& stream) { return stream.context == 0; });
 };
 
 }  // namespace

@@ -16,7 +16,6 @@ struct Draft {
     Cause cause = Cause::host_order;
     bool inferred = false;
     std::optional<Nanoseconds> lag;  // where it is known beforehand
-    bool holds = false;              // a host function stands on this link: the node's delay follows any of its causes
   };
 
   explicit Draft(const Program& source) : program(source), node_of_op(source.trace.ops.size(), none) {

@@ -13,7 +13,9 @@ using namespace std::chrono_literals;
 // Blocking and waking a thread costs tens of microseconds, so a shorter gap has no room for a wait worth modelling.
 constexpr Nanoseconds shortest_wait = 100us;
 // Taking a ready batch from a DataLoader's queue takes 50 to 100 us; what goes far beyond that is waiting.
+constexpr Nanoseconds usual_dequeue = 100us;
 constexpr Nanoseconds longest_dequeue = 500us;
+constexpr std::size_t most_workers = 32;    // per GPU; hosts have no more cores to give
 constexpr std::size_t prefetch_factor = 2;  // the DataLoader's default: batches queued per worker
 constexpr std::string_view loader_annotation = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__";
 
@@ -67,7 +69,9 @@ std::size_t count_workers(const std::vector<Request>& requests) {
     if (previous) distances.push_back(item - *previous);
     previous = item;
   }
-  return median(distances, std::size_t{1});
+  // Waits that are rare or far apart, such as those at the start of each epoch, are no such rhythm.
+  const std::size_t workers = distances.size() < 3 ? 1 : median(distances);
+  return workers > most_workers ? 1 : workers;
 }
 
 // A request that took `margin` longer than it takes to fetch a ready item was a wait for that item.
@@ -75,10 +79,16 @@ void add_producer_waits(const Program& program, const std::vector<Request>& requ
                         HostWaits& waits) {
   std::vector<Nanoseconds> lengths(requests.size());
   std::ranges::transform(requests, lengths.begin(), [](const Request& request) { return request.time.length(); });
-  const Nanoseconds dequeue = std::min(quantile(lengths, 0.1), longest_dequeue);
+  const Nanoseconds quickest = quantile(lengths, 0.1);
+  const Nanoseconds dequeue = quickest > longest_dequeue ? usual_dequeue : quickest;
   const std::size_t depth = prefetch_factor * count_workers(requests);
+  const auto blocked = [&](Nanoseconds length) { return length >= dequeue + margin; };
   for (std::size_t item = 0; item < requests.size(); ++item) {
-    if (lengths[item] < dequeue + margin) continue;
+    // A wait with no other near it is a start-up or a hiccup, which takes as long whenever it comes.
+    const auto near = std::span(lengths)
+                          .first(std::min(lengths.size(), item + 4 * depth + 1))
+                          .subspan(item - std::min(item, 4 * depth));
+    if (!blocked(lengths[item]) || std::ranges::count_if(near, blocked) < 2) continue;
     const Request& request = requests[item];
     waits.try_emplace(request.step,
                       HostWait{.own_work = gap_before(program, request.step).length() - lengths[item] + dequeue,
@@ -117,30 +127,30 @@ class HandoffFinder {
 
   // False if the site's gaps are no handoffs.
   bool add_waits(const std::vector<Index>& site, HostWaits& waits) const {
-    std::vector<std::pair<Index, Index>> handoffs;
-    std::vector<Nanoseconds> short_gaps;
-    std::size_t long_gaps = 0;
-    bool beyond_chance = true;
+    std::vector<std::pair<Index, Index>> handoffs;  // the step, and the other thread's
+    std::vector<Nanoseconds> gaps_alone;
     for (const Index step : site) {
       const Interval gap = gap_before(program_, step);
-      const Index other = gap.length() < shortest_wait ? none : latest_other_step(step, gap);
-      if (other == none) {
-        short_gaps.push_back(gap.length());
-        continue;
-      }
-      ++long_gaps;
-      const Nanoseconds ended = program_.steps[other].time.end;
-      const Nanoseconds quiet =
-          (next_[other] == none ? program_.window.host.end : program_.steps[next_[other]].time.end) - ended;
-      const Nanoseconds lag = gap.end - ended;
-      // A gap that has nothing to do with the other thread ends anywhere in that thread's quiet spell.
-      if (2 * lag < quiet || next_[other] == none) handoffs.emplace_back(step, other);
-      beyond_chance &= 10 * lag < quiet || next_[other] == none;
+      const bool busy = program_.trace.profiler == Profiler::linkcast && program_.steps[step].blocked_before == 0ns;
+      const Index other = busy || gap.length() < shortest_wait ? none : latest_other_step(step, gap);
+      if (other == none) gaps_alone.push_back(gap.length());
+      if (other != none) handoffs.emplace_back(step, other);
     }
+    // A wait makes a gap longer than the site's usual one; a timer's call that falls into a gap does not.
+    const Nanoseconds usual_work = median(std::move(gaps_alone));
+    std::erase_if(handoffs,
+                  [&](const auto& handoff) { return gap_before(program_, handoff.first).length() < 2 * usual_work; });
+
+    const std::size_t long_gaps = handoffs.size();
+    const auto ends_later_than = [this](int part) {
+      return
+          [this, part](const auto& handoff) { return !ends_early_in_quiet_spell(handoff.first, handoff.second, part); };
+    };
+    const bool beyond_chance = std::ranges::none_of(handoffs, ends_later_than(10));
+    std::erase_if(handoffs, ends_later_than(2));
     // Chance alone passes half of the gaps.
     if (handoffs.empty() || 4 * handoffs.size() < 3 * long_gaps || (handoffs.size() < 4 && !beyond_chance))
       return false;
-    const Nanoseconds usual_work = median(std::move(short_gaps));
     for (const auto& [step, other] : handoffs) {
       const Nanoseconds gap = gap_before(program_, step).length();
       const Nanoseconds blocked = std::min(program_.steps[step].blocked_before, gap);
@@ -151,12 +161,23 @@ class HandoffFinder {
   }
 
  private:
+  // Whether the gap ends in the first 1/`part` of the time between `other` and its thread's next step. A gap that has
+  // nothing to do with that thread ends anywhere in it. After a thread's last step, the gap itself is the yardstick.
+  bool ends_early_in_quiet_spell(Index step, Index other, int part) const {
+    const Interval gap = gap_before(program_, step);
+    const Nanoseconds ended = program_.steps[other].time.end;
+    const Nanoseconds spell = next_[other] == none ? gap.length() : program_.steps[next_[other]].time.end - ended;
+    return part * (gap.end - ended) < spell;
+  }
+
+  // A thread wakes soon after it is released, so only the second half of the gap counts.
   Index latest_other_step(Index step, Interval gap) const {
     const auto after =
         std::ranges::partition_point(by_end_, [&](Index s) { return program_.steps[s].time.end < gap.end; });
     if (after == by_end_.begin()) return none;
     const Step& other = program_.steps[*(after - 1)];
-    return other.thread != program_.steps[step].thread && other.time.end > gap.start && *(after - 1) < step
+    return other.thread != program_.steps[step].thread && other.time.end > gap.start + gap.length() / 2 &&
+                   *(after - 1) < step
                ? *(after - 1)
                : none;
   }

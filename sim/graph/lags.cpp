@@ -18,13 +18,15 @@ constexpr Nanoseconds usual_lag = 2us;
 // Between two kernels of a stream without a profiler. Copies follow each other with no gap (docs/model.md).
 constexpr Nanoseconds untraced_gap = 1us;
 
-// What tracing adds to a launch, measured on a loop of empty kernels (docs/model.md).
-Nanoseconds tracing_cost_per_launch(Profiler profiler) {
-  switch (profiler) {
-    case Profiler::pytorch: return 4700ns;
-    case Profiler::linkcast: return 2000ns;
-    default: return 0ns;
-  }
+// What tracing adds to a launch, measured on loops of tiny kernels (docs/model.md). The time follows the host's speed,
+// while the share of a traced launch has been the same on every host.
+struct LaunchCost {
+  Nanoseconds time;
+  double share;
+};
+
+LaunchCost tracing_cost(Profiler profiler) {
+  return profiler == Profiler::pytorch ? LaunchCost{4700ns, 0.41} : LaunchCost{2000ns, 0.28};
 }
 
 // When each op's copy engine or GPU last became free for it. Also sets the nodes' `queued` and `turnaround`.
@@ -138,8 +140,8 @@ class Settler {
   Edge settle(const Draft::Link& link, const Draft::Link* last) const {
     const auto typical = typical_.find(link.cause);
     Nanoseconds lag = typical == typical_.end() ? usual_lag : typical->second;
-    if (link.cause == Cause::window_end) lag = 0ns;
-    if (last != nullptr && (&link == last || link.holds)) lag = slack(*last);
+
+    if (&link == last) lag = slack(link);
     lag = std::min(link.lag.value_or(lag), slack(link));
     return {link.from, link.to, lag, profiler_cost(link, lag), link.cause, link.inferred};
   }
@@ -157,8 +159,8 @@ class Settler {
     if (to.op != none) return device_profiler_cost(link, lag);
     const Nanoseconds stalled = stalls_.during({to.recorded.start - lag, to.recorded.start});
     if (to.issues == none || link.cause != Cause::host_order) return stalled;
-    // On a host faster than the one measured, tracing is cheaper too: it never cost more than the launch itself.
-    return stalled + std::min(tracing_cost_per_launch(draft_.program.trace.profiler), (lag - stalled) / 2);
+    const LaunchCost cost = tracing_cost(draft_.program.trace.profiler);
+    return stalled + std::min(cost.time, std::chrono::round<Nanoseconds>((lag - stalled) * cost.share));
   }
 
   Draft& draft_;

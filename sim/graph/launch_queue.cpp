@@ -17,8 +17,12 @@ LaunchQueue::LaunchQueue(const Draft& draft, const Streams& streams)
     : draft_(draft), streams_(streams), own_cost_(draft.program.trace.names.size()) {
   std::map<NameId, std::vector<Nanoseconds>> lengths;
   for (const Step& step : draft.program.steps) lengths[draft.program.call_of(step).name].push_back(step.time.length());
-  // Behind a full queue most calls block, so even the median can be a wait.
-  for (auto& [name, of_name] : lengths) own_cost_[name] = quantile(std::move(of_name), 0.1);
+  // Behind a full queue nearly all calls block, but the first ones find it empty.
+  for (auto& [name, all] : lengths) {
+    std::vector<Nanoseconds> first = all;
+    first.resize(std::min(first.size(), least_depth));
+    own_cost_[name] = std::min(quantile(std::move(all), 0.1), quantile(std::move(first), 0.1));
+  }
 }
 
 std::size_t LaunchQueue::ended_by(Index stream, Nanoseconds time) const {

@@ -1,5 +1,6 @@
 #include "sim/graph/program.hpp"
 
+#include <map>
 #include <set>
 #include <utility>
 
@@ -32,38 +33,82 @@ std::vector<QueryRun> find_query_runs(const Program& program) {
   return runs;
 }
 
-// A loop that asks until the answer is yes. Allocators also query, but once per event, and move on after a no.
-bool is_polling(const Program& program, const QueryRun& run) {
-  const Call& last = program.call_of(program.steps[run.steps.back()]);
-  if (run.steps.size() < 2 || last.not_ready) return false;
-  const Call& before = program.call_of(program.steps[run.steps[run.steps.size() - 2]]);
-  if (before.not_ready) return before.awaited == last.awaited && before.stream == last.stream;
-  if (program.trace.profiler == Profiler::linkcast || run.steps.size() < 3) return false;
+// Queries from `first` to `last` ask until the answer is yes.
+struct PollingLoop {
+  Index first = 0;
+  Index last = 0;
+};
 
-  // Without the answers: some work ended between the last two questions.
-  const auto ended = std::partition_point(program.by_end.begin(), program.by_end.end(), [&](Index op) {
-    return program.trace.ops[op].time.end < before.time.start - reaction_time;
-  });
-  return ended != program.by_end.end() && program.trace.ops[*ended].time.end <= last.time.end;
+// A "no" for some event, and later a "yes". Allocators also query, but they move on after a "no".
+std::vector<PollingLoop> loops_by_answers(const Program& program, const QueryRun& run) {
+  std::vector<PollingLoop> loops;
+  std::map<std::pair<Index, Index>, Index> first_no;  // by event and stream
+  for (const Index step : run.steps) {
+    const Call& query = program.call_of(program.steps[step]);
+    if (query.not_ready) {
+      first_no.try_emplace({query.awaited, query.stream}, step);
+    } else if (const auto no = first_no.extract({query.awaited, query.stream})) {
+      loops.push_back({no.mapped(), step});
+    }
+  }
+  return loops;
 }
 
-// Where a program polls once it polls every time, also when the first answer happens to be yes.
+// Without the answers: many queries, with some work ending between the last two.
+std::vector<PollingLoop> loops_by_timing(const Program& program, const QueryRun& run) {
+  if (run.steps.size() < 3) return {};
+  const Interval last_two{program.steps[run.steps[run.steps.size() - 2]].time.start,
+                          program.steps[run.steps.back()].time.end};
+  const auto ended = std::ranges::partition_point(
+      program.by_end, [&](Index op) { return program.trace.ops[op].time.end < last_two.start - reaction_time; });
+  if (ended == program.by_end.end() || program.trace.ops[*ended].time.end > last_two.end) return {};
+  return {{run.steps.front(), run.steps.back()}};
+}
+
+void turn_into_sync(Step& query, Nanoseconds since) {
+  query.kind = query.kind == CallKind::event_query ? CallKind::event_sync : CallKind::stream_sync;
+  query.time.start = since;
+}
+
 void fold_polling_loops(Program& program) {
-  const std::vector<QueryRun> runs = find_query_runs(program);
+  const bool answers_known = program.trace.profiler == Profiler::linkcast;
+  std::vector<QueryRun> runs = find_query_runs(program);
+  std::erase_if(runs,
+                [&](const QueryRun& run) { return !program.drives_gpu[program.steps[run.steps.front()].thread]; });
+
   std::set<std::uint64_t> polling_sites;
   for (const QueryRun& run : runs) {
-    if (program.drives_gpu[program.steps[run.steps.front()].thread] && is_polling(program, run))
+    Nanoseconds free_from{};
+    for (const PollingLoop loop : answers_known ? loops_by_answers(program, run) : loops_by_timing(program, run)) {
+      turn_into_sync(program.steps[loop.last], std::max(free_from, program.steps[loop.first].time.start));
+      free_from = program.steps[loop.last].time.end;
       polling_sites.insert(run.site);
+    }
   }
+  // Where a program polls once it polls every time, also when the first answer happens to be yes.
   for (const QueryRun& run : runs) {
     Step& last = program.steps[run.steps.back()];
-    if (!polling_sites.contains(run.site) || program.call_of(last).not_ready) continue;
-    last.kind = last.kind == CallKind::event_query ? CallKind::event_sync : CallKind::stream_sync;
-    for (const Index step : run.steps) program.steps[step].time.start = program.steps[run.steps.front()].time.start;
+    const bool answered_yes = is_query(last.kind) && !program.call_of(last).not_ready;
+    if (answered_yes && polling_sites.contains(run.site)) turn_into_sync(last, last.time.start);
   }
-  // On a launching thread, what is left of the queries is plain host time.
-  std::erase_if(program.steps,
-                [&](const Step& step) { return is_query(step.kind) && program.drives_gpu[step.thread]; });
+  // What is left is plain host time, except that a "yes" outside any loop may be a loop that never had to wait.
+  for (const QueryRun& run : runs) {
+    Nanoseconds loop_start = Nanoseconds::max();
+    for (auto index = run.steps.rbegin(); index != run.steps.rend(); ++index) {
+      Step& step = program.steps[*index];
+      if (!is_query(step.kind)) {
+        loop_start = step.time.start;
+      } else if (!answers_known || program.call_of(step).not_ready || step.time.start >= loop_start) {
+        step.call = none;
+      }
+    }
+  }
+  std::erase_if(program.steps, [](const Step& step) { return step.call == none; });
+}
+
+// A reused or damaged id can tie an op to a call that launches nothing.
+bool can_launch(const Call& call) {
+  return !is_sync(call.kind) && !is_query(call.kind) && call.kind != CallKind::deallocation;
 }
 
 }  // namespace
@@ -73,7 +118,7 @@ Program::Program(const Trace& source, const Window& part)
   for (Index index = 0; index < trace.ops.size(); ++index) {
     const Op& op = trace.ops[index];
     const bool earlier_launch = op.call != none && trace.calls[op.call].time.start < window.host.start;
-    if (op.call != none && contains(window, trace.calls[op.call])) {
+    if (op.call != none && contains(window, trace.calls[op.call]) && can_launch(trace.calls[op.call])) {
       launched.push_back(index);
       drives_gpu[trace.calls[op.call].thread] = true;
     } else if (contains(window, trace, op) || (earlier_launch && op.time.end > window.host.start)) {

@@ -27,7 +27,8 @@ void Streams::merge(Frontier& into, const Frontier& from) const {
                                                [this](const Pending& held) { return op_of(held.node).stream; });
     if (same_stream == into.end()) {
       into.push_back(added);
-    } else if (draft_.end_of(added.node) > draft_.end_of(same_stream->node)) {
+    } else if (draft_.end_of(added.node) > draft_.end_of(same_stream->node) ||
+               (added.node == same_stream->node && added.host_function)) {
       *same_stream = added;
     }
   }
@@ -39,8 +40,11 @@ Streams::Frontier Streams::of_stream(Index stream) const {
   const Stream& own = trace_.streams[stream];
   if (own.kind != StreamKind::legacy && own.kind != StreamKind::blocking) return frontier;
   const StreamKind counterpart = own.kind == StreamKind::legacy ? StreamKind::blocking : StreamKind::legacy;
+  // What the others held when this stream last got an op, that op already follows.
+  const Index caught_up = streams_[stream].history.empty() ? 0 : streams_[stream].history.back();
   for (const Index other : active_) {
-    if (trace_.streams[other].kind == counterpart && trace_.streams[other].context == own.context) {
+    if (streams_[other].changed_at > caught_up && trace_.streams[other].kind == counterpart &&
+        trace_.streams[other].context == own.context) {
       merge(frontier, streams_[other].frontier);
     }
   }
@@ -51,7 +55,11 @@ Streams::Frontier Streams::of_context(Index any_stream) const {
   Frontier frontier;
   for (const Index stream : active_) {
     if (any_stream == none || trace_.streams[stream].context == trace_.streams[any_stream].context) {
-      if (!streams_[stream].history.empty()) frontier.push_back({streams_[stream].history.back()});
+      const State& state = streams_[stream];
+      if (state.history.empty()) continue;
+      const auto last = std::ranges::find(state.frontier, state.history.back(), &Pending::node);
+      frontier.push_back(
+          {state.history.back(), false, last == state.frontier.end() ? std::nullopt : last->host_function});
     }
   }
   return frontier;
@@ -74,11 +82,29 @@ void Streams::record_event(const Step& step) {
 
 void Streams::wait(Index stream, const Frontier& awaited) {
   merge(streams_[stream].frontier, awaited);
+  streams_[stream].changed_at = static_cast<Index>(draft_.nodes.size());
   streams_[stream].uninterrupted = false;
 }
 
-void Streams::run_host_function(const Step& step) {
-  if (const Index stream = draft_.program.call_of(step).stream; stream != none) streams_[stream].held = true;
+void Streams::run_host_function(const Step& step, Index stream) {
+  if (stream == none) return;
+  Frontier frontier = of_stream(stream);
+  for (Pending& op : frontier) op.host_function = op.host_function.value_or(step.time.start);
+  streams_[stream].frontier = std::move(frontier);
+  streams_[stream].changed_at = static_cast<Index>(draft_.nodes.size());
+  streams_[stream].uninterrupted = false;
+}
+
+Streams::HostFunctionLags Streams::host_function_lags(const Frontier& awaited, Nanoseconds issued,
+                                                      Nanoseconds went_on) const {
+  std::optional<Nanoseconds> queued;
+  Nanoseconds began{};
+  for (const Pending& op : awaited) {
+    if (op.host_function) queued = op.host_function;
+    began = std::max({began, draft_.end_of(op.node), op.host_function.value_or(began)});
+  }
+  if (!queued || went_on - std::max(issued, began) <= reaction_time) return {};
+  return {went_on - began, std::max(Nanoseconds(0), went_on - began - (issued - *queued))};
 }
 
 void Streams::launch(const Step& step, Index issued) {
@@ -110,12 +136,13 @@ void Streams::add_in_stream(Index op, Index issued) {
   State& state = streams_[stream];
   const Index before = state.uninterrupted ? state.history.back() : none;
   Frontier causes = of_stream(stream);
-  const bool held = std::exchange(state.held, false);
   // Our own capture names every wait, so there a delay has some other reason.
-  if (!held && (trace_.profiler != Profiler::linkcast || issued == Draft::origin))
-    add_cause_by_timing(op, issued, causes);
+  const bool waits_known = trace_.profiler == Profiler::linkcast && issued != Draft::origin;
+  const bool held = std::ranges::any_of(causes, [](const Pending& cause) { return cause.host_function.has_value(); });
+  if (!waits_known && !held) add_cause_by_timing(op, issued, causes);
 
-  state.frontier = add_op(op, issued, std::move(causes), held);
+  state.frontier = add_op(op, issued, std::move(causes));
+  state.changed_at = static_cast<Index>(draft_.nodes.size());
   const Index node = state.history.back();
   state.frontier.push_back({node});
   state.uninterrupted = true;
@@ -150,12 +177,13 @@ void Streams::launch_graph(const Step& step, Index issued) {
     }
     if (causes.empty()) causes = before;
     if (!edges_known) add_cause_by_timing(op, issued, causes);
-    add_op(op, issued, std::move(causes), false);
+    add_op(op, issued, std::move(causes));
     streams_[record.stream].uninterrupted = false;
     done[record.graph_node] = {{draft_.node_of_op[op]}};
     merge(branches, {{draft_.node_of_op[op]}});
   }
   streams_[home].frontier = branches;
+  streams_[home].changed_at = static_cast<Index>(draft_.nodes.size());
 }
 
 // Empty, event and host nodes leave no op, so the ops behind them stand in.
@@ -191,12 +219,13 @@ void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes) cons
   }
 }
 
-Streams::Frontier Streams::add_op(Index op, Index issued, Frontier causes, bool held) {
+Streams::Frontier Streams::add_op(Index op, Index issued, Frontier causes) {
   const Op& record = trace_.ops[op];
   Interval time = record.time;
   if (issued == Draft::origin) time.start = std::clamp(draft_.end_of(issued), time.start, time.end);
 
   const auto node = static_cast<Index>(draft_.nodes.size());
+  const HostFunctionLags held = host_function_lags(causes, draft_.end_of(issued), time.start);
   Frontier overtaken;
   for (const Pending& cause : causes) {
     const bool in_stream = op_of(cause.node).stream == record.stream;
@@ -208,9 +237,9 @@ Streams::Frontier Streams::add_op(Index op, Index issued, Frontier causes, bool 
     // A kernel may start in the tail of the one before it; the shared time counts once.
     time.start = std::clamp(draft_.end_of(cause.node), time.start, time.end);
     draft_.links.push_back(
-        {cause.node, node, in_stream ? Cause::stream_order : Cause::event_wait, cause.inferred, {}, held});
+        {cause.node, node, in_stream ? Cause::stream_order : Cause::event_wait, cause.inferred, held.after_op});
   }
-  draft_.links.push_back({issued, node, Cause::launch, false, {}, held});
+  draft_.links.push_back({issued, node, Cause::launch, false, held.after_issue});
   draft_.node_of_op[op] = draft_.add_node({.recorded = time, .op = op});
   streams_[record.stream].history.push_back(node);
   return overtaken;

@@ -16,6 +16,7 @@ class Streams {
   struct Pending {
     Index node = 0;
     bool inferred = false;
+    std::optional<Nanoseconds> host_function;  // when one was queued behind the op, which must finish too
   };
   using Frontier = std::vector<Pending>;
 
@@ -25,9 +26,17 @@ class Streams {
   void launch(const Step& step, Index issued);
   void record_event(const Step& step);
   void wait(Index stream, const Frontier& awaited);
-  void run_host_function(const Step& step);
+  void run_host_function(const Step& step, Index stream);
   // Adds the ops without a launch that had started by `time`.
   void add_backlog_until(Nanoseconds time);
+
+  // Host functions leave no record. If one is pending, its time is what a node that was issued at `issued` and went on
+  // at `went_on` cannot explain otherwise. It lengthens the links from the ops before it, and the link from the issue.
+  struct HostFunctionLags {
+    std::optional<Nanoseconds> after_op;
+    std::optional<Nanoseconds> after_issue;
+  };
+  HostFunctionLags host_function_lags(const Frontier& awaited, Nanoseconds issued, Nanoseconds went_on) const;
 
   Frontier of_event(Index record_call) const;
   Frontier of_stream(Index stream) const;
@@ -41,7 +50,7 @@ class Streams {
     std::vector<Index> history;
     std::deque<Index> backlog;   // ops without a launch, not added yet
     bool uninterrupted = false;  // no record or wait since its last op
-    bool held = false;           // by a host function
+    Index changed_at = 0;        // the number of nodes when its frontier last changed
   };
 
   void merge(Frontier& into, const Frontier& from) const;
@@ -50,7 +59,7 @@ class Streams {
   void launch_graph(const Step& step, Index issued);
   Frontier causes_in_graph(Index graph_node, const std::map<Index, Frontier>& done) const;
   // Returns the causes that were still running when the op ended, and so were not its causes.
-  Frontier add_op(Index op, Index issued, Frontier causes, bool held);
+  Frontier add_op(Index op, Index issued, Frontier causes);
   void add_cause_by_timing(Index op, Index issued, Frontier& causes) const;
   const Op& op_of(Index node) const { return trace_.ops[draft_.nodes[node].op]; }
 

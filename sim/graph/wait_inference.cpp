@@ -126,7 +126,10 @@ class Inference {
     std::vector<Index> ops;
     const std::size_t end = std::min(program_.steps.size(), step + lookahead_steps);
     for (std::size_t next = step + 1; next < end && ops.size() < (known_stream == none ? waiting_streams : 1); ++next) {
-      if (program_.steps[next].thread != thread || program_.steps[next].op_count == 0) continue;
+      if (program_.steps[next].thread != thread) continue;
+      // Work behind a later wait is that wait's to explain.
+      if (program_.steps[next].kind == CallKind::stream_wait && !ops.empty()) break;
+      if (program_.steps[next].op_count == 0) continue;
       const Index op = program_.ops_of(program_.steps[next]).front();
       const Index stream = trace_.ops[op].stream;
       const bool is_new = std::ranges::none_of(ops, [&](Index other) { return trace_.ops[other].stream == stream; });

@@ -8,13 +8,6 @@
 
 namespace linkcast {
 
-std::string printable(std::string_view text) {
-  std::string shown(text);
-  std::ranges::replace_if(
-      shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-  return shown;
-}
-
 // Adding zero turns a negative zero into a positive one.
 std::string signed_percent(double share) { return fmt::format("{:+.1f}%", std::round(1000 * share) / 10 + 0.0); }
 

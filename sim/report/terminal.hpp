@@ -4,12 +4,10 @@
 #include <string_view>
 #include <vector>
 
+#include "models/text.hpp"
 #include "traces/warnings.hpp"
 
 namespace linkcast {
-
-// Text from a file with its control characters shown as '?', so that it cannot steer a terminal or break a line.
-std::string printable(std::string_view text);
 
 // A relative change or error with its sign: "+2.1%".
 std::string signed_percent(double share);

@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Validates predictions on a real GPU, for the reference workloads and the programs of tests/gpu/programs.
 
-Each result is printed as it comes and kept in OUT with its capture, so that --rescore can judge a changed model
-against the same measurements on any machine.
+Each result is printed as it comes, and kept in OUT with its capture.
 """
 
 import argparse
@@ -59,19 +58,13 @@ def measure(name, case, arguments):
     elif name == "graph_fork":
         what_if += against(command, ["--copy-scale", 1 / float(case)], arguments.runs)
     options = ["--range", "timed", "--runs", arguments.runs, "--json", "-o", arguments.out / f"{name}.{case}.lct"]
+    if "--against" not in what_if:
+        options += ["--captures", arguments.captures]
     if arguments.system:
         options += ["--from", arguments.system]
     result = json.loads(run([arguments.build / "bin/linkcast", "validate", *what_if, *options, "--", *command]))
     (arguments.out / f"{name}.{case}.json").write_text(json.dumps(result))
     return result
-
-
-def rescore(name, case, arguments):
-    result = json.loads((arguments.out / f"{name}.{case}.json").read_text())
-    what_if = ["--pinned"] if case == "pinned" else ["--bandwidth-scale", case]
-    times = [word for time in result["runs_ns"] for word in ("--against", f"{time}ns")]
-    trace = arguments.out / f"{name}.{case}.lct"
-    return json.loads(run([arguments.build / "bin/linkcast", "validate", trace, *what_if, *times, "--json"]))
 
 
 def main():
@@ -82,7 +75,7 @@ def main():
     parser.add_argument("--system", help="this machine, from linkcast calibrate")
     parser.add_argument("--scales", default="0.5,0.25,2")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--rescore", action="store_true", help="predict from the kept captures with `predict`'s model")
+    parser.add_argument("--captures", type=int, default=1)
     arguments = parser.parse_intermixed_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
 
@@ -91,7 +84,7 @@ def main():
     for name in arguments.programs:
         for case in arguments.scales.split(",") + (["pinned"] if name == "pageable_mix" else []):
             try:
-                result = (rescore if arguments.rescore else measure)(name, case, arguments)
+                result = measure(name, case, arguments)
             except (RuntimeError, OSError) as error:
                 print(f"{name} {case} FAILED: {error}", flush=True)
                 failed = True

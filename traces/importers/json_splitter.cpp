@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
+#include <optional>
 
 namespace linkcast {
 namespace {
@@ -33,13 +35,17 @@ std::size_t value_end(std::string_view text, std::size_t at) {
   return unfinished;
 }
 
+constexpr std::string_view separators = " \t\r\n,";
+
 class Splitter {
  public:
-  Splitter(InputFile& file, const JsonBatchHandler& handle) : file_(file), handle_(handle) {}
+  Splitter(InputFile& file, const JsonNumberHandler& handle_number, const JsonBatchHandler& handle)
+      : file_(file), handle_number_(handle_number), handle_(handle) {}
 
   bool document() {
-    const bool whole = skip_to("{[") == '[' ? array("") : object();
-    if (whole && skip_to("{[") != '\0') {
+    const bool whole = next_token() == '[' ? array("") : object();
+    if (const std::optional<char> more = next_token(); whole && more) {
+      if (more != '{' && more != '[') malformed();
       file_.fail(
           fmt::format("more JSON follows the first document at byte {}; give one trace per file", file_.offset()));
     }
@@ -47,47 +53,77 @@ class Splitter {
   }
 
  private:
+  [[noreturn]] void malformed() const {
+    file_.fail(fmt::format("the JSON is malformed at byte {}; export the trace again", file_.offset()));
+  }
+
   bool object() {
     file_.skip(1);
-    std::string key;
-    while (const char next = skip_to("\"{[}")) {
+    while (const std::optional<char> next = next_token()) {
       if (next == '}') {
         file_.skip(1);
         return true;
       }
-      if (next == '[') {
-        if (!array(key)) return false;
-        continue;
-      }
-      const std::string_view value = whole_value();
-      if (value.empty()) return false;
-      key = value.substr(1, value.size() - 2);  // whatever comes last before an array is its key
-      file_.skip(value.size());
+      if (next != '"') malformed();
+      const std::string quoted_key(whole_value());
+      file_.skip(quoted_key.size());
+      const std::optional<char> colon = next_token();
+      if (quoted_key.empty() || !colon) return false;
+      if (colon != ':') malformed();
+      file_.skip(1);
+      const std::string_view key = std::string_view(quoted_key).substr(1, quoted_key.size() - 2);
+      if (!(next_token() == '[' ? array(key) : skip_value(key))) return false;
     }
     return false;
   }
 
   bool array(std::string_view key) {
     file_.skip(1);
-    while (const char next = skip_to("\"{[]")) {
+    bool holds_objects = false;
+    while (const std::optional<char> next = next_token()) {
       if (next == ']') {
         file_.skip(1);
         return true;
       }
+      if (next != '{') {
+        if (holds_objects) malformed();
+        if (!skip_value({})) return false;
+        continue;
+      }
+      holds_objects = true;
       std::string_view elements = whole_value();
       if (elements.empty()) return false;
-      if (elements.size() < window_bytes) elements = whole_objects(file_.peek(window_bytes), elements.size());
+      if (const std::size_t size = elements.size(); size < window_bytes)
+        elements = whole_objects(file_.peek(window_bytes), size);
       batch_.assign("[").append(elements).append("]");
-      if (next == '{') handle_(key, batch_, file_.offset());
+      handle_(key, batch_, file_.offset());
       file_.skip(elements.size());
     }
     return false;
   }
 
+  bool skip_value(std::string_view key) {
+    const std::optional<char> first = next_token();
+    if (!first) return false;
+    if (first == '"' || first == '{' || first == '[') {
+      const std::size_t size = whole_value().size();
+      file_.skip(size);
+      return size > 0;
+    }
+    const std::string_view window = file_.peek(256);
+    const std::string_view scalar = window.substr(0, window.find_first_not_of("+-.0123456789Eaeflnrstu"));
+    if (scalar.empty()) malformed();
+    if (std::int64_t number = 0;
+        std::from_chars(scalar.data(), scalar.data() + scalar.size(), number).ec == std::errc())
+      handle_number_(key, number);
+    file_.skip(scalar.size());
+    return true;
+  }
+
   // Extends the element that ends at `end` over the whole objects that follow it in the window.
   static std::string_view whole_objects(std::string_view window, std::size_t end) {
     while (true) {
-      const std::size_t next = window.find_first_not_of(" \t\r\n,", end);
+      const std::size_t next = window.find_first_not_of(separators, end);
       const std::size_t next_end = next < window.size() && window[next] == '{' ? value_end(window, next) : unfinished;
       if (next_end == unfinished) return window.substr(0, end);
       end = next_end;
@@ -105,23 +141,26 @@ class Splitter {
                            file_.offset(), max_element_bytes >> 20));
   }
 
-  // Moves to the next of `wanted` and returns it, or '\0' at the end of the file.
-  char skip_to(std::string_view wanted) {
+  // Moves past separators, and returns what follows them unless the file ends.
+  std::optional<char> next_token() {
     for (std::string_view window; !(window = file_.peek(4096)).empty();) {
-      const std::size_t at = window.find_first_of(wanted);
+      const std::size_t at = window.find_first_not_of(separators);
       file_.skip(std::min(at, window.size()));
       if (at != std::string_view::npos) return window[at];
     }
-    return '\0';
+    return std::nullopt;
   }
 
   InputFile& file_;
+  const JsonNumberHandler& handle_number_;
   const JsonBatchHandler& handle_;
   std::string batch_;
 };
 
 }  // namespace
 
-bool split_json_arrays(InputFile& file, const JsonBatchHandler& handle) { return Splitter(file, handle).document(); }
+bool split_json_arrays(InputFile& file, const JsonNumberHandler& handle_number, const JsonBatchHandler& handle) {
+  return Splitter(file, handle_number, handle).document();
+}
 
 }  // namespace linkcast

@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <boost/locale/encoding_utf.hpp>
 #include <charconv>
 #include <cmath>
 
@@ -46,7 +47,11 @@ std::optional<Nanoseconds> microseconds(json::value value) {
 
 Event::Number natural(json::value value) {
   std::uint64_t number = 0;
-  return value.get(number) == simdjson::SUCCESS ? Event::Number(number) : std::nullopt;
+  if (value.get(number) == simdjson::SUCCESS) return number;
+  // A trace that has been through a data frame writes 4 as 4.0.
+  double real = -1;
+  const bool whole = value.get(real) == simdjson::SUCCESS && real >= 0 && real < 0x1p53 && real == std::floor(real);
+  return whole ? Event::Number(static_cast<std::uint64_t>(real)) : std::nullopt;
 }
 
 std::uint32_t narrow(Event::Number number) { return static_cast<std::uint32_t>(number.value_or(0)); }
@@ -185,34 +190,37 @@ Record read_gpu(json::object properties) {
 void import_pytorch(InputFile& file, RecordSink& sink) {
   json::parser parser;
   bool has_events = false;
-  const bool whole = split_json_arrays(file, [&](std::string_view key, std::string& batch, std::uint64_t offset) {
-    const bool events = key == "traceEvents" || key.empty();
-    if (!events && key != "deviceProperties") return;
-    // Kineto copies names unchecked, and simdjson refuses a document with one invalid byte.
-    if (!simdjson::validate_utf8(batch))
-      std::ranges::replace_if(
-          batch, [](char c) { return (c & 0x80) != 0; }, '?');
-    batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
-    try {
-      json::document document = parser.iterate(batch.data(), batch.size(), batch.capacity());
-      for (json::object object : document.get_array()) {
-        if (!events) {
-          sink.add(read_gpu(object));
-          continue;
+  Nanoseconds base{};
+  const auto read_number = [&](std::string_view key, std::int64_t number) {
+    if (key == "baseTimeNanoseconds") base = Nanoseconds(number);
+  };
+  const bool whole =
+      split_json_arrays(file, read_number, [&](std::string_view key, std::string& batch, std::uint64_t offset) {
+        const bool events = key == "traceEvents" || key.empty();
+        if (!events && key != "deviceProperties") return;
+        // Kineto copies names unchecked, and simdjson refuses a document with one invalid byte.
+        if (!simdjson::validate_utf8(batch)) batch = boost::locale::conv::utf_to_utf<char>(batch);
+        batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
+        try {
+          json::document document = parser.iterate(batch.data(), batch.size(), batch.capacity());
+          for (json::object object : document.get_array()) {
+            if (!events) {
+              sink.add(read_gpu(object));
+              continue;
+            }
+            const Event event = read_event(object);
+            has_events |= !event.phase.empty();
+            if (const auto body = translate(event)) sink.add({.name = event.name, .body = *body});
+          }
+        } catch (const simdjson::simdjson_error&) {
+          file.fail(fmt::format("the JSON is malformed between bytes {} and {}; export the trace again", offset,
+                                offset + batch.size() - 2));
         }
-        const Event event = read_event(object);
-        has_events |= !event.phase.empty();
-        if (const auto body = translate(event)) sink.add({.name = event.name, .body = *body});
-      }
-    } catch (const simdjson::simdjson_error&) {
-      file.fail(fmt::format("the JSON is malformed between bytes {} and {}; export the trace again", offset,
-                            offset + batch.size() - 2));
-    }
-  });
+      });
   if (!has_events && whole) {
     file.fail("JSON, but with no trace events; give a trace from torch.profiler's export_chrome_trace()");
   }
-  sink.add({.body = SessionRecord{.profiler = Profiler::pytorch}});
+  sink.add({.body = SessionRecord{.profiler = Profiler::pytorch, .clock_base = base}});
   if (!whole) sink.add({.name = warning::cut_short, .body = WarningRecord{}});
 }
 

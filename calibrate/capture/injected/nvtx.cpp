@@ -168,3 +168,7 @@ extern "C" int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t get_export_tabl
   linkcast::capture::install(*callbacks);
   return 1;
 }
+
+// Declines NVTX's extensions, such as the payload schemas that XLA registers. Without this, NVTX would find the
+// function of that name in CUPTI, which we link, and CUPTI would crash on our domain handles.
+extern "C" int InitializeInjectionNvtxExtension(void* /*module*/) { return 0; }
