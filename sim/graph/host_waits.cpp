@@ -79,8 +79,9 @@ void add_producer_waits(const Program& program, const std::vector<Request>& requ
                         HostWaits& waits) {
   std::vector<Nanoseconds> lengths(requests.size());
   std::ranges::transform(requests, lengths.begin(), [](const Request& request) { return request.time.length(); });
+  // If even the quickest requests are slow, all of them blocked.
   const Nanoseconds quickest = quantile(lengths, 0.1);
-  const Nanoseconds dequeue = quickest > longest_dequeue ? usual_dequeue : quickest;
+  const Nanoseconds dequeue = quickest > margin ? std::min(usual_dequeue, margin) : quickest;
   const std::size_t depth = prefetch_factor * count_workers(requests);
   const auto blocked = [&](Nanoseconds length) { return length >= dequeue + margin; };
   for (std::size_t item = 0; item < requests.size(); ++item) {
@@ -200,6 +201,14 @@ ThreadState blocked_state(const Program& program, const std::vector<Index>& site
   return found[ThreadState::waiting] > found[ThreadState::sleeping] ? ThreadState::waiting : ThreadState::sleeping;
 }
 
+// Locks and interpreter hand-overs block a thread briefly at every step, whatever the link. A producer that sets the
+// pace is unlikely to be slower than its consumer by so little.
+bool blocks_for_long(const Program& program, const std::vector<Index>& site) {
+  Nanoseconds blocked{};
+  for (const Index step : site) blocked += program.steps[step].blocked_before;
+  return 10 * blocked > program.steps[site.back()].time.start - program.steps[site.front()].time.start;
+}
+
 // Our own capture knows which part of a gap was spent off the CPU. In other traces all of it may have been.
 void add_gap_waits(const Program& program, const std::vector<Index>& site, HostWaits& waits) {
   const bool measured = program.trace.profiler == Profiler::linkcast;
@@ -209,7 +218,7 @@ void add_gap_waits(const Program& program, const std::vector<Index>& site, HostW
     requests.push_back(
         {step, {measured ? std::max(gap.start, gap.end - program.steps[step].blocked_before) : gap.start, gap.end}});
   }
-  add_producer_waits(program, requests, measured ? shortest_wait : longest_dequeue, waits);
+  add_producer_waits(program, requests, measured ? reaction_time : longest_dequeue, waits);
 }
 
 }  // namespace
@@ -222,8 +231,8 @@ std::map<Index, HostWait> find_host_waits(const Program& program, Stance stance)
     const ThreadState state = blocked_state(program, site);
     if (state == ThreadState::sleeping || handoffs.add_waits(site, waits) || site.size() < 2) continue;
     // Leaning tight, a thread waits for a helper that starts only when asked, which is as good as work.
-    if (stance == Stance::loose || (stance == Stance::likely && state == ThreadState::waiting))
-      add_gap_waits(program, site, waits);
+    const bool starved = state == ThreadState::waiting && blocks_for_long(program, site);
+    if (stance == Stance::loose || (stance == Stance::likely && starved)) add_gap_waits(program, site, waits);
   }
   return waits;
 }

@@ -29,38 +29,44 @@ LaunchCost tracing_cost(Profiler profiler) {
   return profiler == Profiler::pytorch ? LaunchCost{4700ns, 0.41} : LaunchCost{2000ns, 0.28};
 }
 
-// When each op's copy engine or GPU last became free for it. Also sets the nodes' `queued` and `turnaround`.
-std::vector<Nanoseconds> find_resource_waits(Draft& draft) {
+// For each op that starts as its copy engine or GPU comes free, the unbroken time for which others had held it.
+// Also sets the nodes' `queued` and `turnaround`.
+std::vector<std::optional<Interval>> find_resource_waits(Draft& draft) {
   const Trace& trace = draft.program.trace;
-  std::vector<Nanoseconds> free_at(draft.nodes.size(), Nanoseconds::min());
-  std::map<CopyQueue, Nanoseconds> queue_free;
+  std::vector<std::optional<Interval>> held(draft.nodes.size());
+  const auto follow = [&](Index waiter, Index holder) {
+    const Interval time{held[holder] ? held[holder]->start : draft.nodes[holder].recorded.start,
+                        std::min(draft.end_of(holder), draft.nodes[waiter].recorded.start)};
+    const Interval known = held[waiter].value_or(time);
+    held[waiter] = {std::min(known.start, time.start), std::max(known.end, time.end)};
+  };
+  std::map<CopyQueue, Index> last_in_queue;
   std::vector<Index> recent_kernels;
   for (Index op = 0; op < trace.ops.size(); ++op) {
     const Index index = draft.node_of_op[op];
     if (index == none) continue;
     Node& node = draft.nodes[index];
     if (trace.ops[op].crosses_host_link()) {
-      const auto [queue, is_first] = queue_free.try_emplace(copy_queue(trace, trace.ops[op]), node.recorded.end);
-      node.queued = is_first || queue->second < node.recorded.end;
+      const auto [last, is_first] = last_in_queue.try_emplace(copy_queue(trace, trace.ops[op]), index);
+      const Nanoseconds engine_free = draft.end_of(last->second);
+      node.queued = is_first || engine_free < node.recorded.end;
       if (is_first || !node.queued) continue;
-      node.recorded.start = std::max(node.recorded.start, queue->second);
-      node.turnaround = node.recorded.start - queue->second;
-      if (node.turnaround <= reaction_time) free_at[index] = queue->second;
-      queue->second = node.recorded.end;
+      node.recorded.start = std::max(node.recorded.start, engine_free);
+      node.turnaround = node.recorded.start - engine_free;
+      if (node.turnaround <= reaction_time) follow(index, last->second);
+      last->second = index;
     } else if (trace.ops[op].kind == OpKind::kernel) {
       std::erase_if(recent_kernels,
                     [&](Index other) { return draft.end_of(other) < node.recorded.start - reaction_time; });
       for (const Index other : recent_kernels) {
         const Op& rival = trace.ops[draft.nodes[other].op];
         if (rival.stream == trace.ops[op].stream || !compete(trace, rival, trace.ops[op])) continue;
-        if (draft.end_of(other) < node.recorded.end) {
-          free_at[index] = std::max(free_at[index], std::min(draft.end_of(other), node.recorded.start));
-        }
+        if (draft.end_of(other) < node.recorded.end) follow(index, other);
       }
       recent_kernels.push_back(index);
     }
   }
-  return free_at;
+  return held;
 }
 
 BusyTime profiler_stalls(const Trace& trace) {
@@ -74,7 +80,7 @@ BusyTime profiler_stalls(const Trace& trace) {
 class Settler {
  public:
   explicit Settler(Draft& draft)
-      : draft_(draft), free_at_(find_resource_waits(draft)), stalls_(profiler_stalls(draft.program.trace)) {
+      : draft_(draft), held_(find_resource_waits(draft)), stalls_(profiler_stalls(draft.program.trace)) {
     std::ranges::stable_sort(draft.links, {}, &Draft::Link::to);
   }
 
@@ -83,7 +89,7 @@ class Settler {
     std::vector<Nanoseconds> turnarounds;
     for_each_node([&](Index node, Links links) {
       if (const Draft::Link* last = deciding_link(links)) observed[last->cause].push_back(slack(*last));
-      if (is_copy(node) && free_at_[node] >= ready_time(links)) turnarounds.push_back(draft_.nodes[node].turnaround);
+      if (is_copy(node) && held_[node]) turnarounds.push_back(draft_.nodes[node].turnaround);
     });
     // The lower quartile: stalls and waits that went unexplained only ever lengthen a lag.
     for (auto& [cause, lags] : observed) typical_[cause] = std::min(quantile(std::move(lags), 0.25), reaction_time);
@@ -129,7 +135,9 @@ class Settler {
 
   // Null if the node was waiting for a copy engine or the GPU.
   const Draft::Link* deciding_link(Links links) const {
-    if (free_at_[links.front().to] > ready_time(links)) return nullptr;
+    const Nanoseconds ready = ready_time(links);
+    const std::optional<Interval>& held = held_[links.front().to];
+    if (held && held->start <= ready + reaction_time && held->end > ready) return nullptr;
     const Draft::Link* last = nullptr;
     for (const Draft::Link& link : links) {
       if (!link.lag && (last == nullptr || draft_.end_of(link.from) > draft_.end_of(last->from))) last = &link;
@@ -164,7 +172,7 @@ class Settler {
   }
 
   Draft& draft_;
-  std::vector<Nanoseconds> free_at_;
+  std::vector<std::optional<Interval>> held_;
   BusyTime stalls_;
   std::map<Cause, Nanoseconds> typical_;
 };
