@@ -138,6 +138,19 @@ TEST_CASE("a query whose no is accepted is not a wait") {
   CHECK(ms_at(0.25, script) == about(20));
 }
 
+TEST_CASE("the range allows that a query answered at once was a polling loop") {
+  Script script;
+  script.upload(uploads, 2ms);
+  const Event uploaded = script.record(uploads);
+  script.work(4ms);
+  script.poll(uploaded);
+  script.kernel(compute, 20ms);
+
+  const Prediction prediction = script.predict(bandwidth(0.25));
+  CHECK(ms(prediction.low) == about(4 + 20));
+  CHECK(ms(prediction.high) == about(8 + 20));
+}
+
 // With the 2 us between them, each upload takes a millisecond.
 Script flood_of_uploads(int count) {
   Script script;
@@ -169,24 +182,40 @@ TEST_CASE("a slower link fills a launch queue that had room") {
 }
 
 TEST_CASE("a thread that waits for another follows it") {
-  // One thread uploads a chunk, the other then runs a kernel on it, and the first waits for that in turn.
-  Script script({.profiler = Profiler::pytorch});
-  Nanoseconds handed_over{};
-  for (int chunk = 0; chunk < 8; ++chunk) {
-    script.on_thread(1);
-    script.sleep_until(handed_over);
-    script.upload(uploads, 4ms);
-    script.sync_stream(uploads);
-    handed_over = script.now() + 5us;
+  for (const Profiler profiler : {Profiler::linkcast, Profiler::pytorch}) {
+    CAPTURE(profiler);
+    // One thread uploads a chunk, the other then runs a kernel on it, and the first waits for that in turn.
+    Script script({.profiler = profiler});
+    Nanoseconds handed_over{};
+    for (int chunk = 0; chunk < 8; ++chunk) {
+      script.on_thread(1);
+      script.block_until(handed_over, ThreadState::waiting);
+      script.upload(uploads, 4ms);
+      script.sync_stream(uploads);
+      handed_over = script.now() + 5us;
 
-    script.on_thread(2);
-    script.sleep_until(handed_over);
-    script.kernel(compute, 6ms);
-    script.sync_stream(compute);
-    handed_over = script.now() + 5us;
+      script.on_thread(2);
+      script.block_until(handed_over, ThreadState::waiting);
+      script.kernel(compute, 6ms);
+      script.sync_stream(compute);
+      handed_over = script.now() + 5us;
+    }
+    CHECK(ms_at(2, script) == about(8 * (2 + 6)));
+    CHECK(ms_at(0.5, script) == about(8 * (8 + 6)));
   }
-  CHECK(ms_at(2, script) == about(8 * (2 + 6)));
-  CHECK(ms_at(0.5, script) == about(8 * (8 + 6)));
+}
+
+TEST_CASE("the range allows that a heartbeat thread ends when the program does") {
+  Script script;
+  for (int step = 0; step < 10; ++step) script.blocking_upload(10ms);
+  script.on_thread(2);
+  for (int beat = 0; beat < 10; ++beat) {
+    script.kernel(spare, 5us);
+    script.work(10ms);
+  }
+  const Prediction prediction = script.predict(bandwidth(2));
+  CHECK(ms(prediction.low) == about(10 * 5));
+  CHECK(ms(prediction.high) == about(9 * 10));
 }
 
 TEST_CASE("a thread's work is not taken for a wait because another thread ends meanwhile") {
@@ -235,8 +264,8 @@ TEST_CASE("a starved loader absorbs a slower link until the step outlasts it") {
   // The last batch arrives at 200, and only its own step shows the link.
   CHECK(ms_at(2, script) == about(200 + 2 + 6));
   CHECK(ms_at(0.5, script) == about(200 + 8 + 6));
-  // Steps of 32 + 6 run back to back from the first batch on. The trace does not show what a ready batch costs to take.
-  CHECK(ms_at(0.125, script) == about(20 + 10 * 38).epsilon(0.02));
+  // Steps of 32 + 6 run back to back from the first batch on.
+  CHECK(ms_at(0.125, script) == about(20 + 10 * 38));
 }
 
 TEST_CASE("a loader that only holds up the start of each epoch does not set the pace") {
