@@ -3,7 +3,7 @@
 set -euo pipefail
 library=$1
 
-diff <(printf '%s\n' InitializeInjection InitializeInjectionNvtx2) \
+diff <(printf '%s\n' InitializeInjection InitializeInjectionNvtx2 InitializeInjectionNvtxExtension) \
   <(nm --dynamic --defined-only --format=posix "$library" | cut -d' ' -f1 | sort)
 
 needed=$(readelf --dynamic "$library" | grep NEEDED | grep -o '\[.*\]')

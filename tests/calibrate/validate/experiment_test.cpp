@@ -1,5 +1,6 @@
 #include "calibrate/validate/experiment.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -23,11 +24,12 @@ struct Validating : testing::StandInRuns {
     subject.stop_after_window = extent.duration.has_value();
     Comparison comparison;
     messages = testing::written_to(
-        STDERR_FILENO, [&] { comparison = run_experiment(subject, change, 2, std::nullopt, trace_path()); });
+        STDERR_FILENO, [&] { comparison = run_experiment(subject, change, 2, std::nullopt, trace_path(), captures); });
     comparison.tolerance = 0.05;
     return comparison;
   }
 
+  int captures = 1;
   std::string messages;
 };
 
@@ -90,6 +92,21 @@ TEST_CASE_FIXTURE(Validating, "reruns of an endless program cover the work of th
   CHECK(comparison.verdict() == Verdict::pass);
 }
 
+TEST_CASE_FIXTURE(Validating, "of several captures the middle one counts and is kept, though another fits the runs") {
+  // Captures are the 1st, 3rd and 5th runs. Of six copies they can slow 1, 5 and 3, and the reruns slow 1.
+  captures = 3;
+  const Comparison comparison = validate(
+      "printf x >>runs; case $(cat runs) in xxx) n=5;; xxxxx) n=3;; *) n=1;; esac; "
+      "gpu copy $n copy-unslowed $((6 - n))",
+      half);
+  CHECK(messages.starts_with("linkcast: the command will run 5 times"));
+  CHECK(std::filesystem::file_size(folder + "/runs") == 5);
+  CHECK(comparison.runs == std::vector<Nanoseconds>{7500us, 7500us});
+  CHECK(comparison.slowed_share == 0.5);
+  CHECK(comparison.verdict() == Verdict::fail);
+  CHECK(std::ranges::count(load_trace({trace_path()}).calls, 1, &Call::repeats) == 3);
+}
+
 TEST_CASE_FIXTURE(Validating, "a program that does not repeat itself is refused") {
   const char* rerun = "gpu copy 3";
   SUBCASE("less work") {}
@@ -111,6 +128,7 @@ TEST_CASE_FIXTURE(Validating, "work after the range is no part of the comparison
   const Comparison comparison =
       validate("gpu open step copy 2 close step copy 3 copy-unslowed 1", half, {.range = "step"});
   CHECK(comparison.slowed_share == 1);
+  CHECK(!mentions(messages, "different work"));
 }
 
 TEST_CASE_FIXTURE(Validating, "no verdict rests on a failed run or an incomplete capture") {
