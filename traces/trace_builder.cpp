@@ -50,6 +50,13 @@ class TraceBuilder::CallIndex {
 };
 
 void TraceBuilder::next_file() {
+  if (const auto ops = std::span(trace_.ops).subspan(std::get<1>(file_start_)); !ops.empty()) {
+    Interval time = ops.front().time;
+    for (const Op& op : ops) time = {std::min(time.start, op.time.start), std::max(time.end, op.time.end)};
+    const Interval before = files_time_.value_or(time);
+    if (time.start > before.end || time.end < before.start) warn(warning::files_apart);
+    files_time_ = {std::min(before.start, time.start), std::max(before.end, time.end)};
+  }
   ++file_;
   file_start_ = {calls_.size(), trace_.ops.size(), trace_.ranges.size()};
 }
@@ -130,11 +137,15 @@ void TraceBuilder::take(const WarningRecord& warning, std::uint32_t /*process*/,
 }
 
 void TraceBuilder::take(const SessionRecord& session, std::uint32_t /*process*/, std::string_view name) {
-  trace_.profiler = session.profiler;
-  trace_.copy_repeats = std::max(session.copy_repeats, 1U);
-  trace_.captured_range = name;
+  // Of several files, the one that knows least sets what can be relied on.
+  if (trace_.profiler != Profiler::pytorch) trace_.profiler = session.profiler;
+  trace_.copy_repeats = std::max(trace_.copy_repeats, session.copy_repeats);
+  if (file_ == 0) trace_.captured_range = name;
+  if (trace_.captured_range != name) trace_.captured_range.clear();
   if (session.clock_base > Nanoseconds(0) && session.clock_base < latest_time / 2) shift_file(session.clock_base);
-  if (session.window && usable(*session.window)) trace_.captured_window = session.window;
+  if (!session.window || !usable(*session.window)) return;
+  const Interval known = trace_.captured_window.value_or(*session.window);
+  trace_.captured_window = {std::min(known.start, session.window->start), std::max(known.end, session.window->end)};
 }
 
 void TraceBuilder::take(const RepeatRecord& repeat, std::uint32_t process, std::string_view /*name*/) {

@@ -76,6 +76,7 @@ class TraceBuilder final : public RecordSink {
   Trace trace_;
   std::uint32_t file_ = 0;
   std::tuple<std::size_t, std::size_t, std::size_t> file_start_;  // its first call, op and range
+  std::optional<Interval> files_time_;                            // of the ops in the files before it
   std::map<ScopedId, std::uint32_t> processes_;                   // by file and process id
   std::map<ScopedId, Index> threads_;
   std::map<ScopedId, Index> contexts_;

@@ -13,6 +13,7 @@ std::string describe_warning(std::string_view name, std::uint64_t count) {
       {unknown_records, "records from a later linkcast were left out; upgrade to use them"},
       {capture_failed, "tracing failed in a process, or another profiler took its records"},
       {clock_stepped, "the system clock was set during the capture, so times across that moment are wrong"},
+      {files_apart, "the files are read as one run, but do not overlap in time; give separate runs one at a time"},
       {work_without_call, "device work has no launching call in the trace; only its stream orders it"},
       {launch_without_work, "launches have no device record: they were captured into a graph, or their records lost"},
       {copy_without_size, "copies have no size and keep their recorded time"},

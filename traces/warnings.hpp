@@ -18,6 +18,7 @@ inline constexpr std::string_view bad_records = "bad_records";
 inline constexpr std::string_view unknown_records = "unknown_records";
 inline constexpr std::string_view capture_failed = "capture_failed";
 inline constexpr std::string_view clock_stepped = "clock_stepped";
+inline constexpr std::string_view files_apart = "files_apart";
 inline constexpr std::string_view work_without_call = "work_without_call";
 inline constexpr std::string_view launch_without_work = "launch_without_work";
 inline constexpr std::string_view copy_without_size = "copy_without_size";

@@ -23,7 +23,7 @@ std::atomic<pid_t> signal_target;  // negative for a process group
 std::atomic<bool> was_interrupted;
 
 void forward(int signal, siginfo_t* info, void* /*context*/) {
-  was_interrupted = true;
+  if (signal != SIGUSR1 && signal != SIGUSR2) was_interrupted = true;
   // The terminal has already sent its Ctrl-C to a program in our own group.
   const pid_t target = signal_target;
   if (target < 0 || (target > 0 && info->si_code != SI_KERNEL)) kill(target, signal);

@@ -130,6 +130,8 @@ int run(int argc, char** argv) {
     throw std::runtime_error(
         "--captures needs reruns of a window that is the same each time; leave out --delay, --duration and --against");
   }
+  if (!options.against.empty() && app.count("--runs") > 0)
+    throw std::runtime_error("--against takes the place of reruns; leave --runs out");
   const double tolerance = parse_tolerance(options.tolerance);
 
   Comparison comparison = options.against.empty() ? compare_with_reruns(options) : compare_with_other_machine(options);

@@ -13,6 +13,8 @@ namespace {
 
 // An assumed figure is named if its spread moves the result by this share.
 constexpr double noticeable = 0.005;
+// For an assumed figure that states none: measured hosts with one kind of link differ by about this much.
+constexpr double unstated_spread = 0.1;
 // A figure's spread also covers other machines. Two runs on one shared host have been seen to differ by this much.
 constexpr double widest_run_to_run_spread = 0.1;
 
@@ -82,7 +84,8 @@ class RangeFinder {
   template <class Pick, class Number>
   void vary_figure(const std::string& what, Pick figure, Number number) {
     System varied = prediction_.target;
-    const auto original = figure(varied);
+    auto original = figure(varied);
+    if (original.spread == 0 && original.origin == Origin::assumed) original.spread = unstated_spread;
     if (original.spread == 0) return;
     const auto outcome = [&](double factor) {
       figure(varied).value = number(original.value, factor);

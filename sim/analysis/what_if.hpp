@@ -9,7 +9,7 @@ namespace linkcast {
 
 // A change to the machine or the program. The default changes nothing.
 struct WhatIf {
-  std::optional<System> to;    // its link and its host
+  std::optional<System> to;    // its link, and its host's pageable copies
   double bandwidth_scale = 1;  // of the host link, after `to`
   bool pinned = false;         // pageable buffers become pinned
   // The change that `validate` really makes: each copy that it can slow is issued this many times.

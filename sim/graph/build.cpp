@@ -134,7 +134,7 @@ class Builder {
 
   Streams::Frontier inferred_frontier(Index index) {
     const Index op = inferred_[index].op;
-    if (op != none) return {{draft_.node_of_op[op], true}};
+    if (op != none) return {streams_.pending(draft_.node_of_op[op], true)};
     ++unresolved_waits_;
     return {};
   }

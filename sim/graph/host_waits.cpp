@@ -132,7 +132,9 @@ class HandoffFinder {
     std::vector<Nanoseconds> gaps_alone;
     for (const Index step : site) {
       const Interval gap = gap_before(program_, step);
-      const bool busy = program_.trace.profiler == Profiler::linkcast && program_.steps[step].blocked_before == 0ns;
+      // A thread's time off the CPU is known from its first call on.
+      const bool busy = program_.trace.profiler == Profiler::linkcast && program_.steps[step].previous != none &&
+                        program_.steps[step].blocked_before == 0ns;
       const Index other = busy || gap.length() < shortest_wait ? none : latest_other_step(step, gap);
       if (other == none) gaps_alone.push_back(gap.length());
       if (other != none) handoffs.emplace_back(step, other);
@@ -162,13 +164,15 @@ class HandoffFinder {
   }
 
  private:
-  // Whether the gap ends in the first 1/`part` of the time between `other` and its thread's next step. A gap that has
-  // nothing to do with that thread ends anywhere in it. After a thread's last step, the gap itself is the yardstick.
+  // Whether the gap ends within 1/`part` of the quiet spell beside `other` in its thread. A gap that has nothing to do
+  // with that thread ends anywhere in such a spell. After a thread's last step, the gap itself is the yardstick.
   bool ends_early_in_quiet_spell(Index step, Index other, int part) const {
     const Interval gap = gap_before(program_, step);
-    const Nanoseconds ended = program_.steps[other].time.end;
-    const Nanoseconds spell = next_[other] == none ? gap.length() : program_.steps[next_[other]].time.end - ended;
-    return part * (gap.end - ended) < spell;
+    const Step& releaser = program_.steps[other];
+    const Nanoseconds after =
+        next_[other] == none ? gap.length() : program_.steps[next_[other]].time.end - releaser.time.end;
+    const Nanoseconds spell = std::max(after, is_sync(releaser.kind) ? releaser.time.length() : 0ns);
+    return part * (gap.end - releaser.time.end) < spell;
   }
 
   // A thread wakes soon after it is released, so only the second half of the gap counts.

@@ -60,7 +60,7 @@ std::vector<std::optional<Interval>> find_resource_waits(Draft& draft) {
                     [&](Index other) { return draft.end_of(other) < node.recorded.start - reaction_time; });
       for (const Index other : recent_kernels) {
         const Op& rival = trace.ops[draft.nodes[other].op];
-        if (rival.stream == trace.ops[op].stream || !compete(trace, rival, trace.ops[op])) continue;
+        if (rival.stream == trace.ops[op].stream || !holds_up(trace, rival, trace.ops[op])) continue;
         if (draft.end_of(other) < node.recorded.end) follow(index, other);
       }
       recent_kernels.push_back(index);

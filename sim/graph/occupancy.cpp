@@ -28,10 +28,13 @@ CopyQueue copy_queue(const Trace& trace, const Op& op) {
   return {trace.streams[op.stream].device, op.copy, op.memory == HostMemory::pageable};
 }
 
-bool compete(const Trace& trace, const Op& a, const Op& b) {
-  if (a.crosses_host_link() && b.crosses_host_link()) return copy_queue(trace, a) == copy_queue(trace, b);
-  return trace.streams[a.stream].device == trace.streams[b.stream].device &&
-         gpu_share(trace, a) + gpu_share(trace, b) > 1;
+bool holds_up(const Trace& trace, const Op& holder, const Op& waiter) {
+  if (holder.crosses_host_link() && waiter.crosses_host_link())
+    return copy_queue(trace, holder) == copy_queue(trace, waiter);
+  if (trace.streams[holder.stream].device != trace.streams[waiter.stream].device) return false;
+  // Beside a kernel that leaves most of the GPU free, another starts at once, however large.
+  const double held = gpu_share(trace, holder);
+  return held > 0.5 && held + gpu_share(trace, waiter) > 1;
 }
 
 }  // namespace linkcast

@@ -26,8 +26,8 @@ struct CopyQueue {
 // Only for ops that cross the host link.
 CopyQueue copy_queue(const Trace& trace, const Op& op);
 
-// Whether one of the two ops must wait while the other runs, with no dependency between them.
-bool compete(const Trace& trace, const Op& a, const Op& b);
+// Whether `waiter` cannot start while `holder` runs, with no dependency between them.
+bool holds_up(const Trace& trace, const Op& holder, const Op& waiter);
 
 // The driver stages a pageable copy through pinned buffers of this size. Measured on H100: an upload up to this size
 // returns at once behind a busy stream, and a larger one returns with one buffer's transfer still to go.

@@ -94,8 +94,8 @@ void fold_polling_loops(Program& program) {
   // What is left is plain host time, except that a "yes" outside any loop may be a loop that never had to wait.
   for (const QueryRun& run : runs) {
     Nanoseconds loop_start = Nanoseconds::max();
-    for (auto index = run.steps.rbegin(); index != run.steps.rend(); ++index) {
-      Step& step = program.steps[*index];
+    for (std::size_t left = run.steps.size(); left > 0; --left) {
+      Step& step = program.steps[run.steps[left - 1]];
       if (!is_query(step.kind)) {
         loop_start = step.time.start;
       } else if (!answers_known || program.call_of(step).not_ready || step.time.start >= loop_start) {

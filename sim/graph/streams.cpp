@@ -55,14 +55,16 @@ Streams::Frontier Streams::of_context(Index any_stream) const {
   Frontier frontier;
   for (const Index stream : active_) {
     if (any_stream == none || trace_.streams[stream].context == trace_.streams[any_stream].context) {
-      const State& state = streams_[stream];
-      if (state.history.empty()) continue;
-      const auto last = std::ranges::find(state.frontier, state.history.back(), &Pending::node);
-      frontier.push_back(
-          {state.history.back(), false, last == state.frontier.end() ? std::nullopt : last->host_function});
+      if (!history(stream).empty()) frontier.push_back(pending(history(stream).back(), false));
     }
   }
   return frontier;
+}
+
+Streams::Pending Streams::pending(Index node, bool inferred) const {
+  const Frontier& frontier = streams_[op_of(node).stream].frontier;
+  const auto held = std::ranges::find(frontier, node, &Pending::node);
+  return {node, inferred, held == frontier.end() ? std::nullopt : held->host_function};
 }
 
 Streams::Frontier Streams::of_event(Index record_call) const {
@@ -141,7 +143,7 @@ void Streams::add_in_stream(Index op, Index issued) {
   const bool held = std::ranges::any_of(causes, [](const Pending& cause) { return cause.host_function.has_value(); });
   if (!waits_known && !held) add_cause_by_timing(op, issued, causes);
 
-  state.frontier = add_op(op, issued, std::move(causes));
+  state.frontier = add_op(op, issued, causes);
   state.changed_at = static_cast<Index>(draft_.nodes.size());
   const Index node = state.history.back();
   state.frontier.push_back({node});
@@ -177,7 +179,7 @@ void Streams::launch_graph(const Step& step, Index issued) {
     }
     if (causes.empty()) causes = before;
     if (!edges_known) add_cause_by_timing(op, issued, causes);
-    add_op(op, issued, std::move(causes));
+    add_op(op, issued, causes);
     streams_[record.stream].uninterrupted = false;
     done[record.graph_node] = {{draft_.node_of_op[op]}};
     merge(branches, {{draft_.node_of_op[op]}});
@@ -214,12 +216,12 @@ void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes) cons
   });
   if (found == none) return;
   const bool same_graph = waiter.call != none && trace_.ops[found].call == waiter.call;
-  if (same_graph || (waiter.time.start - ready > reaction_time && !compete(trace_, waiter, trace_.ops[found]))) {
+  if (same_graph || (waiter.time.start - ready > reaction_time && !holds_up(trace_, trace_.ops[found], waiter))) {
     causes.push_back({draft_.node_of_op[found], true});
   }
 }
 
-Streams::Frontier Streams::add_op(Index op, Index issued, Frontier causes) {
+Streams::Frontier Streams::add_op(Index op, Index issued, const Frontier& causes) {
   const Op& record = trace_.ops[op];
   Interval time = record.time;
   if (issued == Draft::origin) time.start = std::clamp(draft_.end_of(issued), time.start, time.end);

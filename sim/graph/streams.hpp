@@ -38,6 +38,7 @@ class Streams {
   };
   HostFunctionLags host_function_lags(const Frontier& awaited, Nanoseconds issued, Nanoseconds went_on) const;
 
+  Pending pending(Index node, bool inferred) const;
   Frontier of_event(Index record_call) const;
   Frontier of_stream(Index stream) const;
   Frontier of_context(Index any_stream) const;  // of all contexts if `any_stream` is none
@@ -59,7 +60,7 @@ class Streams {
   void launch_graph(const Step& step, Index issued);
   Frontier causes_in_graph(Index graph_node, const std::map<Index, Frontier>& done) const;
   // Returns the causes that were still running when the op ended, and so were not its causes.
-  Frontier add_op(Index op, Index issued, Frontier causes);
+  Frontier add_op(Index op, Index issued, const Frontier& causes);
   void add_cause_by_timing(Index op, Index issued, Frontier& causes) const;
   const Op& op_of(Index node) const { return trace_.ops[draft_.nodes[node].op]; }
 

@@ -57,9 +57,9 @@ def measure(name, case, arguments):
         what_if += against(command, ["--pinned"], arguments.runs)
     elif name == "graph_fork":
         what_if += against(command, ["--copy-scale", 1 / float(case)], arguments.runs)
-    options = ["--range", "timed", "--runs", arguments.runs, "--json", "-o", arguments.out / f"{name}.{case}.lct"]
+    options = ["--range", "timed", "--json", "-o", arguments.out / f"{name}.{case}.lct"]
     if "--against" not in what_if:
-        options += ["--captures", arguments.captures]
+        options += ["--runs", arguments.runs, "--captures", arguments.captures]
     if arguments.system:
         options += ["--from", arguments.system]
     result = json.loads(run([arguments.build / "bin/linkcast", "validate", *what_if, *options, "--", *command]))

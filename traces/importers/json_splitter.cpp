@@ -45,7 +45,7 @@ class Splitter {
   bool document() {
     const bool whole = next_token() == '[' ? array("") : object();
     if (const std::optional<char> more = next_token(); whole && more) {
-      if (more != '{' && more != '[') malformed();
+      if (*more != '{' && *more != '[') malformed();
       file_.fail(
           fmt::format("more JSON follows the first document at byte {}; give one trace per file", file_.offset()));
     }
@@ -105,7 +105,7 @@ class Splitter {
   bool skip_value(std::string_view key) {
     const std::optional<char> first = next_token();
     if (!first) return false;
-    if (first == '"' || first == '{' || first == '[') {
+    if (*first == '"' || *first == '{' || *first == '[') {
       const std::size_t size = whole_value().size();
       file_.skip(size);
       return size > 0;

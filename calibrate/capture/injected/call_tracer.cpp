@@ -31,7 +31,7 @@ struct Function {
   int opens_capture = 0;  // 1 where a stream capture begins, -1 where it ends
 };
 // Later drivers add functions, so this is larger than the header's count.
-std::array<Function, 2 * CUPTI_DRIVER_TRACE_CBID_SIZE> functions;
+std::array<Function, std::size_t{2} * CUPTI_DRIVER_TRACE_CBID_SIZE> functions;
 
 CUpti_SubscriberHandle subscriber = nullptr;
 std::atomic<int> open_captures;  // during a stream capture, launches build a graph and do not run

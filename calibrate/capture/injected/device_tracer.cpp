@@ -49,9 +49,10 @@ bool belongs_to_window(const Record& record) {
   const auto* op = std::get_if<OpRecord>(&record.body);
   if (op == nullptr) return true;
   const Nanoseconds closes = recorder.progress().closes;
-  // Work that was unfinished at a forced flush has no times. That is a loss only inside the window.
-  if (op->time.end == 0ns) return recorder.in_window(now());
+  // Work that was unfinished at a forced flush has no times. If it was launched in the window, it is kept to be
+  // counted.
   const bool launched_in_time = !is_later(op->correlation, latest_correlation);
+  if (op->time.end == 0ns) return launched_in_time && recorder.progress().opened.load() != never;
   return op->time.end >= recorder.progress().opened.load() && (op->time.start < closes || launched_in_time);
 }
 
