@@ -122,7 +122,8 @@ Nanoseconds Replayer::run(const System& target, const WhatIf& what_if, const Lee
     if (what_if.pinned && edge.cause == Cause::launch && trace.ops[to.op].memory == HostMemory::pageable) {
       return std::min(edge.lag, bare_launch);
     }
-    Nanoseconds lag = edge.lag - rounded(Duration(edge.profiler_cost) * leeway.profiler_cost);
+    Nanoseconds lag = edge.lag - edge.profiler_stall - rounded(Duration(edge.profiler_cost) * leeway.profiler_cost);
+    if (is_host_work(edge.cause)) lag = rounded(Duration(lag) * leeway.host_time);
     if (to.issues != none && edge.cause != Cause::queue_full && trace.ops[to.issues].crosses_host_link()) {
       const Op& copy = trace.ops[to.issues];
       const Duration call = std::min(lag, trace.calls[copy.call].time.length());

@@ -11,6 +11,7 @@ namespace linkcast {
 struct Leeway {
   double copy_time = 1;
   double kernel_time = 1;
+  double host_time = 1;
   double profiler_cost = 1;
 };
 

@@ -18,18 +18,15 @@ constexpr double unstated_spread = 0.1;
 // A figure's spread also covers other machines. Two runs on one shared host have been seen to differ by this much.
 constexpr double widest_run_to_run_spread = 0.1;
 
-// How much the speed of some ops wandered during the recording, relative to their time. What differs from one op to
-// the next averages out over a run; what differs from one part of a run to another also differs between runs.
-template <class Select>
-double wander(const Program& program, Select select) {
+// Lengths of like things, each in the order of the run.
+using Alike = std::map<std::array<std::uint64_t, 4>, std::vector<Nanoseconds>>;
+
+// How much their speed wandered during the recording, relative to their time. What differs from one to the next
+// averages out over a run; what differs from one part of a run to another also differs between runs.
+double wander(const Alike& alike) {
   constexpr std::size_t parts = 4;
   constexpr std::size_t fewest_per_part = 4;
-  std::map<std::tuple<NameId, CopyKind, std::uint64_t, std::uint64_t>, std::vector<Nanoseconds>> alike;
-  for (const Index index : program.by_end) {
-    const Op& op = program.trace.ops[index];
-    if (select(op)) alike[{op.name, op.copy, op.bytes, op.shape.blocks}].push_back(op.time.length());
-  }
-  // Ops of one name and size can still do different work, which the lower quartile mostly looks past.
+  // Things that look alike can still do different work, which the lower quartile mostly looks past.
   std::array<Duration, parts> totals{};
   for (const auto& [kind, times] : alike) {
     const std::size_t each = times.size() / parts;
@@ -40,6 +37,30 @@ double wander(const Program& program, Select select) {
   }
   const auto [least, most] = std::ranges::minmax(totals);
   return most > Duration(0) ? 2 * (most - least) / (most + least) : 0;
+}
+
+template <class Select>
+double wander(const Program& program, Select select) {
+  Alike alike;
+  for (const Index index : program.by_end) {
+    const Op& op = program.trace.ops[index];
+    if (select(op))
+      alike[{op.name, static_cast<std::uint64_t>(op.copy), op.bytes, op.shape.blocks}].push_back(op.time.length());
+  }
+  return wander(alike);
+}
+
+// Stretches of host work, and a producer's items, are alike if they lead to the same op and are of one magnitude.
+double host_noise(const Trace& trace, const WorkGraph& graph) {
+  Alike alike;
+  for (const Edge& edge : graph.edges()) {
+    const Nanoseconds time = edge.lag - edge.profiler_cost - edge.profiler_stall;
+    if (!is_host_work(edge.cause) || time <= Nanoseconds(0)) continue;
+    const Index op = graph.nodes()[edge.to].issues;
+    const auto magnitude = static_cast<std::uint64_t>(std::log10(time.count()));
+    alike[{op == none ? none : trace.ops[op].name, static_cast<std::uint64_t>(edge.cause), magnitude}].push_back(time);
+  }
+  return wander(alike);
 }
 
 // The larger of what the recording shows and what calibration found for the kinds of copy in it.
@@ -143,6 +164,8 @@ void estimate_range(const Program& program, const RecordingSystem& source, const
                      &Leeway::copy_time, copy_noise(program, source.system));
   finder.vary_leeway({"kernel_noise", "how the kernels' speed varies", "record with the GPU warm and to itself"},
                      &Leeway::kernel_time, wander(program, [](const Op& op) { return op.kind == OpKind::kernel; }));
+  finder.vary_leeway({"host_noise", "how the host's speed varies", "record with the CPU cores to itself"},
+                     &Leeway::host_time, host_noise(program.trace, replayer.built().graph));
   finder.vary_leeway({"profiler_cost", "the profiler's own cost", "record a longer window with linkcast capture"},
                      &Leeway::profiler_cost, 1);
   finder.add({"control", "the error of the control", "try a window with fewer threads and streams"},

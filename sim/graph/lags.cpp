@@ -151,7 +151,10 @@ class Settler {
 
     if (&link == last) lag = slack(link);
     lag = std::min(link.lag.value_or(lag), slack(link));
-    return {link.from, link.to, lag, profiler_cost(link, lag), link.cause, link.inferred};
+    const Node& to = draft_.nodes[link.to];
+    const Nanoseconds stall =
+        to.op == none && lag > 0ns ? stalls_.during({to.recorded.start - lag, to.recorded.start}) : 0ns;
+    return {link.from, link.to, lag, profiler_cost(link, lag - stall), stall, link.cause, link.inferred};
   }
 
   // The GPU writes a timestamp to the host on either side of an op, which takes longer the busier the link is.
@@ -165,10 +168,9 @@ class Settler {
     const Node& to = draft_.nodes[link.to];
     if (lag <= 0ns || draft_.program.trace.profiler == Profiler::unknown) return 0ns;
     if (to.op != none) return device_profiler_cost(link, lag);
-    const Nanoseconds stalled = stalls_.during({to.recorded.start - lag, to.recorded.start});
-    if (to.issues == none || link.cause != Cause::host_order) return stalled;
+    if (to.issues == none || link.cause != Cause::host_order) return 0ns;
     const LaunchCost cost = tracing_cost(draft_.program.trace.profiler);
-    return stalled + std::min(cost.time, std::chrono::round<Nanoseconds>((lag - stalled) * cost.share));
+    return std::min(cost.time, std::chrono::round<Nanoseconds>(lag * cost.share));
   }
 
   Draft& draft_;

@@ -22,12 +22,15 @@ enum class Cause : std::uint8_t {
   window_end,
 };
 
+constexpr bool is_host_work(Cause cause) { return cause == Cause::host_order || cause == Cause::handoff; }
+
 // `to` starts no earlier than `lag` after `from` ends. Skewed clocks can make a lag negative.
 struct Edge {
   Index from = 0;
   Index to = 0;
   Nanoseconds lag{};
-  Nanoseconds profiler_cost{};  // the part of the lag that a run without a profiler does not have
+  Nanoseconds profiler_cost{};   // the part of the lag that tracing is estimated to have added
+  Nanoseconds profiler_stall{};  // and the part in which the profiler is known to have held the thread up
   Cause cause = Cause::host_order;
   bool inferred = false;
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "models/units.hpp"
 #include "sim/report/terminal.hpp"
 
@@ -31,19 +33,27 @@ std::string describe_recording(const Prediction& prediction) {
                       "lrl");
 }
 
-std::string describe_doubts(const Prediction& prediction, bool name_it) {
-  std::string text;
-  const std::string subject = name_it ? prediction.change + ": " : "";
-  if (!prediction.uncertainties.empty()) {
+// What limits the predictions, each sentence once, after the rows that it applies to.
+std::string describe_doubts(std::span<const Prediction> predictions) {
+  std::vector<std::pair<std::string, std::vector<std::string>>> rows_by_sentence;
+  std::vector<std::string> assumptions;
+  for (const Prediction& prediction : predictions) {
+    assumptions.insert(assumptions.end(), prediction.assumptions.begin(), prediction.assumptions.end());
+    if (prediction.uncertainties.empty()) continue;
     const Uncertainty& widest = prediction.uncertainties.front();
-    text += printable(
-                fmt::format("{}The range is set most by {}; to narrow it, {}.", subject, widest.cause, widest.remedy)) +
-            "\n";
+    const std::string sentence = fmt::format("is set most by {}; to narrow it, {}.", widest.cause, widest.remedy);
+    auto known = std::ranges::find_if(rows_by_sentence, [&](const auto& entry) { return entry.first == sentence; });
+    if (known == rows_by_sentence.end()) known = rows_by_sentence.insert(known, {sentence, {}});
+    known->second.push_back(prediction.change);
   }
-  if (!prediction.assumptions.empty()) {
-    text +=
-        printable(fmt::format("{}Assumed, not measured: {}.", subject, fmt::join(prediction.assumptions, ", "))) + "\n";
+
+  std::string text;
+  for (const auto& [sentence, rows] : rows_by_sentence) {
+    const std::string where = predictions.size() > 1 ? fmt::format("on {} ", fmt::join(rows, " and ")) : "";
+    text += printable(fmt::format("The range {}{}", where, sentence)) + "\n";
   }
+  if (!assumptions.empty())
+    text += printable(fmt::format("Assumed, not measured: {}.", fmt::join(assumptions, ", "))) + "\n";
   return text;
 }
 
@@ -77,14 +87,13 @@ std::string to_text(const Summary& summary) {
 
 std::string to_text(std::span<const Prediction> predictions) {
   Rows rows{{"Simulated on", "Upload rate", "Time", "Range", "Speed-up"}};
-  std::string doubts;
   for (const Prediction& prediction : predictions) {
     const Figure<Bandwidth>& rate = prediction.target.host_link.pinned.h2d.bandwidth;
     rows.push_back({prediction.change, prediction.scaled ? format_bandwidth(rate.value) + " scaled" : describe(rate),
                     format_duration(prediction.predicted), format_range(prediction),
                     fmt::format("{:.2f}x", prediction.speedup())});
-    doubts += describe_doubts(prediction, predictions.size() > 1);
   }
+  std::string doubts = describe_doubts(predictions);
   if (const double inferred = predictions.front().inferred_edge_share; inferred >= 0.0005) {
     doubts += fmt::format("{} of the dependencies are inferred, not recorded.\n", format_share(inferred));
   }
