@@ -49,7 +49,7 @@ std::string describe_doubts(std::span<const Prediction> predictions) {
 
   std::string text;
   for (const auto& [sentence, rows] : rows_by_sentence) {
-    const std::string where = predictions.size() > 1 ? fmt::format("on {} ", fmt::join(rows, " and ")) : "";
+    const std::string where = predictions.size() > 1 ? fmt::format("on {} ", fmt::join(rows, ", ")) : "";
     text += printable(fmt::format("The range {}{}", where, sentence)) + "\n";
   }
   if (!assumptions.empty())

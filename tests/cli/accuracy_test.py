@@ -8,8 +8,8 @@ import unittest
 from harness import PROGRAM, SHARED, needs_shared
 
 # The accuracy that every change must keep, in percent.
-AT_MOST = {"mean_error_pct": 9, "p95_error_pct": 15, "worst_error_pct": 25, "median_range_width_pct": 20}
-AT_LEAST = {"in_range_pct": 45}
+AT_MOST = {"mean_error_pct": 3, "p95_error_pct": 8, "worst_error_pct": 15, "median_range_width_pct": 12}
+AT_LEAST = {"in_range_pct": 85}
 
 
 @needs_shared
