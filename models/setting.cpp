@@ -167,15 +167,17 @@ const Setting& Setting::at(std::string_view child) const {
 }
 
 const std::vector<Setting>& Setting::items() const {
-  if (kind != Kind::list)
+  if (kind != Kind::list) {
     fail(fmt::format("{} is not a list; start each item with a dash, or write [] for none", label()));
+  }
   return children;
 }
 
 const std::string& Setting::text() const {
   if (kind == Kind::empty) fail(fmt::format("{} has no value; give it one or remove it", label()));
-  if (kind != Kind::text)
+  if (kind != Kind::text) {
     fail(fmt::format("{} is a list or map; give a single value, in quotes if it is text", label()));
+  }
   return scalar;
 }
 

@@ -90,8 +90,9 @@ class Overlay {
     if (section == nullptr) return;
     section->expect_keys({"pageable", "launch_latency", "sync_latency"});
     if (const Setting* pageable = find(*section, "pageable")) curves(*pageable, host.pageable);
-    if (const Setting* time = find(*section, "launch_latency"))
+    if (const Setting* time = find(*section, "launch_latency")) {
       host.launch_latency = read_figure(*time, parse_duration);
+    }
     if (const Setting* time = find(*section, "sync_latency")) host.sync_latency = read_figure(*time, parse_duration);
   }
 

@@ -83,10 +83,12 @@ Trace load_trace(const std::vector<std::string>& paths) {
   if (!trace.ops.empty()) return trace;
 
   std::string_view remedy = "record a GPU program, in PyTorch with ProfilerActivity.CUDA";
-  if (trace.warnings.contains(warning::bad_records))
+  if (trace.warnings.contains(warning::bad_records)) {
     remedy = "the records' times are missing or not numbers, so export it again";
-  if (trace.warnings.contains(warning::cut_short))
+  }
+  if (trace.warnings.contains(warning::cut_short)) {
     remedy = "the file is cut short before the first, so copy or record it again";
+  }
   throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", paths.front(), remedy));
 }
 

@@ -63,8 +63,9 @@ void Lane::copy_out(std::uint64_t position, void* to, std::size_t size) const {
 void Channel::release_lanes_of_dead_processes() {
   for (std::size_t index = 0; index < lanes_used; ++index) {
     std::uint32_t owner = lane_owners[index];
-    if (owner != 0 && kill(static_cast<pid_t>(owner), 0) != 0 && errno == ESRCH)
+    if (owner != 0 && kill(static_cast<pid_t>(owner), 0) != 0 && errno == ESRCH) {
       lane_owners[index].compare_exchange_strong(owner, 0);
+    }
   }
 }
 

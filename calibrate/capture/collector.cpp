@@ -47,8 +47,9 @@ Collected Collector::finish(bool complete) {
     const Progress& progress = channel_.progress;
     warn(warning::capture_failed, progress.failures > 0 ? 1 : 0);
     warn(warning::cut_short, complete || progress.failures > 0 ? 0 : 1);
-    if (progress.opened.load() != never)
+    if (progress.opened.load() != never) {
       write_session(Interval{progress.opened, std::min(progress.closes.load(), now())});
+    }
     checkpoint();
     writer_.finish();
   });

@@ -67,8 +67,9 @@ std::multimap<std::uint32_t, std::string_view> find_gpu_sharing() {
     int mps = 0;
     call_driver(driver, "cuDeviceGetName", name.data(), int{name.size()}, device);
     call_driver(driver, "cuDeviceGetAttribute", &mps, mps_enabled_attribute, device);
-    if (std::string_view(name.data()).find(" MIG ") != std::string_view::npos)
+    if (std::string_view(name.data()).find(" MIG ") != std::string_view::npos) {
       sharing.emplace(device, warning::gpu_under_mig);
+    }
     if (mps != 0) sharing.emplace(device, warning::gpu_under_mps);
     if (has_other_processes(driver, device)) sharing.emplace(device, warning::gpu_in_use);
   }
@@ -78,8 +79,9 @@ std::multimap<std::uint32_t, std::string_view> find_gpu_sharing() {
 fs::path require_capture_support() {
   require_gpu();
   fs::path library = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/liblinkcast_capture.so";
-  if (!fs::exists(library))
+  if (!fs::exists(library)) {
     throw NoGpuError("linkcast was built without CUDA; install the CUDA 13 toolkit and build again");
+  }
   // The driver ignores an injection library that does not load, and the capture would be empty for no stated reason.
   if (dlopen(library.c_str(), RTLD_LAZY) == nullptr) {
     throw NoGpuError(

@@ -119,13 +119,15 @@ Outcome await_end(ChildProcess& program, Channel& channel, bool stop) {
 std::string explain_empty(const Launch& launch, const Progress& progress, const Collected& collected) {
   if (!collected.write_error.empty()) return collected.write_error;
   if (progress.failures > 0) return progress.first_failure.data();
-  if (progress.cuda_processes == 0)
+  if (progress.cuda_processes == 0) {
     return "the program never started CUDA; check that it uses the GPU, keeps its environment and enters no container";
+  }
   if (progress.opened.load() == never && !launch.extent.range.empty() && progress.landmarks == 0) {
     return fmt::format("the program opened no NVTX range named '{}'; check the name", launch.extent.range);
   }
-  if (progress.opened.load() == never && launch.extent.delay > 0ns)
+  if (progress.opened.load() == never && launch.extent.delay > 0ns) {
     return "nothing started after the delay; shorten --delay";
+  }
   if (!all_delivered(progress)) return "the program died before any GPU record was delivered; let it run longer";
   return "no GPU work was seen; check that the program launches some in the window, and runs no other profiler";
 }

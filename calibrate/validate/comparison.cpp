@@ -21,8 +21,9 @@ const char* name_of(Verdict verdict) {
 }
 
 std::string explain(Verdict verdict, double tolerance) {
-  if (verdict == Verdict::inconclusive)
+  if (verdict == Verdict::inconclusive) {
     return fmt::format("predicting no change is also within {}", format_share(tolerance));
+  }
   return fmt::format("the error is {} {}", verdict == Verdict::pass ? "within" : "beyond", format_share(tolerance));
 }
 
@@ -62,8 +63,9 @@ std::string to_text(const Comparison& comparison) {
       {"Error", signed_percent(comparison.error())},
       {"No change", signed_percent(comparison.no_change_error()),
        fmt::format("the error of predicting the baseline, {}", format_duration(prediction.baseline))}};
-  if (comparison.slowed_share)
+  if (comparison.slowed_share) {
     rows.push_back({"Slowed", format_share(*comparison.slowed_share), "of the bytes copied between host and GPU"});
+  }
   return fmt::format("{}\n\n{}\nVerdict: {}; {}\n", printable(comparison.change), format_table(rows, "lrl"),
                      name_of(comparison.verdict()), explain(comparison.verdict(), comparison.tolerance));
 }

@@ -22,8 +22,9 @@ constexpr std::uint32_t most_repeats = 16;
 class ScratchFolder {
  public:
   ScratchFolder() : path_(fs::temp_directory_path() / "linkcast-XXXXXX") {
-    if (mkdtemp(path_.data()) == nullptr)
+    if (mkdtemp(path_.data()) == nullptr) {
       throw std::runtime_error(path_ + ": cannot create; set TMPDIR to a folder with room");
+    }
   }
   ScratchFolder(const ScratchFolder&) = delete;
   ScratchFolder& operator=(const ScratchFolder&) = delete;

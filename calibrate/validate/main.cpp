@@ -48,8 +48,9 @@ Nanoseconds read_reference(const std::string& text, const Options& options) {
       throw std::runtime_error(fmt::format("--against is no file, and as a time: {}", error.what()));
     }
   }
-  if (time <= Nanoseconds(0))
+  if (time <= Nanoseconds(0)) {
     throw std::runtime_error("--against takes no time at all; give the other run's time, such as 81ms");
+  }
   return time;
 }
 
@@ -130,8 +131,9 @@ int run(int argc, char** argv) {
     throw std::runtime_error(
         "--captures needs reruns of a window that is the same each time; leave out --delay, --duration and --against");
   }
-  if (!options.against.empty() && app.count("--runs") > 0)
+  if (!options.against.empty() && app.count("--runs") > 0) {
     throw std::runtime_error("--against takes the place of reruns; leave --runs out");
+  }
   const double tolerance = parse_tolerance(options.tolerance);
 
   Comparison comparison = options.against.empty() ? compare_with_reruns(options) : compare_with_other_machine(options);

@@ -26,8 +26,9 @@ PerDirection<std::vector<Sample>> sample_copies(const Program& program, HostMemo
   const Trace& trace = program.trace;
   std::map<std::uint32_t, PerDirection<BusyTime>> busy;  // by GPU
   for (const Op& op : trace.ops) {
-    if (op.crosses_host_link() && op.memory != HostMemory::pageable)
+    if (op.crosses_host_link() && op.memory != HostMemory::pageable) {
       busy[trace.streams[op.stream].device][direction_of(op)].add(op.time);
+    }
   }
   PerDirection<std::vector<Sample>> samples;
   for (const Index index : program.by_end) {
@@ -56,8 +57,9 @@ std::optional<double> observe_both_ways(const Curve& curve, const std::vector<Sa
   const double excess = median(excess_over(curve, alone, 1));
   std::vector<double> shares;
   for (const Sample& sample : samples) {
-    if (sample.opposed > 0.25 * sample.alone)
+    if (sample.opposed > 0.25 * sample.alone) {
       shares.push_back((excess * curve.time(sample.bytes) - sample.alone) / sample.opposed);
+    }
   }
   if (alone.size() < fewest_samples || shares.size() < fewest_samples) return std::nullopt;
   // Even a half-duplex link leaves a direction about half.
@@ -82,8 +84,9 @@ const System& closest_shipped(const Trace& trace, const PerDirection<std::vector
 void fit_bandwidth(Curve& curve, const std::vector<Sample>& samples, double both_ways) {
   if (samples.empty()) return;
   // The latency stays, so the bandwidth is approached in a few rounds.
-  for (int round = 0; round < 4; ++round)
+  for (int round = 0; round < 4; ++round) {
     curve.bandwidth.value.bytes_per_second /= median(excess_over(curve, samples, both_ways));
+  }
   curve.bandwidth.origin = Origin::measured;
   curve.bandwidth.source = from_trace;
 }
@@ -101,9 +104,10 @@ RecordingSystem identify_recording_system(const Program& program, const std::opt
     const std::optional<double> observed = observe_both_ways(link.pinned[direction], pinned[direction]);
     const double both_ways = recording.both_ways[direction] = observed.value_or(link.both_ways[direction].value);
     if (!stated) {
-      if (observed)
+      if (observed) {
         link.both_ways[direction] = {both_ways, Origin::measured, std::string(from_trace),
                                      link.both_ways[direction].spread};
+      }
       fit_bandwidth(link.pinned[direction], pinned[direction], both_ways);
       fit_bandwidth(staging, pageable[direction], 1);
     }

@@ -110,8 +110,9 @@ Nanoseconds Replayer::run(const System& target, const WhatIf& what_if, const Lee
     task.alone = rounded(copies.time(op, task.alone) * leeway.copy_time);
     task.resource = engine_of(op, copies.stays_pageable(op));
     task.demand = copies.load(op).bytes_per_second;
-    if (trace.profiler != Profiler::unknown)
+    if (trace.profiler != Profiler::unknown) {
       task.turnaround = rounded(Duration(task.turnaround) * std::max(0.0, 1 - leeway.profiler_cost));
+    }
   }
 
   const Nanoseconds bare_launch = rounded(source_.system.host.launch_latency.value);

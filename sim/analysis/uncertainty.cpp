@@ -44,8 +44,9 @@ double wander(const Program& program, Select select) {
   Alike alike;
   for (const Index index : program.by_end) {
     const Op& op = program.trace.ops[index];
-    if (select(op))
+    if (select(op)) {
       alike[{op.name, static_cast<std::uint64_t>(op.copy), op.bytes, op.shape.blocks}].push_back(op.time.length());
+    }
   }
   return wander(alike);
 }
@@ -87,8 +88,9 @@ class RangeFinder {
   void add(Uncertainty uncertainty, std::initializer_list<Nanoseconds> outcomes) {
     uncertainty.below = std::max(Nanoseconds(0), prediction_.predicted - std::min(outcomes));
     uncertainty.above = std::max(Nanoseconds(0), std::max(outcomes) - prediction_.predicted);
-    if (uncertainty.below + uncertainty.above > Nanoseconds(0))
+    if (uncertainty.below + uncertainty.above > Nanoseconds(0)) {
       prediction_.uncertainties.push_back(std::move(uncertainty));
+    }
   }
 
   void vary_leeway(Uncertainty uncertainty, double Leeway::*factor, double spread) {

@@ -44,8 +44,9 @@ struct WhatIfOptions {
   void set_scale(const std::string& text) {
     try {
       bandwidth_scale = parse_factor(text);
-      if (*bandwidth_scale < 1e-3 || *bandwidth_scale > 1e9)
+      if (*bandwidth_scale < 1e-3 || *bandwidth_scale > 1e9) {
         throw std::invalid_argument("out of range; give 0.001 to 1e9");
+      }
     } catch (const std::invalid_argument& error) {
       throw std::runtime_error(std::string("--bandwidth-scale: ") + error.what());
     }

@@ -22,8 +22,9 @@ std::vector<double> max_min_rates(std::span<const double> capacities, std::span<
     double level = std::numeric_limits<double>::infinity();
     for (const std::size_t flow : rising) {
       limit[flow] = flows[flow].demand / flows[flow].weight;
-      for (const std::uint32_t link : flows[flow].route)
+      for (const std::uint32_t link : flows[flow].route) {
         limit[flow] = std::min(limit[flow], room[link] / weight_on[link]);
+      }
       level = std::min(level, limit[flow]);
     }
     std::erase_if(rising, [&](std::size_t flow) {

@@ -87,8 +87,9 @@ class Builder {
     const Index room = wait.room_made_by == none ? Draft::origin : node_of_step_[wait.room_made_by];
     const Nanoseconds production = wait.item_ready - std::max(draft_.end_of(room), draft_.end_of(thread.producer));
     const Index item = draft_.add_instant(wait.item_ready);
-    for (const Index cause : {room, thread.producer})
+    for (const Index cause : {room, thread.producer}) {
       draft_.links.push_back({cause, item, Cause::handoff, true, production});
+    }
     return thread.producer = item;
   }
 
@@ -107,8 +108,9 @@ class Builder {
       const Nanoseconds started =
           step.op_count == 0 ? step.time.end : trace_.ops[program_.ops_of(step).front()].time.start;
       advance(thread, std::clamp(started, step.time.start, step.time.end), Cause::host_order);
-      if (makes_room != none)
+      if (makes_room != none) {
         draft_.links.push_back({makes_room, thread.node, Cause::queue_full, false, Nanoseconds(0)});
+      }
     }
     if (step.op_count > 0) draft_.nodes[thread.node].issues = program_.ops_of(step).front();
     return thread.node;
@@ -184,8 +186,9 @@ class Builder {
 
     advance(thread, step.time.start, Cause::host_order);
     const Index returned = advance(thread, step.time.end, Cause::call_cost, held.after_issue);
-    for (const Streams::Pending& op : awaited)
+    for (const Streams::Pending& op : awaited) {
       draft_.links.push_back({op.node, returned, Cause::host_sync, op.inferred, held.after_op});
+    }
     if (awaits_device(step) && has_one_context_) thread.device_synced = returned;
   }
 
@@ -193,8 +196,9 @@ class Builder {
   std::vector<bool> threads_that_set_the_end() const {
     std::vector<bool> counts = program_.drives_gpu;
     std::vector<Nanoseconds> work(counts.size());
-    for (const Index op : program_.launched)
+    for (const Index op : program_.launched) {
       work[trace_.calls[trace_.ops[op].call].thread] += trace_.ops[op].time.length();
+    }
     const Nanoseconds all = std::accumulate(work.begin(), work.end(), Nanoseconds(0));
     for (Index thread = 0; thread < counts.size() && stance_ == Stance::loose; ++thread) {
       if (work[thread] > Nanoseconds(0) && work[thread] < all / 100) counts[thread] = false;
@@ -205,8 +209,9 @@ class Builder {
   // When the host reached the end of the window. A window that ends with an op says nothing about the host.
   Nanoseconds host_end() const {
     const Window& window = program_.window;
-    if (program_.by_end.empty() || trace_.ops[program_.by_end.back()].time.end != window.host.end)
+    if (program_.by_end.empty() || trace_.ops[program_.by_end.back()].time.end != window.host.end) {
       return window.host.end;
+    }
     Nanoseconds end = window.host.start;
     for (const Call& call : trace_.calls) {
       if (contains(window, call)) end = std::max(end, call.time.end);

@@ -37,8 +37,9 @@ std::vector<std::vector<Index>> group_by_site(const Program& program) {
   std::map<std::tuple<Index, NameId, NameId>, std::vector<Index>> sites;
   for (Index index = 0; index < program.steps.size(); ++index) {
     const Step& step = program.steps[index];
-    if (program.drives_gpu[step.thread])
+    if (program.drives_gpu[step.thread]) {
       sites[{step.thread, identity(step.previous), identity(index)}].push_back(index);
+    }
   }
   std::vector<std::vector<Index>> groups;
   groups.reserve(sites.size());
@@ -109,11 +110,13 @@ void add_loader_waits(const Program& program, Stance stance, HostWaits& waits) {
     if (step == program.steps.end()) continue;
     const auto index = static_cast<Index>(step - program.steps.begin());
     const Interval gap = gap_before(program, index);
-    if (gap.end >= range.time.end)
+    if (gap.end >= range.time.end) {
       requests[range.thread].push_back({index, {std::clamp(range.time.start, gap.start, gap.end), range.time.end}});
+    }
   }
-  for (const auto& [thread, of_thread] : requests)
+  for (const auto& [thread, of_thread] : requests) {
     add_producer_waits(program, of_thread, stance == Stance::tight ? 0ns : longest_dequeue, waits);
+  }
 }
 
 class HandoffFinder {
@@ -152,8 +155,9 @@ class HandoffFinder {
     const bool beyond_chance = std::ranges::none_of(handoffs, ends_later_than(10));
     std::erase_if(handoffs, ends_later_than(2));
     // Chance alone passes half of the gaps.
-    if (handoffs.empty() || 4 * handoffs.size() < 3 * long_gaps || (handoffs.size() < 4 && !beyond_chance))
+    if (handoffs.empty() || 4 * handoffs.size() < 3 * long_gaps || (handoffs.size() < 4 && !beyond_chance)) {
       return false;
+    }
     for (const auto& [step, other] : handoffs) {
       const Nanoseconds gap = gap_before(program_, step).length();
       const Nanoseconds blocked = std::min(program_.steps[step].blocked_before, gap);

@@ -22,8 +22,9 @@ struct HostWait {
 // Tells waiting from working in the gaps between steps. The result is keyed by the step that follows the gap.
 //
 // A gap is a wait for a loader if PyTorch's annotation for a DataLoader with workers fills it. It is a wait for
-// another thread if, time after time, it ends just after that thread's latest call and long before its next. It is a
-// wait for some other producer if the thread was found blocked on a lock, a queue or a descriptor. A sleep is work.
+// another thread if, time after time, it ends just after that thread's latest call and sooner than chance would have
+// it. It is a wait for some other producer if the thread was found blocked on a lock, a queue or a descriptor. A sleep
+// is work.
 std::map<Index, HostWait> find_host_waits(const Program& program, Stance stance);
 
 }  // namespace linkcast

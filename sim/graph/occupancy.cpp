@@ -29,8 +29,9 @@ CopyQueue copy_queue(const Trace& trace, const Op& op) {
 }
 
 bool holds_up(const Trace& trace, const Op& holder, const Op& waiter) {
-  if (holder.crosses_host_link() && waiter.crosses_host_link())
+  if (holder.crosses_host_link() && waiter.crosses_host_link()) {
     return copy_queue(trace, holder) == copy_queue(trace, waiter);
+  }
   if (trace.streams[holder.stream].device != trace.streams[waiter.stream].device) return false;
   // Beside a kernel that leaves most of the GPU free, another starts at once, however large.
   const double held = gpu_share(trace, holder);

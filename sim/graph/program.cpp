@@ -150,8 +150,9 @@ Program::Program(const Trace& source, const Window& part)
   fold_polling_loops(*this);
 
   std::vector<Index> latest(trace.threads.size(), none);
-  for (Index index = 0; index < steps.size(); ++index)
+  for (Index index = 0; index < steps.size(); ++index) {
     steps[index].previous = std::exchange(latest[steps[index].thread], index);
+  }
 }
 
 }  // namespace linkcast

@@ -44,8 +44,9 @@ std::string list_ranges(const Trace& trace) {
 
 Window default_window(const Trace& trace) {
   if (!trace.captured_range.empty()) {
-    if (const Interval hull = hull_of_range(trace, trace.captured_range); hull != empty_hull)
+    if (const Interval hull = hull_of_range(trace, trace.captured_range); hull != empty_hull) {
       return trimmed(hull, trace);
+    }
   }
   Interval hull = empty_hull;
   for (const Call& call : trace.calls) extend(hull, call.time);

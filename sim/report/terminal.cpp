@@ -14,8 +14,9 @@ std::string signed_percent(double share) { return fmt::format("{:+.1f}%", std::r
 std::string format_table(const std::vector<std::vector<std::string>>& rows, std::string_view alignment) {
   std::vector<std::size_t> widths(alignment.size());
   for (const auto& row : rows) {
-    for (std::size_t column = 0; column < row.size(); ++column)
+    for (std::size_t column = 0; column < row.size(); ++column) {
       widths[column] = std::max(widths[column], row[column].size());
+    }
   }
   std::string table;
   for (const auto& row : rows) {
@@ -37,8 +38,9 @@ void print_result(std::string_view text) {
 }
 
 void print_warnings(const Warnings& warnings) {
-  for (const auto& [name, count] : warnings)
+  for (const auto& [name, count] : warnings) {
     fmt::print(stderr, "linkcast: warning: {}\n", printable(describe_warning(name, count)));
+  }
 }
 
 }  // namespace linkcast

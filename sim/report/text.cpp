@@ -52,8 +52,9 @@ std::string describe_doubts(std::span<const Prediction> predictions) {
     const std::string where = predictions.size() > 1 ? fmt::format("on {} ", fmt::join(rows, ", ")) : "";
     text += printable(fmt::format("The range {}{}", where, sentence)) + "\n";
   }
-  if (!assumptions.empty())
+  if (!assumptions.empty()) {
     text += printable(fmt::format("Assumed, not measured: {}.", fmt::join(assumptions, ", "))) + "\n";
+  }
   return text;
 }
 

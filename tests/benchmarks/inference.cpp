@@ -33,8 +33,9 @@ std::set<Wait> waits_of(const Trace& trace) {
 
 void strip(Trace& trace) {
   trace.profiler = Profiler::pytorch;
-  for (Call& call : trace.calls)
+  for (Call& call : trace.calls) {
     call = {.time = call.time, .name = call.name, .thread = call.thread, .kind = call.kind};
+  }
   for (Op& op : trace.ops) op.graph_node = none;
   for (Stream& stream : trace.streams) stream = {stream.context, stream.id, stream.device};
   for (Thread& thread : trace.threads) thread.samples.clear();

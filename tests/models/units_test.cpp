@@ -24,8 +24,9 @@ TEST_CASE("a bandwidth reads the same however it is typed") {
 }
 
 TEST_CASE("times, sizes and shares") {
-  for (const char* text : {"1.5us", "1.5 \u00b5s", "1.5 \u03bcs", "1500 NS"})
+  for (const char* text : {"1.5us", "1.5 \u00b5s", "1.5 \u03bcs", "1500 NS"}) {
     CHECK(parse_duration(text).count() == 1500);
+  }
   CHECK(parse_duration("2 min").count() == 120e9);
   CHECK(parse_duration("1h").count() == 3600e9);
   CHECK(parse_duration("0").count() == 0);

@@ -93,8 +93,9 @@ class Splitter {
       holds_objects = true;
       std::string_view elements = whole_value();
       if (elements.empty()) return false;
-      if (const std::size_t size = elements.size(); size < window_bytes)
+      if (const std::size_t size = elements.size(); size < window_bytes) {
         elements = whole_objects(file_.peek(window_bytes), size);
+      }
       batch_.assign("[").append(elements).append("]");
       handle_(key, batch_, file_.offset());
       file_.skip(elements.size());

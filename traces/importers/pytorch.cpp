@@ -153,8 +153,9 @@ std::optional<Record::Body> translate(const Event& event) {
   if (is("kernel", "Kernel")) return device_op(event, OpKind::kernel, time);
   if (is("gpu_memcpy", "Memcpy")) return device_op(event, OpKind::copy, time);
   if (is("gpu_memset", "Memset")) return device_op(event, OpKind::memset, time);
-  if (is("cuda_runtime", "cuda_driver", "Runtime"))
+  if (is("cuda_runtime", "cuda_driver", "Runtime")) {
     return CallRecord{event.thread, time, event.correlation.value_or(0)};
+  }
   if (is("cuda_sync")) {
     return SyncRecord{event.correlation.value_or(0), stream_key(event, event.stream),
                       stream_key(event, event.event_stream), event.event_record.value_or(0)};

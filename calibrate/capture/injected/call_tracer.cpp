@@ -123,8 +123,9 @@ void record_call(Recorder& recorder, CUpti_CallbackId id, const CUpti_CallbackDa
     polling = call;
     this_thread.polling_name = functions[id].name;
   } else {
-    if (gives_work(functions[id].kind))
+    if (gives_work(functions[id].kind)) {
       expect_work_of(data.correlationId, functions[id].kind == CallKind::launch && open_captures <= 0);
+    }
     recorder.emit(functions[id].name, call);
   }
 }
@@ -170,8 +171,9 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
     succeeded(static_cast<const CUpti_StateData*>(payload)->notification.result, "CUPTI stopped tracing");
     return;
   }
-  if (domain == CUPTI_CB_DOMAIN_RESOURCE)
+  if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
     return record_graph_node_copy(*static_cast<const CUpti_ResourceData*>(payload));
+  }
   const auto& data = *static_cast<const CUpti_CallbackData*>(payload);
   if (data.callbackSite == CUPTI_API_ENTER) {
     if (++this_thread.depth == 1) enter(recorder, id, data);
@@ -216,8 +218,9 @@ bool start_call_tracer() {
 
   if (!subscribe()) return false;
   cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
-  if (recorder.settings().record)
+  if (recorder.settings().record) {
     cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED);
+  }
   for (CUpti_CallbackId id = 1; id < functions.size(); ++id) {
     const char* text = nullptr;
     if (cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &text) != CUPTI_SUCCESS || text == nullptr) continue;

@@ -38,8 +38,9 @@ void record_graph(CUgraph graph) try {
 
 void record_graph_node_copy(const CUpti_ResourceData& resource) {
   const auto& copy = *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
-  if (const std::uint64_t original = id_of(copy.originalNode); original != 0)
+  if (const std::uint64_t original = id_of(copy.originalNode); original != 0) {
     emit({.node = id_of(copy.node), .copy_of = original});
+  }
 }
 
 }  // namespace linkcast::capture

@@ -26,8 +26,9 @@ thread_local std::array<Stack, 16> stacks;
 
 Stack& stack_of(nvtxDomainHandle_t domain) {
   auto* stack = std::ranges::find_if(stacks, [&](const Stack& s) { return s.depth > 0 && s.domain == domain; });
-  if (stack == stacks.end())
+  if (stack == stacks.end()) {
     stack = std::find_if(stacks.begin(), stacks.end() - 1, [](auto& s) { return s.depth == 0; });
+  }
   if (stack->thread != Recorder::thread_id()) *stack = {.thread = Recorder::thread_id()};
   stack->domain = domain;
   return *stack;
