@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t buffer_bytes = std::size_t{1} << 20;  // the smallest that the CUPTI guide advises
 constexpr Nanoseconds poll_period = 20ms;
-constexpr Nanoseconds flush_period = 250ms;    // about what a killed program loses
+constexpr Nanoseconds flush_period = 250ms;    // a buffer with unfinished work stays until it is full
 constexpr Nanoseconds warm_up = 1s;            // tracing starts this early, so that its set-up falls before the window
 constexpr Interval drain_time{300ms, 2500ms};  // the least and the most, for queued work to finish after the window
 constexpr Nanoseconds patience = 1s;
