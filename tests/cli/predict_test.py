@@ -110,3 +110,15 @@ class Systems(CommandTest):
                 saved = self.write("saved.yaml", self.linkcast("systems", name).stdout)
                 by_name, by_file = (self.answer("predict", trace, "--to", to)["predicted_ns"] for to in (name, saved))
                 self.assert_close(by_file, by_name, 0.001)
+
+
+class Caveats(CommandTest):
+    def test_a_figure_typed_without_an_origin_is_named_as_assumed(self):
+        trace = self.write("run.json", pytorch_trace())
+        text = "format: 1\nname: wish\nextends: h100-pcie5\nhost_link: {pinned: {h2d: {bandwidth: 110 GB/s}}}\n"
+        answer = self.answer("predict", trace, "--to", self.write("wish.yaml", text))
+        self.assertEqual(answer["assumptions"], ["h2d bandwidth of wish"])
+        self.assertEqual(answer["warnings"], {"assumed_figures": 1})
+
+    def test_captures_of_separate_runs_are_not_merged_in_silence(self):
+        self.assertEqual(self.answer("analyze", ROOT / "traces/samples")["warnings"], {"files_apart": 1})

@@ -294,6 +294,18 @@ TEST_CASE("in our own capture, a thread blocked on a queue has slack and a sleep
   CHECK(with_slow_upload(ThreadState::sleeping) == about(9 * (8 + 6 + 10) + 8));
 }
 
+TEST_CASE("a thread whose first call comes when another is done follows that thread, not the clock") {
+  Script script;
+  script.blocking_upload(40ms);
+  const Nanoseconds joined = script.now();
+  script.on_thread(2);
+  script.sleep_until(joined + 20us);
+  script.kernel(compute, 10ms);
+  script.sync_device();
+  CHECK(ms_at(2, script) == about(20 + 10));
+  CHECK(ms_at(0.5, script) == about(80 + 10));
+}
+
 TEST_CASE("where a gap may be work or a wait, the range spans both") {
   Script script({.profiler = Profiler::pytorch});
   for (int batch = 0; batch < 20; ++batch) {
