@@ -108,10 +108,13 @@ void Recorder::fail(std::string_view what, std::string_view detail) {
                 static_cast<int>(what.size()), what.data(), static_cast<int>(detail.size()), detail.data());
 }
 
+// Threads and processes race to open it, and the one whose call began first need not be the first to get here.
 void Recorder::open_window(Nanoseconds time) {
-  if (time < settings().opens_after || progress().opened.load() != never) return;
-  if (Nanoseconds closed = never; progress().opened.compare_exchange_strong(closed, time)) {
+  if (time < settings().opens_after) return;
+  for (Nanoseconds seen = progress().opened; time < seen;) {
+    if (!progress().opened.compare_exchange_weak(seen, time)) continue;
     if (settings().duration != never) progress().close_by(time + settings().duration);
+    return;
   }
 }
 

@@ -79,6 +79,11 @@ TEST_CASE_FIXTURE(Capturing, "children and forks are recorded as processes of th
   CHECK(!whole.warnings.contains(warning::cut_short));
 }
 
+TEST_CASE_FIXTURE(Capturing, "a call that began first is kept when another process is quicker to open the window") {
+  record(launch("gpu create began await overtaken copy 1 & gpu await began; gpu copy 2 create overtaken; wait"));
+  CHECK(trace().ops.size() == 3);
+}
+
 TEST_CASE_FIXTURE(Capturing, "a killed program leaves all that it recorded, marked as cut short") {
   CHECK(record(launch("become open epoch copy 4 raise 9")).exit_status == 128 + SIGKILL);
   CHECK(mentions(messages, "cut_short"));

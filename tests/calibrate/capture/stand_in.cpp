@@ -59,6 +59,8 @@ class StandIn {
       for (int done = 0; done < number; ++done) run_threads(1);
     } else if (word == "await") {
       while (!std::filesystem::exists(value)) std::this_thread::sleep_for(2ms);
+    } else if (word == "create") {
+      std::filesystem::create_directory(value);
     } else if (word == "limit-launcher-to") {
       rlimit limit{};
       getrlimit(RLIMIT_FSIZE, &limit);
