@@ -44,7 +44,8 @@ OpRecord decode(const pb::Op& op) {
           .bytes = op.bytes(),
           .shape = {op.blocks(), op.shared_bytes_per_block(), static_cast<std::uint16_t>(op.threads_per_block()),
                     static_cast<std::uint16_t>(op.registers_per_thread())},
-          .graph_node = op.graph_node()};
+          .graph_node = op.graph_node(),
+          .migration = decode_enum<Migration>(op.migration(), pb::Op::Migration_IsValid)};
 }
 
 std::optional<Record::Body> decode(const pb::Record& record) {
@@ -62,7 +63,8 @@ std::optional<Record::Body> decode(const pb::Record& record) {
     case pb::Record::kSync: {
       const pb::Sync& sync = record.sync();
       return SyncRecord{sync.correlation(), decode_if(sync.has_stream(), sync.stream()),
-                        decode_if(sync.has_event_stream(), sync.event_stream()), sync.event_record_correlation()};
+                        decode_if(sync.has_event_stream(), sync.event_stream()), sync.event_record_correlation(),
+                        sync.event()};
     }
     case pb::Record::kOp: return decode(record.op());
     case pb::Record::kRange: {
@@ -88,7 +90,8 @@ std::optional<Record::Body> decode(const pb::Record& record) {
     case pb::Record::kSession: {
       const pb::Session& session = record.session();
       return SessionRecord{decode_enum<Profiler>(session.profiler(), pb::Session::Profiler_IsValid),
-                           session.copy_repeats(), decode_if(session.has_window(), session.window())};
+                           session.copy_repeats(), decode_if(session.has_window(), session.window()),
+                           Nanoseconds(session.clock_base_ns())};
     }
     case pb::Record::kRepeat: return RepeatRecord{record.repeat().correlation(), record.repeat().repeats()};
     case pb::Record::kGraphNode: {
@@ -99,6 +102,11 @@ std::optional<Record::Body> decode(const pb::Record& record) {
       const pb::ThreadSample& sample = record.thread_sample();
       return ThreadSampleRecord{sample.thread(), Nanoseconds(sample.time_ns()),
                                 decode_enum<ThreadState>(sample.state(), pb::ThreadSample::State_IsValid)};
+    }
+    case pb::Record::kBlocked: {
+      const pb::Blocked& blocked = record.blocked();
+      return BlockedRecord{blocked.thread(), decode(blocked.time()),
+                           decode_enum<ThreadState>(blocked.state(), pb::ThreadSample::State_IsValid)};
     }
     case pb::Record::BODY_NOT_SET: break;
   }

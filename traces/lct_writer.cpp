@@ -42,6 +42,7 @@ void encode(const SyncRecord& sync, pb::Record* record) {
   if (sync.stream) encode(*sync.stream, out->mutable_stream());
   if (sync.event_stream) encode(*sync.event_stream, out->mutable_event_stream());
   out->set_event_record_correlation(sync.event_record_correlation);
+  out->set_event(sync.event);
 }
 
 void encode(const OpRecord& op, pb::Record* record) {
@@ -60,6 +61,7 @@ void encode(const OpRecord& op, pb::Record* record) {
   out->set_threads_per_block(op.shape.threads_per_block);
   out->set_registers_per_thread(op.shape.registers_per_thread);
   out->set_graph_node(op.graph_node);
+  out->set_migration(static_cast<pb::Op::Migration>(op.migration));
 }
 
 void encode(const RangeRecord& range, pb::Record* record) {
@@ -100,6 +102,7 @@ void encode(const SessionRecord& session, pb::Record* record) {
   out->set_profiler(static_cast<pb::Session::Profiler>(session.profiler));
   out->set_copy_repeats(session.copy_repeats);
   if (session.window) encode(*session.window, out->mutable_window());
+  out->set_clock_base_ns(session.clock_base.count());
 }
 
 void encode(const RepeatRecord& repeat, pb::Record* record) {
@@ -119,6 +122,13 @@ void encode(const ThreadSampleRecord& sample, pb::Record* record) {
   out->set_thread(sample.thread);
   out->set_time_ns(sample.time.count());
   out->set_state(static_cast<pb::ThreadSample::State>(sample.state));
+}
+
+void encode(const BlockedRecord& blocked, pb::Record* record) {
+  pb::Blocked* out = record->mutable_blocked();
+  out->set_thread(blocked.thread);
+  encode(blocked.time, out->mutable_time());
+  out->set_state(static_cast<pb::ThreadSample::State>(blocked.state));
 }
 
 std::string little_endian(std::size_t value) {

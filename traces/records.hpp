@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -27,10 +28,16 @@ struct Interval {
   bool operator==(const Interval&) const = default;
 };
 
+// The shortest interval that holds both.
+inline Interval hull(Interval a, Interval b) { return {std::min(a.start, b.start), std::max(a.end, b.end)}; }
+inline constexpr Interval empty_hull{Nanoseconds::max(), Nanoseconds::min()};
+
 // The values of these enums are those of trace.proto.
 enum class OpKind : std::uint8_t { kernel, copy, memset };
 enum class CopyKind : std::uint8_t { other, h2d, d2h, d2d, peer, h2h };
 enum class HostMemory : std::uint8_t { unknown, pinned, pageable, managed };
+// Why the driver moved pages of managed memory.
+enum class Migration : std::uint8_t { none, unknown, prefetch, page_fault, speculative, eviction, access_counters };
 enum class StreamKind : std::uint8_t { unknown, legacy, blocking, non_blocking };
 enum class RangeKind : std::uint8_t { annotation, profiler_stall, queue_full };
 enum class ThreadState : std::uint8_t {
@@ -39,7 +46,7 @@ enum class ThreadState : std::uint8_t {
   sleeping,  // or in another system call whose length does not depend on when it starts, such as reading a file
   waiting,   // for another thread or process
 };
-enum class Profiler : std::uint8_t { unknown, linkcast, pytorch };
+enum class Profiler : std::uint8_t { unknown, linkcast, pytorch, nsight_systems, xplane };
 
 // Stream ids are unique only within a context.
 struct StreamKey {
@@ -67,12 +74,13 @@ struct CallRecord {
   Nanoseconds blocked_before{};  // how long the thread was off its CPU since its previous call, if the profiler knows
 };
 
-// What a wait or sync waited for, from profilers that report it apart from the call.
+// The stream and event of a record, wait or sync, from profilers that report them apart from the call.
 struct SyncRecord {
   std::uint64_t correlation = 0;
   std::optional<StreamKey> stream;
   std::optional<StreamKey> event_stream;
   std::uint64_t event_record_correlation = 0;
+  std::uint64_t event = 0;  // as in CallRecord
 };
 
 // A kernel, copy or memset, named by the kernel.
@@ -87,7 +95,8 @@ struct OpRecord {
   std::uint64_t correlation = 0;
   std::uint64_t bytes = 0;
   KernelShape shape;
-  std::uint64_t graph_node = 0;  // if a CUDA graph ran it
+  std::uint64_t graph_node = 0;           // if a CUDA graph ran it
+  Migration migration = Migration::none;  // a migration is a copy that needs no call, and its stream means nothing
 };
 
 struct RangeRecord {
@@ -130,7 +139,7 @@ struct SessionRecord {
   Profiler profiler = Profiler::unknown;
   std::uint32_t copy_repeats = 1;  // above 1, the link was slowed by issuing copies that many times
   std::optional<Interval> window;  // the part of the run that was asked for
-  Nanoseconds clock_base{};        // to add to every time in the file; importers learn it late, and a .lct has none
+  Nanoseconds clock_base{};        // to add to every time of this record's process; importers may learn it late
 };
 
 // Marks a copy call that `validate` can slow by repeating it, and says how often it was issued.
@@ -153,9 +162,17 @@ struct ThreadSampleRecord {
   ThreadState state = ThreadState::unknown;
 };
 
+// A thread was inside a call of the operating system that can block.
+struct BlockedRecord {
+  std::uint64_t thread = 0;
+  Interval time;
+  ThreadState state = ThreadState::unknown;
+};
+
 struct Record {
-  using Body = std::variant<CallRecord, SyncRecord, OpRecord, RangeRecord, RangeMarkRecord, StreamRecord, GpuRecord,
-                            WarningRecord, SessionRecord, RepeatRecord, GraphNodeRecord, ThreadSampleRecord>;
+  using Body =
+      std::variant<CallRecord, SyncRecord, OpRecord, RangeRecord, RangeMarkRecord, StreamRecord, GpuRecord,
+                   WarningRecord, SessionRecord, RepeatRecord, GraphNodeRecord, ThreadSampleRecord, BlockedRecord>;
 
   std::uint32_t process = 0;
   std::string_view name;  // valid during RecordSink::add

@@ -66,6 +66,7 @@ struct Op {
   OpKind kind = OpKind::kernel;
   CopyKind copy = CopyKind::other;
   HostMemory memory = HostMemory::unknown;
+  Migration migration = Migration::none;
 
   bool crosses_host_link() const { return copy == CopyKind::h2d || copy == CopyKind::d2h; }
 };
@@ -89,6 +90,7 @@ struct Trace {
   std::vector<std::vector<Index>> graph_nodes;  // for each, the nodes that it follows
 
   Profiler profiler = Profiler::unknown;
+  bool blocking_known = false;  // whether Call::blocked_before was measured
   std::uint32_t copy_repeats = 1;
   std::string captured_range;               // the range that the capture was restricted to, if any
   std::optional<Interval> captured_window;  // the time that it was restricted to, if any

@@ -50,23 +50,33 @@ class TraceBuilder::CallIndex {
 };
 
 void TraceBuilder::next_file() {
+  apply_clock_bases();
   if (const auto ops = std::span(trace_.ops).subspan(std::get<1>(file_start_)); !ops.empty()) {
-    Interval time = ops.front().time;
-    for (const Op& op : ops) time = {std::min(time.start, op.time.start), std::max(time.end, op.time.end)};
+    Interval time = empty_hull;
+    for (const Op& op : ops) time = hull(time, op.time);
     const Interval before = files_time_.value_or(time);
     if (time.start > before.end || time.end < before.start) warn(warning::files_apart);
-    files_time_ = {std::min(before.start, time.start), std::max(before.end, time.end)};
+    files_time_ = hull(before, time);
   }
   ++file_;
   file_start_ = {calls_.size(), trace_.ops.size(), trace_.ranges.size()};
 }
 
-void TraceBuilder::shift_file(Nanoseconds offset) {
-  const auto shift = [offset](Interval& time) { time = {time.start + offset, time.end + offset}; };
+void TraceBuilder::apply_clock_bases() {
   const auto [first_call, first_op, first_range] = file_start_;
-  for (PendingCall& pending : std::span(calls_).subspan(first_call)) shift(pending.call.time);
-  for (Op& op : std::span(trace_.ops).subspan(first_op)) shift(op.time);
-  for (Range& range : std::span(trace_.ranges).subspan(first_range)) shift(range.time);
+  const auto shift = [this](Interval& time, std::uint32_t process) {
+    if (const auto base = clock_bases_.find(process); base != clock_bases_.end()) {
+      time = {time.start + base->second, time.end + base->second};
+    }
+  };
+  for (PendingCall& pending : std::span(calls_).subspan(first_call)) {
+    shift(pending.call.time, trace_.threads[pending.call.thread].process);
+  }
+  for (std::size_t op = first_op; op < trace_.ops.size(); ++op) shift(trace_.ops[op].time, op_ids_[op].process);
+  for (Range& range : std::span(trace_.ranges).subspan(first_range)) {
+    shift(range.time, trace_.threads[range.thread].process);
+  }
+  clock_bases_.clear();
 }
 
 void TraceBuilder::add(const Record& record) {
@@ -98,7 +108,9 @@ void TraceBuilder::take(const SyncRecord& sync, std::uint32_t process, std::stri
 void TraceBuilder::take(const OpRecord& op, std::uint32_t process, std::string_view name) {
   if (!usable(op.time)) return;
   if (op.bytes > largest_copy_bytes) return warn(warning::bad_records);
-  const Index stream = stream_index(process, op.stream);
+  // Migrations of one GPU and direction queue behind each other, whatever stream they are listed under.
+  const StreamKey lane{none - op.device, static_cast<std::uint32_t>(op.copy)};
+  const Index stream = stream_index(process, op.migration == Migration::none ? op.stream : lane);
   trace_.streams[stream].device = op.device;
   trace_.ops.push_back({.time = op.time,
                         .bytes = op.bytes,
@@ -107,7 +119,8 @@ void TraceBuilder::take(const OpRecord& op, std::uint32_t process, std::string_v
                         .stream = stream,
                         .kind = op.kind,
                         .copy = op.kind == OpKind::copy ? op.copy : CopyKind::other,
-                        .memory = op.memory});
+                        .memory = op.memory,
+                        .migration = op.migration});
   op_ids_.push_back({process, op.correlation, op.graph_node});
   if (trace_.ops.back().crosses_host_link() && op.bytes == 0) warn(warning::copy_without_size);
 }
@@ -136,16 +149,16 @@ void TraceBuilder::take(const WarningRecord& warning, std::uint32_t /*process*/,
   warn(name, warning.count);
 }
 
-void TraceBuilder::take(const SessionRecord& session, std::uint32_t /*process*/, std::string_view name) {
+void TraceBuilder::take(const SessionRecord& session, std::uint32_t process, std::string_view name) {
   // Of several files, the one that knows least sets what can be relied on.
-  if (trace_.profiler != Profiler::pytorch) trace_.profiler = session.profiler;
+  if (trace_.profiler == Profiler::unknown || trace_.profiler == Profiler::linkcast) trace_.profiler = session.profiler;
   trace_.copy_repeats = std::max(trace_.copy_repeats, session.copy_repeats);
   if (file_ == 0) trace_.captured_range = name;
   if (trace_.captured_range != name) trace_.captured_range.clear();
-  if (session.clock_base > Nanoseconds(0) && session.clock_base < latest_time / 2) shift_file(session.clock_base);
+  if (session.clock_base > Nanoseconds(0) && session.clock_base < latest_time / 2)
+    clock_bases_[process] = session.clock_base;
   if (!session.window || !usable(*session.window)) return;
-  const Interval known = trace_.captured_window.value_or(*session.window);
-  trace_.captured_window = {std::min(known.start, session.window->start), std::max(known.end, session.window->end)};
+  trace_.captured_window = hull(trace_.captured_window.value_or(empty_hull), *session.window);
 }
 
 void TraceBuilder::take(const RepeatRecord& repeat, std::uint32_t process, std::string_view /*name*/) {
@@ -166,6 +179,10 @@ void TraceBuilder::take(const GraphNodeRecord& node, std::uint32_t process, std:
 void TraceBuilder::take(const ThreadSampleRecord& sample, std::uint32_t process, std::string_view /*name*/) {
   const Index thread = thread_index(process, sample.thread);
   trace_.threads[thread].samples.push_back({sample.time, sample.state});
+}
+
+void TraceBuilder::take(const BlockedRecord& blocked, std::uint32_t process, std::string_view /*name*/) {
+  if (usable(blocked.time)) blocked_[thread_index(process, blocked.thread)].push_back(blocked);
 }
 
 // A start of 0 is how CUPTI marks a timestamp that it could not collect.
@@ -234,6 +251,7 @@ void TraceBuilder::link_syncs(const CallIndex& calls) {
     if (index == none) continue;
     Call& call = trace_.calls[index];
     if (sync.stream) call.stream = stream_index(process, *sync.stream);
+    if (sync.event != 0) calls_[index].event = sync.event;
     const Index record = calls.find({process, sync.event_record_correlation}, call.time.start);
     if (record < index && sync.event_stream && trace_.calls[record].kind == CallKind::event_record) {
       trace_.calls[record].stream = stream_index(process, *sync.event_stream);
@@ -250,11 +268,8 @@ void TraceBuilder::link_ops(const CallIndex& calls) {
     const PendingOp& ids = op_ids_[index];
     op.call = calls.find({ids.process, ids.correlation}, op.time.end);
     if (ids.graph_node != 0) op.graph_node = find_graph_node({ids.process, ids.graph_node});
-    if (op.call == none) {
-      warn(warning::work_without_call);
-    } else {
-      has_work[op.call] = true;
-    }
+    if (op.call != none) has_work[op.call] = true;
+    if (op.call == none && op.migration == Migration::none) warn(warning::work_without_call);
   }
   for (Index index = 0; index < trace_.calls.size(); ++index) {
     if (trace_.calls[index].kind == CallKind::launch && !has_work[index]) warn(warning::launch_without_work);
@@ -277,7 +292,7 @@ void TraceBuilder::merge_repeated_copies() {
       trace_.ops[kept++] = op;
     } else {
       Interval& time = trace_.ops[position].time;
-      time = {std::min(time.start, op.time.start), std::max(time.end, op.time.end)};
+      time = hull(time, op.time);
     }
   }
   trace_.ops.resize(kept);
@@ -303,7 +318,31 @@ void TraceBuilder::pair_range_marks() {
   }
 }
 
+// CUDA calls block too; only what falls between two of them is the program's own waiting.
+void TraceBuilder::measure_blocking() {
+  trace_.blocking_known = trace_.profiler == Profiler::linkcast || !blocked_.empty();
+  for (auto& [thread, spells] : blocked_) {
+    std::ranges::sort(spells, std::greater(), [](const BlockedRecord& spell) { return spell.time.start; });
+  }
+  std::vector<Nanoseconds> counted_until(trace_.threads.size());
+  for (Call& call : trace_.calls) {
+    const auto spells = blocked_.find(call.thread);
+    if (spells == blocked_.end()) continue;
+    Nanoseconds& since = counted_until[call.thread];
+    for (; !spells->second.empty() && spells->second.back().time.start < call.time.start; spells->second.pop_back()) {
+      const BlockedRecord& spell = spells->second.back();
+      const Interval part{std::max(spell.time.start, since), std::min(spell.time.end, call.time.start)};
+      if (part.length() <= Nanoseconds(0)) continue;
+      call.blocked_before += part.length();
+      trace_.threads[call.thread].samples.push_back({part.start + part.length() / 2, spell.state});
+      since = part.end;
+    }
+    since = std::max(since, call.time.end);
+  }
+}
+
 Trace TraceBuilder::finish() && {
+  apply_clock_bases();
   // Of two calls that start together, the outer one comes first.
   std::ranges::stable_sort(calls_, {}, [](const PendingCall& pending) {
     return std::tuple(pending.call.time.start, pending.correlation, -pending.call.time.end);
@@ -311,12 +350,13 @@ Trace TraceBuilder::finish() && {
   trace_.calls.reserve(calls_.size());
   for (const PendingCall& pending : calls_) trace_.calls.push_back(pending.call);
 
-  link_events();
   const CallIndex calls(calls_, trace_);
   link_syncs(calls);
+  link_events();
   link_ops(calls);
   merge_repeated_copies();
   pair_range_marks();
+  measure_blocking();
 
   std::ranges::stable_sort(trace_.ops, {}, [](const Op& op) { return std::tuple(op.time.start, op.call, op.stream); });
   std::ranges::stable_sort(trace_.ranges, {}, [](const Range& range) { return range.time.start; });

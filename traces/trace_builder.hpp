@@ -58,7 +58,9 @@ class TraceBuilder final : public RecordSink {
   void take(const GraphNodeRecord& node, std::uint32_t process, std::string_view name);
   void take(const ThreadSampleRecord& sample, std::uint32_t process, std::string_view name);
 
-  void shift_file(Nanoseconds offset);
+  void take(const BlockedRecord& blocked, std::uint32_t process, std::string_view name);
+
+  void apply_clock_bases();
   bool usable(Interval time);
   void warn(std::string_view name, std::uint64_t count = 1);
   Index thread_index(std::uint32_t process, std::uint64_t thread);
@@ -72,6 +74,7 @@ class TraceBuilder final : public RecordSink {
   void link_ops(const CallIndex& calls);
   void merge_repeated_copies();
   void pair_range_marks();
+  void measure_blocking();
 
   Trace trace_;
   std::uint32_t file_ = 0;
@@ -89,6 +92,8 @@ class TraceBuilder final : public RecordSink {
   std::vector<std::pair<std::uint32_t, SyncRecord>> syncs_;
   std::vector<std::pair<std::uint32_t, RepeatRecord>> repeats_;
   std::vector<PendingMark> marks_;
+  std::map<std::uint32_t, Nanoseconds> clock_bases_;     // by process, of this file
+  std::map<Index, std::vector<BlockedRecord>> blocked_;  // by thread
 };
 
 }  // namespace linkcast

@@ -136,7 +136,7 @@ class HandoffFinder {
     for (const Index step : site) {
       const Interval gap = gap_before(program_, step);
       // A thread's time off the CPU is known from its first call on.
-      const bool busy = program_.trace.profiler == Profiler::linkcast && program_.steps[step].previous != none &&
+      const bool busy = program_.trace.blocking_known && program_.steps[step].previous != none &&
                         program_.steps[step].blocked_before == 0ns;
       const Index other = busy || gap.length() < shortest_wait ? none : latest_other_step(step, gap);
       if (other == none) gaps_alone.push_back(gap.length());
@@ -217,9 +217,10 @@ bool blocks_for_long(const Program& program, const std::vector<Index>& site) {
   return 10 * blocked > program.steps[site.back()].time.start - program.steps[site.front()].time.start;
 }
 
-// Our own capture knows which part of a gap was spent off the CPU. In other traces all of it may have been.
+// Our own capture and Nsight Systems know which part of a gap was spent off the CPU. In other traces all of it may have
+// been.
 void add_gap_waits(const Program& program, const std::vector<Index>& site, HostWaits& waits) {
-  const bool measured = program.trace.profiler == Profiler::linkcast;
+  const bool measured = program.trace.blocking_known;
   std::vector<Request> requests;
   for (const Index step : site) {
     const Interval gap = gap_before(program, step);

@@ -37,8 +37,7 @@ std::vector<std::optional<Interval>> find_resource_waits(Draft& draft) {
   const auto follow = [&](Index waiter, Index holder) {
     const Interval time{held[holder] ? held[holder]->start : draft.nodes[holder].recorded.start,
                         std::min(draft.end_of(holder), draft.nodes[waiter].recorded.start)};
-    const Interval known = held[waiter].value_or(time);
-    held[waiter] = {std::min(known.start, time.start), std::max(known.end, time.end)};
+    held[waiter] = hull(held[waiter].value_or(time), time);
   };
   std::map<CopyQueue, Index> last_in_queue;
   std::vector<Index> recent_kernels;

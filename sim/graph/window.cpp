@@ -7,24 +7,20 @@
 namespace linkcast {
 namespace {
 
-constexpr Interval empty_hull{Nanoseconds::max(), Nanoseconds::min()};
-
-void extend(Interval& hull, Interval time) { hull = {std::min(hull.start, time.start), std::max(hull.end, time.end)}; }
-
 // Calls that outrun the device records of a trace cut short have lost their work.
 Window trimmed(Interval host, const Trace& trace) {
   Interval device = empty_hull;
-  for (const Op& op : trace.ops) extend(device, op.time);
+  for (const Op& op : trace.ops) device = hull(device, op.time);
   if (trace.warnings.contains(warning::cut_short)) host.end = std::max(host.start, std::min(host.end, device.end));
   return {host};
 }
 
 Interval hull_of_range(const Trace& trace, std::string_view name) {
-  Interval hull = empty_hull;
+  Interval whole = empty_hull;
   for (const Range& range : trace.ranges) {
-    if (range.kind == RangeKind::annotation && trace.names[range.name] == name) extend(hull, range.time);
+    if (range.kind == RangeKind::annotation && trace.names[range.name] == name) whole = hull(whole, range.time);
   }
-  return hull;
+  return whole;
 }
 
 std::string list_ranges(const Trace& trace) {
@@ -44,22 +40,22 @@ std::string list_ranges(const Trace& trace) {
 
 Window default_window(const Trace& trace) {
   if (!trace.captured_range.empty()) {
-    if (const Interval hull = hull_of_range(trace, trace.captured_range); hull != empty_hull) {
-      return trimmed(hull, trace);
+    if (const Interval whole = hull_of_range(trace, trace.captured_range); whole != empty_hull) {
+      return trimmed(whole, trace);
     }
   }
-  Interval hull = empty_hull;
-  for (const Call& call : trace.calls) extend(hull, call.time);
-  for (const Op& op : trace.ops) extend(hull, op.time);
+  Interval whole = empty_hull;
+  for (const Call& call : trace.calls) whole = hull(whole, call.time);
+  for (const Op& op : trace.ops) whole = hull(whole, op.time);
   // Work launched before a delayed capture began may have started before it too.
-  if (trace.captured_window) hull.start = std::clamp(trace.captured_window->start, hull.start, hull.end);
-  return trimmed(hull, trace);
+  if (trace.captured_window) whole.start = std::clamp(trace.captured_window->start, whole.start, whole.end);
+  return trimmed(whole, trace);
 }
 
 Window range_window(const Trace& trace, std::string_view name) {
-  const Interval hull = hull_of_range(trace, name);
-  if (hull == empty_hull) throw TraceError(fmt::format("no range named '{}'; {}", name, list_ranges(trace)));
-  return trimmed(hull, trace);
+  const Interval whole = hull_of_range(trace, name);
+  if (whole == empty_hull) throw TraceError(fmt::format("no range named '{}'; {}", name, list_ranges(trace)));
+  return trimmed(whole, trace);
 }
 
 bool contains(const Window& window, const Call& call) {

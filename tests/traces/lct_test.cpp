@@ -19,12 +19,12 @@ struct Transcript final : RecordSink {
     return line(r.thread, r.time, r.correlation, of(r.stream), r.event, r.not_ready, r.blocked_before.count());
   }
   static std::string of(const SyncRecord& r) {
-    return line(r.correlation, of(r.stream), of(r.event_stream), r.event_record_correlation);
+    return line(r.correlation, of(r.stream), of(r.event_stream), r.event_record_correlation, r.event);
   }
   static std::string of(const OpRecord& r) {
     return line(r.kind, r.copy, r.memory, r.device, r.peer_device, of(r.stream), r.time, r.correlation, r.bytes,
                 r.shape.blocks, r.shape.shared_bytes_per_block, r.shape.threads_per_block, r.shape.registers_per_thread,
-                r.graph_node);
+                r.graph_node, r.migration);
   }
   static std::string of(const RangeRecord& r) { return line(r.kind, r.thread, r.time); }
   static std::string of(const RangeMarkRecord& r) { return line(r.opens, r.thread, r.scope, r.time.count()); }
@@ -34,11 +34,13 @@ struct Transcript final : RecordSink {
   }
   static std::string of(const WarningRecord& r) { return line(r.count); }
   static std::string of(const SessionRecord& r) {
-    return line(r.profiler, r.copy_repeats, r.window.has_value(), r.window.value_or(Interval{}));
+    return line(r.profiler, r.copy_repeats, r.window.has_value(), r.window.value_or(Interval{}), r.clock_base.count());
   }
   static std::string of(const RepeatRecord& r) { return line(r.correlation, r.repeats); }
   static std::string of(const GraphNodeRecord& r) { return line(r.node, r.follows, r.copy_of); }
   static std::string of(const ThreadSampleRecord& r) { return line(r.thread, r.time.count(), r.state); }
+
+  static std::string of(const BlockedRecord& r) { return line(r.thread, r.time, r.state); }
 
   void add(const Record& record) override {
     const auto fields = [](const auto& body) { return of(body); };
@@ -109,7 +111,10 @@ TEST_CASE("every field of every record survives a .lct file") {
        CallRecord{wide + 1, time, wide + 2, StreamKey{3, 4}, wide + 5, true, Nanoseconds(wide + 6)}},
       {2, "a stream of zeros", CallRecord{.stream = StreamKey{}}},
       {2, "no stream", CallRecord{}},
-      {3, "", SyncRecord{wide + 1, StreamKey{2, 3}, StreamKey{4, 5}, wide + 6}},
+      {3, "", SyncRecord{wide + 1, StreamKey{2, 3}, StreamKey{4, 5}, wide + 6, wide + 7}},
+      {3, "", BlockedRecord{wide + 1, time, ThreadState::waiting}},
+      {3, "", OpRecord{.migration = Migration::access_counters}},
+      {3, "", SessionRecord{.profiler = Profiler::xplane, .clock_base = Nanoseconds(epoch)}},
       {3, "", SyncRecord{}},
       {4, std::string_view("not \xff UTF-8\0!", 13),
        OpRecord{OpKind::copy,

@@ -143,6 +143,33 @@ TEST_CASE("range marks nest within their scope, and an open range lasts to the e
   CHECK(trace.names[trace.ranges[1].name] == "inner");
 }
 
+TEST_CASE("a thread's blocking counts only between its calls, and once") {
+  const auto blocked = [](std::int64_t start, std::int64_t end) {
+    return Record{1, "", BlockedRecord{0, between(start, end), ThreadState::waiting}};
+  };
+  const Trace trace = build({call_at(10, "cudaStreamSynchronize", 1), blocked(11, 14), blocked(30, 50), blocked(40, 60),
+                             call_at(100, "cudaFree", 2)});
+  CHECK(trace.blocking_known);
+  CHECK(trace.calls[1].blocked_before == Nanoseconds(30));
+  CHECK(trace.threads[0].samples.front().state == ThreadState::waiting);
+}
+
+TEST_CASE("an event named apart from its calls ties them too") {
+  const Trace trace = build({call_at(10, "cudaEventRecord", 1),
+                             {1, "", SyncRecord{.correlation = 1, .stream = StreamKey{1, 7}, .event = 5}},
+                             call_at(20, "cudaEventSynchronize", 2),
+                             {1, "", SyncRecord{.correlation = 2, .event = 5}}});
+  CHECK(trace.calls[1].awaited == 0);
+  CHECK(trace.streams.at(trace.calls[0].stream).id == 7);
+}
+
+TEST_CASE("a clock base moves its own process alone") {
+  const Trace trace = build(
+      {kernel_at(20, 1), in_process(2, kernel_at(30, 1)), {1, "", SessionRecord{.clock_base = Nanoseconds(1000)}}});
+  CHECK(trace.ops[0].time == between(30, 80));
+  CHECK(trace.ops[1].time == between(1020, 1070));
+}
+
 TEST_CASE("impossible records are counted and left out") {
   const Trace trace = build({kernel_at(0, 1),
                              {1, "backwards", OpRecord{.time = between(20, 10)}},
