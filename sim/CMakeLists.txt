@@ -19,6 +19,7 @@ add_library(linkcast_analysis STATIC
   analysis/predict.cpp
   analysis/recording_system.cpp
   analysis/replayer.cpp
+  analysis/simulated_run.cpp
   analysis/summary.cpp
   analysis/uncertainty.cpp
   analysis/what_if.cpp)

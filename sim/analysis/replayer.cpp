@@ -94,6 +94,10 @@ Nanoseconds Replayer::control() const {
 }
 
 Nanoseconds Replayer::run(const System& target, const WhatIf& what_if, const Leeway& leeway) const {
+  return length_of(timeline(target, what_if, leeway));
+}
+
+Timeline Replayer::timeline(const System& target, const WhatIf& what_if, const Leeway& leeway) const {
   const Trace& trace = program_.trace;
   const std::span<const Node> nodes = built_.graph.nodes();
   const CopyModel copies(trace, source_.system, target, what_if);
@@ -132,7 +136,7 @@ Nanoseconds Replayer::run(const System& target, const WhatIf& what_if, const Lee
     }
     return std::max(lag, std::min(edge.lag, Nanoseconds(0)));
   };
-  return length_of(simulate(built_.graph, tasks, machine_for(target), lag_of));
+  return simulate(built_.graph, tasks, machine_for(target), lag_of);
 }
 
 }  // namespace linkcast

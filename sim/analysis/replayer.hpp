@@ -24,6 +24,7 @@ class Replayer {
   Nanoseconds control() const;
   // The run without a profiler on `target`, which is target_system() or a variation of it.
   Nanoseconds run(const System& target, const WhatIf& what_if, const Leeway& leeway = {}) const;
+  Timeline timeline(const System& target, const WhatIf& what_if, const Leeway& leeway = {}) const;
 
   const BuiltGraph& built() const { return built_; }
 

@@ -35,7 +35,7 @@ class Builder {
     }
     streams_.add_backlog_until(Nanoseconds::max());
     add_window_end();
-    return {settle_lags(std::move(draft_)), unresolved_waits_};
+    return {settle_lags(std::move(draft_)), unresolved_waits_, std::move(node_of_step_)};
   }
 
  private:

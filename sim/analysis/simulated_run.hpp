@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "sim/analysis/what_if.hpp"
+#include "sim/graph/window.hpp"
+
+namespace linkcast {
+
+// When everything happened in a replay without a profiler, counted from the start of the window.
+struct SimulatedRun {
+  struct Timed {
+    Index index = 0;  // into the trace's ops or calls
+    Interval time;
+  };
+
+  Nanoseconds length{};
+  System source;
+  System target;
+  std::vector<Timed> ops;
+  std::vector<Timed> calls;  // those that order work; a polling loop stands as its last query
+};
+
+// The run behind predict()'s `predicted`, given the same arguments.
+SimulatedRun simulate_run(const Trace& trace, const Window& window, const std::optional<System>& from,
+                          const WhatIf& what_if);
+
+}  // namespace linkcast
