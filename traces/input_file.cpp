@@ -2,44 +2,131 @@
 
 #include <fmt/core.h>
 #include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "traces/records.hpp"
 
 namespace linkcast {
+namespace {
 
-InputFile::InputFile(std::string path) : path_(std::move(path)), file_(gzopen(path_.c_str(), "rbe")) {
-  if (file_ == nullptr) fail(fmt::format("cannot open: {}; check the path", std::strerror(errno)));
+// Profilers' files shrink 10 to 40 times.
+constexpr std::uint64_t most_expansion = 300;
+// Below this size a file is harmless however well it packs.
+constexpr std::uint64_t harmless_bytes = std::uint64_t{128} << 20;
+
+// Parallel compressors start with a skippable frame.
+bool is_zstd(std::string_view head) {
+  return head.starts_with("\x28\xb5\x2f\xfd") ||
+         (head.size() >= 4 && head[0] >> 4 == 5 && head.substr(1, 3) == "*M\x18");
 }
 
-InputFile::~InputFile() { gzclose(file_); }
+}  // namespace
+
+// zlib passes on what is not gzip, so zstd data is unpacked from what it reads.
+class InputFile::Source {
+ public:
+  explicit Source(const InputFile& owner) : owner_(owner), file_(gzopen(owner.path_.c_str(), "rbe"), gzclose) {
+    if (!file_) owner_.fail(fmt::format("cannot open: {}; check the path", std::strerror(errno)));
+    gzbuffer(file_.get(), static_cast<unsigned>(ahead_.size()));
+    read_ahead();
+    if (is_zstd({ahead_.data(), input_.size})) zstd_.reset(ZSTD_createDCtx());
+  }
+
+  bool is_packed() const { return zstd_ || gzdirect(file_.get()) == 0; }
+
+  // Fills `out` unless the file ends.
+  std::size_t read(char* out, std::size_t size) {
+    const std::size_t done = zstd_ ? read_zstd(out, size) : read_plain(out, size);
+    delivered_ += done;
+    // A pipe has no offset, but gzip alone expands only so far.
+    const z_off_t on_disk = gzoffset(file_.get());
+    owner_.limit_expansion(on_disk < 0 ? gztell(file_.get()) : on_disk, delivered_, most_expansion);
+    return done;
+  }
+
+ private:
+  std::size_t read_gzip(char* out, std::size_t size) {
+    const std::size_t done = gzfread(out, 1, size, file_.get());
+    int error = Z_OK;
+    gzerror(file_.get(), &error);
+    if (error == Z_ERRNO) owner_.fail(fmt::format("cannot read: {}; check the path", std::strerror(errno)));
+    // Z_BUF_ERROR is a stream that ends early.
+    if (error != Z_OK && error != Z_BUF_ERROR) damaged("gzip");
+    return done;
+  }
+
+  void read_ahead() { input_ = {ahead_.data(), read_gzip(ahead_.data(), ahead_.size()), 0}; }
+
+  std::size_t read_plain(char* out, std::size_t size) {
+    const std::size_t held = std::string_view(ahead_.data(), input_.size).copy(out, size, input_.pos);
+    input_.pos += held;
+    return held + read_gzip(out + held, size - held);
+  }
+
+  std::size_t read_zstd(char* out, std::size_t size) {
+    ZSTD_outBuffer output{out, size, 0};
+    while (output.pos < size) {
+      if (input_.pos == input_.size) read_ahead();
+      const std::size_t before = output.pos;
+      const std::size_t status = ZSTD_decompressStream(zstd_.get(), &output, &input_);
+      if (ZSTD_getErrorCode(status) == ZSTD_error_frameParameter_windowTooLarge) {
+        owner_.fail("the zstd data needs a window of over 128 MiB; unpack it first, with zstd -d --long=31");
+      }
+      if (ZSTD_isError(status) != 0) damaged("zstd");
+      if (input_.size == 0 && output.pos == before) break;
+    }
+    return output.pos;
+  }
+
+  [[noreturn]] void damaged(std::string_view packing) const {
+    owner_.fail(fmt::format("the {} data is damaged after byte {}; copy the file again", packing, delivered_));
+  }
+
+  const InputFile& owner_;
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+  std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> zstd_{nullptr, ZSTD_freeDCtx};
+  std::string ahead_ = std::string(ZSTD_DStreamInSize(), '\0');
+  ZSTD_inBuffer input_{};  // what is left of ahead_
+  std::uint64_t delivered_ = 0;
+};
+
+InputFile::InputFile(std::string path) : path_(std::move(path)), source_(std::make_unique<Source>(*this)) {}
+
+InputFile::~InputFile() = default;
 
 std::string_view InputFile::peek(std::size_t bytes) {
-  if (buffer_.size() - skipped_ < bytes) {
-    buffer_.erase(0, skipped_);
-    skipped_ = 0;
-    const std::size_t held = buffer_.size();
-    buffer_.resize(bytes);
-    buffer_.resize(held + gzfread(buffer_.data() + held, 1, bytes - held, file_));
-
-    int error = Z_OK;
-    gzerror(file_, &error);
-    if (error == Z_ERRNO) fail(fmt::format("cannot read: {}; check the path", std::strerror(errno)));
-    // Z_BUF_ERROR is a gzip stream that ends early, which the readers report as a trace cut short.
-    if (error != Z_OK && error != Z_BUF_ERROR) {
-      fail(fmt::format("the gzip data is damaged after byte {}; copy the file again", offset_ + held));
-    }
+  if (end_ - start_ < bytes) {
+    std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
+    end_ -= start_;
+    start_ = 0;
+    // Readers ask for a few bytes at a time.
+    constexpr std::size_t least_read = std::size_t{64} << 10;
+    const std::size_t wanted = std::max(bytes, least_read);
+    if (buffer_.size() < wanted) buffer_.resize(wanted);
+    end_ += source_->read(buffer_.data() + end_, wanted - end_);
   }
-  return std::string_view(buffer_).substr(skipped_, bytes);
+  return {buffer_.data() + start_, std::min(bytes, end_ - start_)};
 }
 
 void InputFile::skip(std::size_t bytes) {
-  skipped_ += bytes;
+  start_ += bytes;
   offset_ += bytes;
 }
 
+bool InputFile::is_plain_file() const { return !source_->is_packed() && std::filesystem::is_regular_file(path_); }
+
 void InputFile::fail(std::string_view problem) const { throw TraceError(fmt::format("{}: {}", path_, problem)); }
+
+void InputFile::limit_expansion(std::uint64_t packed_bytes, std::uint64_t unpacked_bytes,
+                                std::uint64_t most_times) const {
+  if (unpacked_bytes <= harmless_bytes || unpacked_bytes / most_times <= packed_bytes) return;
+  fail(fmt::format("it unpacks to over {} times its size, which no trace does; check where the file came from",
+                   most_times));
+}
 
 }  // namespace linkcast

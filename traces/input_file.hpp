@@ -1,14 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
-struct gzFile_s;
-
 namespace linkcast {
 
-// A plain or gzipped file, read through a sliding window so that memory does not follow its size.
+// A plain, gzip or zstd file, read through a sliding window so that memory does not follow its size.
+// Packed data that ends early reads as a file that ends early.
 class InputFile {
  public:
   explicit InputFile(std::string path);
@@ -21,14 +21,23 @@ class InputFile {
   void skip(std::size_t bytes);
   std::uint64_t offset() const { return offset_; }
 
+  const std::string& path() const { return path_; }
+  // Whether opening path() gives these bytes, which it does not for a packed file or a pipe.
+  bool is_plain_file() const;
+
   // Throws a TraceError: "PATH: problem".
   [[noreturn]] void fail(std::string_view problem) const;
+  // Fails if the sizes are those of a decompression bomb.
+  void limit_expansion(std::uint64_t packed_bytes, std::uint64_t unpacked_bytes, std::uint64_t most_times) const;
 
  private:
+  class Source;
+
   std::string path_;
-  gzFile_s* file_;
+  std::unique_ptr<Source> source_;
   std::string buffer_;
-  std::size_t skipped_ = 0;  // bytes at the front of buffer_ that are behind us
+  std::size_t start_ = 0;  // of the window in buffer_
+  std::size_t end_ = 0;
   std::uint64_t offset_ = 0;
 };
 

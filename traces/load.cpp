@@ -18,7 +18,23 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {
+std::string_view describe_foreign(std::string_view head) {
+  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
+      {"SQLite format 3", "an SQLite database, such as an Nsight Systems export, which linkcast does not read"},
+      {"NVIDIA Tegra Profiler Report", "an Nsight Systems report, which linkcast does not read"},
+      {"PK\x03\x04", "a zip archive, which must be unpacked first"},
+      {"\xff\xfe", "UTF-16 text, which must be saved as UTF-8 first"},
+      {"\x89LCT", "a linkcast trace damaged by a text-mode or partial transfer"},
+  };
+  for (const auto& [signature, description] : signatures) {
+    if (head.starts_with(signature)) return description;
+  }
+  return "not a trace";
+}
+
+}  // namespace
+
+std::vector<std::string> trace_files(const std::vector<std::string>& paths) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
     if (std::error_code ignored; !fs::is_directory(path, ignored)) {
@@ -43,22 +59,7 @@ std::vector<std::string> expand_folders(const std::vector<std::string>& paths) {
   return files;
 }
 
-std::string_view describe_foreign(std::string_view head) {
-  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
-      {"SQLite format 3", "an SQLite database, such as an Nsight Systems export, which linkcast does not read"},
-      {"NVIDIA Tegra Profiler Report", "an Nsight Systems report, which linkcast does not read"},
-      {"\x28\xb5\x2f\xfd", "zstd data, which must be unpacked first"},
-      {"PK\x03\x04", "a zip archive, which must be unpacked first"},
-      {"\xff\xfe", "UTF-16 text, which must be saved as UTF-8 first"},
-      {"\x89LCT", "a linkcast trace damaged by a text-mode or partial transfer"},
-  };
-  for (const auto& [signature, description] : signatures) {
-    if (head.starts_with(signature)) return description;
-  }
-  return "not a trace";
-}
-
-void read_file(const std::string& path, RecordSink& sink) {
+void read_records(const std::string& path, RecordSink& sink) {
   InputFile file(path);
   if (constexpr auto byte_order_mark = "\xef\xbb\xbf"sv; file.peek(3) == byte_order_mark) file.skip(3);
   const std::string_view head = file.peek(4096);
@@ -71,12 +72,10 @@ void read_file(const std::string& path, RecordSink& sink) {
                         describe_foreign(head)));
 }
 
-}  // namespace
-
 Trace load_trace(const std::vector<std::string>& paths) {
   TraceBuilder builder;
-  for (const std::string& path : expand_folders(paths)) {
-    read_file(path, builder);
+  for (const std::string& path : trace_files(paths)) {
+    read_records(path, builder);
     builder.next_file();
   }
   Trace trace = std::move(builder).finish();

@@ -11,4 +11,10 @@ namespace linkcast {
 // Throws TraceError.
 Trace load_trace(const std::vector<std::string>& paths);
 
+// The files themselves, and those in the folders.
+std::vector<std::string> trace_files(const std::vector<std::string>& paths);
+
+// One file of any format.
+void read_records(const std::string& path, RecordSink& sink);
+
 }  // namespace linkcast
