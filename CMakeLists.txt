@@ -63,6 +63,18 @@ function(linkcast_command_line source)
   set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 endfunction()
 
+# Sets `variable` to the sources generated from `schema`. They are included by their path in the tree.
+function(linkcast_protobuf variable schema)
+  cmake_path(REMOVE_EXTENSION schema OUTPUT_VARIABLE stem)
+  set(sources ${CMAKE_CURRENT_BINARY_DIR}/${stem}.pb.cc ${CMAKE_CURRENT_BINARY_DIR}/${stem}.pb.h)
+  add_custom_command(
+    OUTPUT ${sources}
+    COMMAND protobuf::protoc --cpp_out ${PROJECT_BINARY_DIR} -I ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/${schema}
+    DEPENDS ${schema})
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -w)
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
 add_subdirectory(traces)
 add_subdirectory(models)
 add_subdirectory(sim)

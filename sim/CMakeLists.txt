@@ -28,8 +28,13 @@ target_link_libraries(linkcast_analysis PUBLIC linkcast_engine linkcast_models)
 add_library(linkcast_report STATIC report/json.cpp report/terminal.cpp report/text.cpp)
 target_link_libraries(linkcast_report PUBLIC linkcast_analysis nlohmann_json::nlohmann_json)
 
-add_library(linkcast_commands STATIC cli/commands.cpp)
-target_link_libraries(linkcast_commands PUBLIC linkcast_report)
+linkcast_protobuf(generated report/perfetto.proto)
+add_library(linkcast_timeline STATIC ${generated} report/perfetto_writer.cpp report/timeline.cpp)
+target_include_directories(linkcast_timeline SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
+target_link_libraries(linkcast_timeline PUBLIC linkcast_analysis PRIVATE protobuf::libprotobuf-lite)
+
+add_library(linkcast_commands STATIC cli/commands.cpp cli/convert_command.cpp)
+target_link_libraries(linkcast_commands PUBLIC linkcast_report PRIVATE linkcast_timeline)
 
 add_executable(linkcast cli/main.cpp)
 target_compile_definitions(linkcast PRIVATE LINKCAST_VERSION="${PROJECT_VERSION}")

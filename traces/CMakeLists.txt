@@ -1,13 +1,8 @@
-set(generated ${CMAKE_CURRENT_BINARY_DIR}/trace.pb.cc ${CMAKE_CURRENT_BINARY_DIR}/trace.pb.h)
-add_custom_command(
-  OUTPUT ${generated}
-  COMMAND protobuf::protoc --cpp_out ${PROJECT_BINARY_DIR} -I ${PROJECT_SOURCE_DIR} traces/trace.proto
-  DEPENDS trace.proto)
-set_source_files_properties(${generated} PROPERTIES COMPILE_OPTIONS -w)
-
+linkcast_protobuf(generated trace.proto)
 add_library(linkcast_traces STATIC
   ${generated}
   call_kind.cpp
+  convert.cpp
   importers/json_splitter.cpp
   importers/pytorch.cpp
   input_file.cpp

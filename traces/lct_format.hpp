@@ -15,5 +15,7 @@ inline constexpr std::uint32_t version = 1;
 
 // The writer's chunks are about 1 MiB; the reader refuses what no writer would produce.
 inline constexpr std::size_t max_chunk_bytes = std::size_t{64} << 20;
+// A chunk is written once its names reach this size, so with no name longer it stays under the limit.
+inline constexpr std::size_t max_name_bytes = max_chunk_bytes / 4;
 
 }  // namespace linkcast::lct

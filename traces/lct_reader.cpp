@@ -172,6 +172,7 @@ void read_lct(InputFile& file, RecordSink& sink) {
         sink.add({.name = warning::unknown_records, .body = WarningRecord{}});
       }
     }
+    if (chunk.ends_file()) sink.next_file();
   }
   if (!chunk.last()) {
     sink.add({.name = warning::cut_short, .body = WarningRecord{}});

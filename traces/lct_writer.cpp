@@ -13,11 +13,12 @@ namespace linkcast {
 namespace {
 
 constexpr int records_per_chunk = 16384;
-constexpr std::size_t name_bytes_per_chunk = lct::max_chunk_bytes / 4;
 
 void encode(Interval time, pb::Interval* out) {
   out->set_start_ns(time.start.count());
-  out->set_length_ns(time.length().count());
+  // Unsigned, so that a nonsensical interval wraps, as it does back in the reader.
+  const auto length = static_cast<std::uint64_t>(time.end.count()) - static_cast<std::uint64_t>(time.start.count());
+  out->set_length_ns(static_cast<std::int64_t>(length));
 }
 
 void encode(StreamKey key, pb::StreamKey* out) {
@@ -165,11 +166,16 @@ void LctWriter::add(const Record& record) {
   out->set_process(record.process);
   out->set_name(chunk_->names.intern(record.name));
   std::visit([out](const auto& body) { encode(body, out); }, record.body);
-  if (chunk_->message.records_size() >= records_per_chunk || chunk_->names.bytes() >= name_bytes_per_chunk) flush();
+  if (chunk_->message.records_size() >= records_per_chunk || chunk_->names.bytes() >= lct::max_name_bytes) flush();
+}
+
+void LctWriter::next_file() {
+  chunk_->message.set_ends_file(true);
+  flush();
 }
 
 void LctWriter::flush() {
-  if (chunk_->message.records().empty() && !chunk_->message.last()) return;
+  if (chunk_->message.records().empty() && !chunk_->message.last() && !chunk_->message.ends_file()) return;
   for (NameId id = 0; id < chunk_->names.size(); ++id) chunk_->message.add_names(std::string(chunk_->names[id]));
   const std::string frame = compress(chunk_->message.SerializeAsString());
   chunk_ = std::make_unique<Chunk>();

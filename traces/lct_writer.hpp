@@ -14,6 +14,7 @@ class LctWriter final : public RecordSink {
   ~LctWriter() override;
 
   void add(const Record& record) override;
+  void next_file() override;
   void flush();
   // Without this mark a reader reports the trace as cut short.
   void finish();

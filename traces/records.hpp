@@ -183,6 +183,8 @@ class RecordSink {
  public:
   virtual ~RecordSink() = default;
   virtual void add(const Record& record) = 0;
+  // Records added from here on were recorded into another file.
+  virtual void next_file() {}
 };
 
 }  // namespace linkcast

@@ -41,19 +41,6 @@ inline void add_extent_options(CLI::App& app, Extent& extent) {
       ->type_name("NAME");
 }
 
-// False if help was asked for, and printed.
-inline bool parse_command_line(CLI::App& app, int argc, char** argv) {
-  try {
-    app.parse(argc, argv);
-    return true;
-  } catch (const CLI::Success& help) {
-    app.exit(help);
-    return false;
-  } catch (const CLI::ParseError& error) {
-    throw std::runtime_error(std::string(error.what()) + "; see " + app.get_name() + " --help");
-  }
-}
-
 inline int exit_status_of(int (*run)(int, char**), int argc, char** argv) {
   try {
     return run(argc, argv);

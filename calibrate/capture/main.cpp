@@ -2,6 +2,7 @@
 
 #include "calibrate/capture/command_line.hpp"
 #include "calibrate/capture/gpu_check.hpp"
+#include "sim/cli/parse.hpp"
 
 namespace {
 
@@ -15,7 +16,7 @@ int run(int argc, char** argv) {
   capture::add_extent_options(app, launch.extent);
   app.add_flag("--stop", launch.stop_after_window, "End the program once the capture is over");
   app.add_option("command", launch.command, "The program and its arguments, after --")->required();
-  if (!capture::parse_command_line(app, argc, argv)) return 0;
+  if (!parse_command_line(app, argc, argv)) return 0;
 
   launch.library = capture::require_capture_support();
   OutputFile file(output);

@@ -10,6 +10,7 @@
 #include "calibrate/probes/gpu_instrument.hpp"
 #include "calibrate/probes/report.hpp"
 #include "models/system_file.hpp"
+#include "sim/cli/parse.hpp"
 #include "traces/output_file.hpp"
 
 namespace linkcast {
@@ -92,14 +93,7 @@ void run(int argc, char** argv) {
   app.add_option("--device", options.device, "The GPU, as CUDA numbers them")->type_name("N")->capture_default_str();
   app.add_flag("--check", options.check, "Then test the fitted curves on fresh copies of other sizes");
   app.add_flag("--json", options.json, "Print one JSON object, with every sample");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    app.exit(help);
-    return;
-  } catch (const CLI::ParseError& error) {
-    throw std::runtime_error(fmt::format("{}; see linkcast calibrate --help", error.what()));
-  }
+  if (!parse_command_line(app, argc, argv)) return;
   if (options.device < 0) throw std::runtime_error("--device is negative; GPUs are numbered from 0");
   if (options.output.empty()) throw std::runtime_error("--output is empty; give a path such as host.yaml");
   calibrate(options);

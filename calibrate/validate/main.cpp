@@ -3,6 +3,7 @@
 #include "calibrate/capture/command_line.hpp"
 #include "calibrate/validate/experiment.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/parse.hpp"
 #include "sim/cli/what_if_options.hpp"
 #include "sim/report/terminal.hpp"
 
@@ -114,7 +115,7 @@ int run(int argc, char** argv) {
   app.add_option("command", options.launch.command,
                  "The program and its arguments, after --; with --against, a trace will do")
       ->required();
-  if (!capture::parse_command_line(app, argc, argv)) return 0;
+  if (!parse_command_line(app, argc, argv)) return 0;
 
   options.has_command = std::find(argv, argv + argc, std::string_view("--")) != argv + argc;
   options.launch.stop_after_window = options.launch.extent.duration.has_value();

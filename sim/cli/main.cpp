@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "sim/cli/commands.hpp"
+#include "sim/cli/parse.hpp"
 #include "sim/cli/what_if_options.hpp"
 #include "sim/report/terminal.hpp"
 
@@ -35,7 +36,8 @@ int hand_over(char** arguments) {
 void add_trace_options(CLI::App& command, TraceOptions& options) {
   command
       .add_option("trace", options.paths,
-                  "A linkcast capture or a PyTorch profiler trace; several are one run's processes")
+                  "A linkcast capture, PyTorch profiler trace, Nsight Systems SQLite export or XPlane file; "
+                  "several, or a folder, are one run's processes")
       ->required();
   command
       .add_option_function<std::string>(
@@ -56,6 +58,7 @@ int run(int argc, char** argv) {
   TraceOptions traces;
   WhatIfOptions what_if;
   std::string system;
+  std::string output;
   bool json = false;
 
   CLI::App* analyze = app.add_subcommand("analyze", "Show where a recorded run's time went");
@@ -67,21 +70,23 @@ int run(int argc, char** argv) {
   what_if.add_to(*predict);
   predict->callback([&] { run_predict(traces, what_if.source(), what_if.what_ifs(), json); });
 
+  CLI::App* convert = app.add_subcommand("convert", "Write traces as one .lct file, or as a timeline for Perfetto");
+  convert->add_option("-o,--output", output, "The file to write: NAME.lct, or NAME.pftrace for a timeline")
+      ->type_name("OUT")
+      ->required();
+  add_trace_options(*convert, traces);
+  what_if.add_to(*convert);
+  convert->footer("--range and the what-if options apply to a timeline. Each --to adds a predicted run to it.");
+  convert->callback([&] {
+    run_convert(traces, what_if.source(), what_if.given() ? what_if.what_ifs() : std::vector<WhatIf>(), output);
+  });
+
   CLI::App* systems = app.add_subcommand("systems", "List the shipped machines, or show one");
   systems->add_option("name", system, "A shipped name or a YAML file");
   systems->callback([&] { run_systems(system, json); });
 
   for (CLI::App* command : {analyze, predict, systems}) command->add_flag("--json", json, "Print one JSON object");
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::Success& help) {
-    return app.exit(help);
-  } catch (const CLI::ParseError& error) {
-    const auto used = app.get_subcommands();
-    throw std::runtime_error(
-        fmt::format("{}; see linkcast {}--help", error.what(), used.empty() ? "" : used.front()->get_name() + " "));
-  }
-  if (!app.get_subcommands().empty()) return 0;
+  if (!parse_command_line(app, argc, argv) || !app.get_subcommands().empty()) return 0;
   fmt::print(stderr, "{}", app.help());
   return bad_input;
 }

@@ -8,7 +8,7 @@
 
 namespace linkcast {
 
-// The WHAT-IF options of `predict` and `validate`.
+// The WHAT-IF options of `predict`, `convert` and `validate`.
 struct WhatIfOptions {
   std::vector<std::string> to;
   std::optional<std::string> from;
@@ -29,6 +29,8 @@ struct WhatIfOptions {
         ->type_name("X");
     app.add_flag("--pinned", pinned, "Make pageable host buffers pinned");
   }
+
+  bool given() const { return !to.empty() || from || bandwidth_scale || pinned; }
 
   std::optional<System> source() const { return from ? std::optional(load_system(*from)) : std::nullopt; }
 

@@ -1,0 +1,69 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "sim/analysis/predict.hpp"
+#include "sim/analysis/summary.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/report/terminal.hpp"
+#include "sim/report/timeline.hpp"
+#include "traces/convert.hpp"
+#include "traces/load.hpp"
+
+namespace linkcast {
+namespace {
+
+// No format holds all that another does, so replacing an input could lose some of it.
+void check_is_no_input(const std::string& output, const std::vector<std::string>& files) {
+  for (const std::string& file : files) {
+    if (std::error_code missing; std::filesystem::equivalent(file, output, missing)) {
+      throw std::runtime_error(fmt::format("{}: the output is also an input; choose another output path", output));
+    }
+  }
+}
+
+Warnings convert_to_timeline(const TraceOptions& options, const std::optional<System>& from,
+                             const std::vector<WhatIf>& what_ifs, OutputFile& output) {
+  const auto [trace, window] = open_trace(options);
+  Warnings warnings = summarize(trace, window).warnings;
+  TimelineFile timeline(output, trace);
+  timeline.add_recorded(window);
+  for (const WhatIf& what_if : what_ifs) {
+    // A picture is as doubtful as the figure behind it, so it gets the same range and warnings.
+    const Prediction prediction = predict(trace, window, from, what_if);
+    warnings.insert(prediction.warnings.begin(), prediction.warnings.end());
+    timeline.add_predicted(simulate_run(trace, window, from, what_if), what_if, prediction);
+  }
+  timeline.finish();
+  return warnings;
+}
+
+}  // namespace
+
+void run_convert(const TraceOptions& options, const std::optional<System>& from, const std::vector<WhatIf>& what_ifs,
+                 const std::string& output) {
+  const std::string name = to_lower(output);
+  const bool timeline = name.ends_with(".pftrace");
+  if (!timeline && !name.ends_with(".lct")) {
+    throw std::runtime_error(fmt::format(
+        "{}: the ending names no format; use .lct for a trace, or .pftrace for a timeline for Perfetto", output));
+  }
+  if (!timeline && (options.range || !what_ifs.empty())) {
+    throw std::runtime_error(
+        fmt::format("{}: a .lct holds the whole recording as it was; leave out --range and the what-if options, or "
+                    "write a .pftrace",
+                    output));
+  }
+  // Folders are listed first, because the output's draft may lie in one.
+  const std::vector<std::string> files = trace_files(options.paths);
+  check_is_no_input(output, files);
+
+  OutputFile file(output);
+  const Warnings warnings =
+      timeline ? convert_to_timeline({files, options.range}, from, what_ifs, file) : convert_to_lct(files, file);
+  file.publish();
+  print_warnings(warnings);
+  print_result(fmt::format("Wrote {}{}\n", printable(output), timeline ? "; open it at https://ui.perfetto.dev" : ""));
+}
+
+}  // namespace linkcast

@@ -1,0 +1,90 @@
+#include "traces/convert.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "traces/lct_format.hpp"
+#include "traces/lct_writer.hpp"
+#include "traces/load.hpp"
+#include "traces/trace_builder.hpp"
+
+namespace linkcast {
+namespace {
+
+// Asks the builder, so that there is one rule for what is usable.
+bool is_usable_op(const Record& op) {
+  TraceBuilder builder;
+  builder.add(op);
+  return !std::move(builder).finish().ops.empty();
+}
+
+[[noreturn]] void refuse_without_work(const std::string& path, const Warnings& warnings) {
+  std::string_view remedy = "record a GPU program, in PyTorch with ProfilerActivity.CUDA";
+  if (warnings.contains(warning::bad_records)) {
+    remedy = "the records' times are missing or not numbers, so export it again";
+  }
+  if (warnings.contains(warning::cut_short)) {
+    remedy = "the file is cut short before the first, so copy or record it again";
+  }
+  throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", path, remedy));
+}
+
+// Passes records on as they are, bad ones included, so that whoever loads the result judges them alike.
+class Merger final : private RecordSink {
+ public:
+  explicit Merger(OutputFile& output) : writer_(output) {}
+
+  void append(const std::string& path) {
+    if (!path_.empty()) next_file();
+    path_ = path;
+    read_records(path, *this);
+  }
+
+  Warnings finish(const std::string& first_path) && {
+    if (!has_work_) refuse_without_work(first_path, warnings_);
+    writer_.finish();
+    return std::move(warnings_);
+  }
+
+ private:
+  void add(const Record& record) override {
+    if (record.name.size() > lct::max_name_bytes) {
+      throw TraceError(fmt::format("{}: a name is over the limit of {} MiB for .lct; use the trace as it is", path_,
+                                   lct::max_name_bytes >> 20));
+    }
+    if (const auto* warning = std::get_if<WarningRecord>(&record.body); warning != nullptr && warning->count > 0) {
+      warnings_[std::string(record.name)] += warning->count;
+    }
+    if (!has_work_ && std::holds_alternative<OpRecord>(record.body)) {
+      has_work_ = is_usable_op(record);
+      if (!has_work_) ++warnings_[std::string(warning::bad_records)];
+    }
+    // Ids repeat across files, and a reader from before Chunk.ends_file must keep the processes apart too.
+    const auto [process, is_new] = processes_.try_emplace(record.process, next_process_);
+    if (is_new) ++next_process_;
+    writer_.add({process->second, record.name, record.body});
+  }
+
+  void next_file() override {
+    processes_.clear();
+    writer_.next_file();
+  }
+
+  LctWriter writer_;
+  std::string path_;
+  std::map<std::uint32_t, std::uint32_t> processes_;  // new ids by those of this file
+  std::uint32_t next_process_ = 0;
+  Warnings warnings_;
+  bool has_work_ = false;
+};
+
+}  // namespace
+
+Warnings convert_to_lct(const std::vector<std::string>& files, OutputFile& output) {
+  Merger merger(output);
+  for (const std::string& file : files) merger.append(file);
+  return std::move(merger).finish(files.front());
+}
+
+}  // namespace linkcast
