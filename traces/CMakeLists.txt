@@ -4,7 +4,12 @@ add_library(linkcast_traces STATIC
   call_kind.cpp
   convert.cpp
   importers/json_splitter.cpp
+  importers/nsight.cpp
+  importers/nsight_devices.cpp
+  importers/nsight_export.cpp
+  importers/nsight_host.cpp
   importers/pytorch.cpp
+  importers/sqlite.cpp
   input_file.cpp
   lct_reader.cpp
   lct_writer.cpp
@@ -15,4 +20,4 @@ add_library(linkcast_traces STATIC
 target_include_directories(linkcast_traces SYSTEM PRIVATE ${PROJECT_BINARY_DIR})
 target_link_libraries(linkcast_traces
   PUBLIC fmt::fmt
-  PRIVATE Boost::headers protobuf::libprotobuf-lite simdjson::simdjson PkgConfig::zstd ZLIB::ZLIB)
+  PRIVATE Boost::headers protobuf::libprotobuf-lite simdjson::simdjson PkgConfig::zstd SQLite::SQLite3 ZLIB::ZLIB)

@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <set>
 
+#include "traces/importers/nsight.hpp"
 #include "traces/importers/pytorch.hpp"
+#include "traces/importers/sqlite.hpp"
 #include "traces/input_file.hpp"
 #include "traces/lct_format.hpp"
 #include "traces/lct_reader.hpp"
@@ -20,7 +22,6 @@ using namespace std::string_view_literals;
 
 std::string_view describe_foreign(std::string_view head) {
   constexpr std::pair<std::string_view, std::string_view> signatures[] = {
-      {"SQLite format 3", "an SQLite database, such as an Nsight Systems export, which linkcast does not read"},
       {"NVIDIA Tegra Profiler Report", "an Nsight Systems report, which linkcast does not read"},
       {"PK\x03\x04", "a zip archive, which must be unpacked first"},
       {"\xff\xfe", "UTF-16 text, which must be saved as UTF-8 first"},
@@ -67,6 +68,7 @@ void read_records(const std::string& path, RecordSink& sink) {
   if (first == std::string_view::npos) file.fail("the file is empty; record the trace again");
 
   if (head.starts_with(lct::signature)) return read_lct(file, sink);
+  if (head.starts_with(sqlite_signature)) return import_nsight(file, sink);
   if (head[first] == '{' || head[first] == '[') return import_pytorch(file, sink);
   file.fail(fmt::format("{}; give a linkcast capture (.lct) or a PyTorch profiler trace (.json, .json.gz)",
                         describe_foreign(head)));

@@ -10,6 +10,8 @@ std::string describe_warning(std::string_view name, std::uint64_t count) {
       {cut_short, "the end of the trace is missing: a process was killed or left through _exit, or the disk filled"},
       {dropped_records, "the profiler dropped records; their time is replayed as idle"},
       {bad_records, "records with a missing or impossible time or size were left out"},
+      {incomplete_records, "records lack their name, thread, GPU, stream or direction, so their order is a guess"},
+      {whole_graphs, "CUDA graphs count as one kernel each, copies and all; record with --cuda-graph-trace=node"},
       {unknown_records, "records from a later linkcast were left out; upgrade to use them"},
       {capture_failed, "tracing failed in a process, or another profiler took its records"},
       {clock_stepped, "the system clock was set during the capture, so times across that moment are wrong"},

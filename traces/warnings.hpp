@@ -15,6 +15,8 @@ namespace warning {
 inline constexpr std::string_view cut_short = "cut_short";
 inline constexpr std::string_view dropped_records = "dropped_records";
 inline constexpr std::string_view bad_records = "bad_records";
+inline constexpr std::string_view incomplete_records = "incomplete_records";
+inline constexpr std::string_view whole_graphs = "whole_graphs";
 inline constexpr std::string_view unknown_records = "unknown_records";
 inline constexpr std::string_view capture_failed = "capture_failed";
 inline constexpr std::string_view clock_stepped = "clock_stepped";
