@@ -1,6 +1,8 @@
 linkcast_protobuf(generated trace.proto)
+linkcast_protobuf(generated_xplane importers/xplane.proto)
 add_library(linkcast_traces STATIC
   ${generated}
+  ${generated_xplane}
   call_kind.cpp
   convert.cpp
   importers/json_splitter.cpp
@@ -10,6 +12,9 @@ add_library(linkcast_traces STATIC
   importers/nsight_host.cpp
   importers/pytorch.cpp
   importers/sqlite.cpp
+  importers/xplane.cpp
+  importers/xplane_file.cpp
+  importers/xplane_stats.cpp
   input_file.cpp
   lct_reader.cpp
   lct_writer.cpp

@@ -9,6 +9,7 @@
 #include "traces/importers/nsight.hpp"
 #include "traces/importers/pytorch.hpp"
 #include "traces/importers/sqlite.hpp"
+#include "traces/importers/xplane.hpp"
 #include "traces/input_file.hpp"
 #include "traces/lct_format.hpp"
 #include "traces/lct_reader.hpp"
@@ -69,6 +70,7 @@ void read_records(const std::string& path, RecordSink& sink) {
 
   if (head.starts_with(lct::signature)) return read_lct(file, sink);
   if (head.starts_with(sqlite_signature)) return import_nsight(file, sink);
+  if (is_xplane(head)) return import_xplane(file, sink);
   if (head[first] == '{' || head[first] == '[') return import_pytorch(file, sink);
   file.fail(fmt::format("{}; give a linkcast capture (.lct) or a PyTorch profiler trace (.json, .json.gz)",
                         describe_foreign(head)));

@@ -24,6 +24,7 @@ inline constexpr std::string_view files_apart = "files_apart";
 inline constexpr std::string_view work_without_call = "work_without_call";
 inline constexpr std::string_view launch_without_work = "launch_without_work";
 inline constexpr std::string_view copy_without_size = "copy_without_size";
+inline constexpr std::string_view host_memory_unknown = "host_memory_unknown";
 inline constexpr std::string_view host_memory_mapped = "host_memory_mapped";
 inline constexpr std::string_view gpu_under_mps = "gpu_under_mps";
 inline constexpr std::string_view gpu_under_mig = "gpu_under_mig";
