@@ -11,7 +11,7 @@ add_library(linkcast_graph STATIC
   graph/work_graph.cpp)
 target_link_libraries(linkcast_graph PUBLIC linkcast_traces PRIVATE Boost::headers)
 
-add_library(linkcast_engine STATIC engine/engine.cpp engine/machine.cpp engine/max_min.cpp)
+add_library(linkcast_engine STATIC engine/engine.cpp engine/max_min.cpp engine/sharing.cpp)
 target_link_libraries(linkcast_engine PUBLIC linkcast_graph)
 
 add_library(linkcast_analysis STATIC

@@ -4,6 +4,12 @@
 
 namespace linkcast {
 
+void count_warning(Warnings& warnings, std::string_view name, std::uint64_t count) {
+  if (count == 0) return;
+  const auto known = warnings.find(name);
+  (known == warnings.end() ? warnings[std::string(name)] : known->second) += count;
+}
+
 std::string describe_warning(std::string_view name, std::uint64_t count) {
   using namespace warning;
   static const std::map<std::string_view, std::string_view> explanations{
@@ -16,6 +22,10 @@ std::string describe_warning(std::string_view name, std::uint64_t count) {
       {capture_failed, "tracing failed in a process, or another profiler took its records"},
       {clock_stepped, "the system clock was set during the capture, so times across that moment are wrong"},
       {files_apart, "the files are read as one run, but do not overlap in time; give separate runs one at a time"},
+      {mended_text, "events with invalid text or JSON were mended; their names may differ from the program's"},
+      {reused_ids, "several calls share a correlation id; work is tied to the latest one before it"},
+      {work_before_launch, "device work seems to start before its launch, so the clocks differ; the lead is kept"},
+      {stream_overlap, "work starts before the work ahead of it in its stream has ended; the shared time counts once"},
       {work_without_call, "device work has no launching call in the trace; only its stream orders it"},
       {launch_without_work, "launches have no device record: they were captured into a graph, or their records lost"},
       {copy_without_size, "copies have no size and keep their recorded time"},

@@ -21,6 +21,10 @@ inline constexpr std::string_view unknown_records = "unknown_records";
 inline constexpr std::string_view capture_failed = "capture_failed";
 inline constexpr std::string_view clock_stepped = "clock_stepped";
 inline constexpr std::string_view files_apart = "files_apart";
+inline constexpr std::string_view mended_text = "mended_text";
+inline constexpr std::string_view reused_ids = "reused_ids";
+inline constexpr std::string_view work_before_launch = "work_before_launch";
+inline constexpr std::string_view stream_overlap = "stream_overlap";
 inline constexpr std::string_view work_without_call = "work_without_call";
 inline constexpr std::string_view launch_without_work = "launch_without_work";
 inline constexpr std::string_view copy_without_size = "copy_without_size";
@@ -37,6 +41,9 @@ inline constexpr std::string_view assumed_figures = "assumed_figures";
 inline constexpr std::string_view control_off = "control_off";
 
 }  // namespace warning
+
+// Adds to a warning's count; 0 adds no warning.
+void count_warning(Warnings& warnings, std::string_view name, std::uint64_t count = 1);
 
 // The warning and what it means for the result, on one line.
 std::string describe_warning(std::string_view name, std::uint64_t count);

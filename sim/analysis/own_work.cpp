@@ -1,60 +1,58 @@
 #include "sim/analysis/own_work.hpp"
 
-#include <algorithm>
-#include <cmath>
+#include <queue>
+
+#include "sim/engine/sharing.hpp"
+#include "sim/graph/rounding.hpp"
 
 namespace linkcast {
 namespace {
 
-struct Progress {
-  std::vector<double> work_ns;
-  std::vector<bool> ended_stalled;
-};
-
-Progress integrate_speeds(std::span<const Node> nodes, const Machine& machine, std::span<const Task> tasks) {
-  std::vector<Index> by_start;
-  for (Index node = 0; node < nodes.size(); ++node) {
-    if (tasks[node].kind != Task::Kind::delay) by_start.push_back(node);
-  }
-  std::ranges::stable_sort(by_start, {}, [&](Index node) { return nodes[node].recorded.start; });
-
-  Progress progress{std::vector<double>(nodes.size()), std::vector<bool>(nodes.size())};
-  std::vector<Index> running;
-  std::vector<const Task*> running_tasks;
-  Nanoseconds now{};
-  for (auto next = by_start.begin(); next != by_start.end() || !running.empty();) {
-    Nanoseconds until = next == by_start.end() ? Nanoseconds::max() : nodes[*next].recorded.start;
-    running_tasks.clear();
-    for (const Index node : running) {
-      until = std::min(until, nodes[node].recorded.end);
-      running_tasks.push_back(&tasks[node]);
+// Plays the recording through, and returns the ops that ended while they stood still.
+std::vector<Index> integrate_speeds(std::span<const Node> nodes, std::span<const Index> by_start,
+                                    const Machine& machine, std::span<Task> tasks) {
+  std::vector<Index> ended_stalled;
+  std::vector<bool> stood_still(tasks.size());  // in its latest stretch of time
+  Sharing sharing(machine, [&](Index op, Interval /*time*/, double speed) { stood_still[op] = speed < stalled_speed; });
+  using End = std::pair<Nanoseconds, Index>;
+  std::priority_queue<End, std::vector<End>, std::greater<>> ends;
+  const auto stop_until = [&](Nanoseconds time) {
+    for (; !ends.empty() && ends.top().first <= time; ends.pop()) {
+      const auto [end, op] = ends.top();
+      const Sharing::Running ran = sharing.stop(sharing.find(op, tasks[op]), end);
+      tasks[op].alone = rounded(std::chrono::duration<double, std::nano>(ran.done_by(end)));
+      if (stood_still[op]) ended_stalled.push_back(op);
     }
-    const std::vector<double> speeds = share_machine(machine, running_tasks);
-    for (std::size_t index = 0; index < running.size(); ++index) {
-      progress.work_ns[running[index]] += speeds[index] * static_cast<double>((until - now).count());
-      progress.ended_stalled[running[index]] = speeds[index] < stalled_speed;
-    }
-    now = until;
-    std::erase_if(running, [&](Index node) { return nodes[node].recorded.end <= now; });
-    if (next != by_start.end() && nodes[*next].recorded.start == now) running.push_back(*next++);
+  };
+  // Counted from the window's start, as in a replay.
+  const Nanoseconds origin = nodes.front().recorded.start;
+  for (const Index index : by_start) {
+    const Node& node = nodes[index];
+    if (tasks[node.op].kind == Task::Kind::delay) continue;
+    stop_until(node.recorded.start - origin);
+    sharing.start(node.op, tasks[node.op], node.recorded.start - origin);
+    ends.emplace(node.recorded.end - origin, node.op);
   }
-  return progress;
+  stop_until(Nanoseconds::max());
+  return ended_stalled;
 }
 
 }  // namespace
 
 void recover_own_work(const WorkGraph& graph, const Machine& machine, std::span<Task> tasks) {
   const std::span<const Node> nodes = graph.nodes();
-  Progress progress = integrate_speeds(nodes, machine, tasks);
-  if (std::ranges::find(progress.ended_stalled, true) != progress.ended_stalled.end()) {
-    for (Index node = 0; node < nodes.size(); ++node) {
-      if (progress.ended_stalled[node]) tasks[node].kind = Task::Kind::delay;
-    }
-    progress = integrate_speeds(nodes, machine, tasks);
-  }
+  std::vector<Index> by_start;
   for (Index node = 0; node < nodes.size(); ++node) {
-    const bool shares = tasks[node].kind != Task::Kind::delay;
-    tasks[node].alone = shares ? Nanoseconds(std::llround(progress.work_ns[node])) : nodes[node].recorded.length();
+    if (nodes[node].is_op()) by_start.push_back(node);
+  }
+  std::ranges::stable_sort(by_start, {}, [&](Index node) { return nodes[node].recorded.start; });
+
+  const std::vector<Index> found_room = integrate_speeds(nodes, by_start, machine, tasks);
+  for (const Index op : found_room) tasks[op].kind = Task::Kind::delay;
+  if (!found_room.empty()) integrate_speeds(nodes, by_start, machine, tasks);
+  for (const Index index : by_start) {
+    const Node& node = nodes[index];
+    if (tasks[node.op].kind == Task::Kind::delay) tasks[node.op].alone = node.recorded.length();
   }
 }
 

@@ -13,9 +13,44 @@ double inferred_share(const WorkGraph& graph) {
   const auto ordering = std::ranges::count_if(edges, [](const Edge& edge) {
     return edge.cause != Cause::host_order && edge.cause != Cause::call_cost && edge.cause != Cause::window_end;
   });
-  return ordering == 0
-             ? 0
-             : static_cast<double>(std::ranges::count_if(edges, &Edge::inferred)) / static_cast<double>(ordering);
+  const auto inferred = std::ranges::count_if(edges, [](const Edge& edge) { return edge.inferred; });
+  return ordering == 0 ? 0 : static_cast<double>(inferred) / static_cast<double>(ordering);
+}
+
+// What all predictions for one recording have in common.
+Prediction describe_recording(const Program& program, const RecordingSystem& source, const Replayer& replayer) {
+  const Summary summary = summarize(program.trace, program.window);
+  Prediction common{.measured = summary.span,
+                    .replayed = replayer.control(),
+                    .baseline = replayer.run(source.system, {}),
+                    .source = source.system,
+                    .source_stated = source.stated,
+                    .inferred_edge_share = inferred_share(replayer.built().graph),
+                    .warnings = summary.warnings};
+  count_warning(common.warnings, warning::unresolved_waits, replayer.built().unresolved_waits);
+  count_warning(common.warnings, warning::no_link_traffic,
+                summary.link_busy.h2d + summary.link_busy.d2h == Nanoseconds(0) ? 1 : 0);
+  count_warning(common.warnings, warning::control_off,
+                abs(common.replayed - common.measured) > control_tolerance * Duration(common.measured) ? 1 : 0);
+  return common;
+}
+
+std::vector<Prediction> predict_likely(const Program& program, const RecordingSystem& source,
+                                       std::span<const WhatIf> what_ifs) {
+  const Replayer replayer(program, source);
+  const Noise noise = measure_noise(program, source.system, replayer.built().graph);
+  std::vector<Prediction> predictions(what_ifs.size(), describe_recording(program, source, replayer));
+  for (std::size_t index = 0; index < predictions.size(); ++index) {
+    const WhatIf& what_if = what_ifs[index];
+    Prediction& prediction = predictions[index];
+    prediction.change = describe(what_if);
+    prediction.target = target_system(source.system, what_if);
+    prediction.scaled = what_if.bandwidth_scale != 1;
+    prediction.predicted = replayer.run(prediction.target, what_if);
+    vary_inputs(program, noise, replayer, what_if, prediction);
+    count_warning(prediction.warnings, warning::assumed_figures, prediction.assumptions.size());
+  }
+  return predictions;
 }
 
 }  // namespace
@@ -24,34 +59,31 @@ double Prediction::speedup() const {
   return predicted == baseline ? 1 : Duration(baseline) / Duration(std::max(predicted, Nanoseconds(1)));
 }
 
-Prediction predict(const Trace& trace, const Window& window, const std::optional<System>& from, const WhatIf& what_if) {
-  const Summary summary = summarize(trace, window);
+// The three stances' graphs are built in turn, so that only one is in memory at a time.
+std::vector<Prediction> predict_each(const Trace& trace, const Window& window, const std::optional<System>& from,
+                                     std::span<const WhatIf> what_ifs) {
   const Program program(trace, window);
   const RecordingSystem source = identify_recording_system(program, from);
-  const Replayer replayer(program, source);
+  std::vector<Prediction> predictions = predict_likely(program, source, what_ifs);
 
-  Prediction prediction{.measured = summary.span,
-                        .replayed = replayer.control(),
-                        .baseline = replayer.run(source.system, {}),
-                        .change = describe(what_if),
-                        .source = source.system,
-                        .source_stated = source.stated,
-                        .target = target_system(source.system, what_if),
-                        .scaled = what_if.bandwidth_scale != 1,
-                        .inferred_edge_share = inferred_share(replayer.built().graph),
-                        .warnings = summary.warnings};
-  prediction.predicted = replayer.run(prediction.target, what_if);
-  estimate_range(program, source, replayer, what_if, prediction);
-
-  const auto warn = [&](std::string_view name, std::uint64_t count) {
-    if (count > 0) prediction.warnings.emplace(name, count);
+  const auto leaning = [&](Stance stance) {
+    const Replayer replayer(program, source, stance);
+    std::vector<Nanoseconds> times(what_ifs.size());
+    std::ranges::transform(predictions, what_ifs, times.begin(), [&](const Prediction& likely, const WhatIf& what_if) {
+      return replayer.run(likely.target, what_if);
+    });
+    return times;
   };
-  warn(warning::unresolved_waits, replayer.built().unresolved_waits);
-  warn(warning::assumed_figures, prediction.assumptions.size());
-  warn(warning::no_link_traffic, summary.link_busy.h2d + summary.link_busy.d2h == Nanoseconds(0) ? 1 : 0);
-  warn(warning::control_off,
-       abs(prediction.replayed - prediction.measured) > control_tolerance * Duration(prediction.measured) ? 1 : 0);
-  return prediction;
+  const std::vector<Nanoseconds> loose = leaning(Stance::loose);
+  const std::vector<Nanoseconds> tight = leaning(Stance::tight);
+  for (std::size_t index = 0; index < predictions.size(); ++index) {
+    close_range(trace.profiler, loose[index], tight[index], predictions[index]);
+  }
+  return predictions;
+}
+
+Prediction predict(const Trace& trace, const Window& window, const std::optional<System>& from, const WhatIf& what_if) {
+  return predict_each(trace, window, from, {&what_if, 1}).front();
 }
 
 }  // namespace linkcast

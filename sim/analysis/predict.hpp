@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -40,5 +41,9 @@ struct Prediction {
 
 // `from` is the recording machine; without it, the closest shipped system stands in for what the trace does not show.
 Prediction predict(const Trace& trace, const Window& window, const std::optional<System>& from, const WhatIf& what_if);
+
+// The same for several what-ifs, which share the work on the recording.
+std::vector<Prediction> predict_each(const Trace& trace, const Window& window, const std::optional<System>& from,
+                                     std::span<const WhatIf> what_ifs);
 
 }  // namespace linkcast

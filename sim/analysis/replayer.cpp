@@ -1,50 +1,118 @@
 #include "sim/analysis/replayer.hpp"
 
-#include <map>
-
 #include "sim/analysis/own_work.hpp"
 #include "sim/analysis/summary.hpp"
 #include "sim/graph/occupancy.hpp"
+#include "sim/graph/rounding.hpp"
 #include "sim/graph/statistics.hpp"
 
 namespace linkcast {
-namespace {
 
-Nanoseconds rounded(Duration time) { return std::chrono::round<Nanoseconds>(time); }
+class Replayer::RecordedCosts final : public Costs {
+ public:
+  explicit RecordedCosts(const Replayer& replayer) : nodes_(replayer.built_.graph.nodes()), tasks_(replayer.tasks_) {}
 
-Nanoseconds length_of(const Timeline& timeline) { return timeline.back().end; }
+  Task task(Index node) const override { return tasks_[nodes_[node].op]; }
+  Nanoseconds turnaround(Index node) const override { return nodes_[node].turnaround; }
 
-}  // namespace
+ private:
+  std::span<const Node> nodes_;
+  std::span<const Task> tasks_;
+};
+
+class Replayer::ChangedCosts final : public Costs {
+ public:
+  ChangedCosts(const Replayer& replayer, const System& target, const WhatIf& what_if, const Leeway& leeway)
+      : replayer_(replayer),
+        trace_(replayer.trace_),
+        graph_(replayer.built_.graph),
+        copies_(trace_, replayer.source_.system, target, what_if),
+        leeway_(leeway),
+        pinned_(what_if.pinned) {}
+
+  Task task(Index index) const override {
+    const Node& node = graph_.nodes()[index];
+    Task task = replayer_.tasks_[node.op];
+    if (!node.on_link) {
+      task.alone = scaled(task.alone, leeway_.kernel_time);
+      return task;
+    }
+    const Op& op = trace_.ops[node.op];
+    if (const auto hiccup = replayer_.hiccups_.find(node.op); hiccup != replayer_.hiccups_.end()) {
+      task.alone = hiccup->second;
+    }
+    task.alone = rounded(copies_.time(op, task.alone) * leeway_.copy_time);
+    task.resource = replayer_.engine_of(op, copies_.stays_pageable(op));
+    task.demand = copies_.load(op).bytes_per_second;
+    return task;
+  }
+
+  Nanoseconds turnaround(Index node) const override {
+    const double kept = trace_.profiler == Profiler::unknown ? 1 : std::max(0.0, 1 - leeway_.profiler_cost);
+    return scaled(graph_.nodes()[node].turnaround, kept);
+  }
+
+  Nanoseconds lag(const Edge& edge) const override {
+    Nanoseconds lag = edge.lag - graph_.profiler_stall(edge) - scaled(edge.profiler_cost, leeway_.profiler_cost);
+    if (is_host_work(edge.cause)) lag = scaled(lag, leeway_.host_time);
+    if (const Node& to = graph_.nodes()[edge.to]; to.on_link) lag = lag_before_copy(edge, to, lag);
+    return std::max(lag, std::min(edge.lag, Nanoseconds(0)));
+  }
+
+  std::optional<Cause> lifted() const override { return pinned_ ? std::optional(Cause::staging) : std::nullopt; }
+
+ private:
+  Nanoseconds lag_before_copy(const Edge& edge, const Node& to, Nanoseconds lag) const {
+    const Op& copy = trace_.ops[to.op];
+    // A pageable copy starts only once its first buffer is staged.
+    if (pinned_ && edge.cause == Cause::launch && copy.memory == HostMemory::pageable) {
+      return std::min(edge.lag, rounded(replayer_.source_.system.host.launch_latency.value));
+    }
+    if (to.is_op() || edge.cause == Cause::queue_full) return lag;
+    const Duration call = std::min(lag, trace_.calls[copy.call].time.length());
+    return lag + rounded(copies_.call_time(copy, call) - call);
+  }
+
+  const Replayer& replayer_;
+  const Trace& trace_;
+  const WorkGraph& graph_;
+  CopyModel copies_;
+  Leeway leeway_;
+  bool pinned_;
+};
 
 Replayer::Replayer(const Program& program, const RecordingSystem& source, Stance stance)
-    : program_(program), source_(source), built_(build_work_graph(program, stance)) {
-  const Trace& trace = program.trace;
-  for (const Stream& stream : trace.streams) {
-    if (std::ranges::find(devices_, stream.device) == devices_.end()) devices_.push_back(stream.device);
+    : trace_(program.trace), source_(source), built_(build_work_graph(program, stance)), tasks_(trace_.ops.size()) {
+  std::map<std::uint32_t, Index> gpus;
+  for (const Stream& stream : trace_.streams) {
+    gpu_of_stream_.push_back(gpus.try_emplace(stream.device, gpus.size()).first->second);
   }
+  gpus_ = static_cast<Index>(gpus.size());
 
   const WhatIf unchanged;
-  const CopyModel copies(trace, source.system, source.system, unchanged);
+  const CopyModel copies(trace_, source.system, source.system, unchanged);
   for (const Node& node : built_.graph.nodes()) {
-    Task& task = recorded_.emplace_back();
-    if (node.op == none || !node.queued) continue;
-    const Op& op = trace.ops[node.op];
-    const Stream& stream = trace.streams[op.stream];
-    if (op.crosses_host_link()) {
-      task = {Task::Kind::transfer, {}, engine_of(op, copies.stays_pageable(op)), copies.load(op).bytes_per_second, 0,
-              node.turnaround};
-    } else if (const double share = gpu_share(trace, op); share > 0) {
-      task = {Task::Kind::kernel, {}, stream.device, share, stream.priority};
+    if (!node.is_op() || !node.queued) continue;
+    const Op& op = trace_.ops[node.op];
+    if (node.on_link) {
+      tasks_[node.op] = {.kind = Task::Kind::transfer,
+                         .resource = engine_of(op, copies.stays_pageable(op)),
+                         .demand = copies.load(op).bytes_per_second};
+    } else if (const double share = gpu_share(trace_, op); share > 0) {
+      tasks_[node.op] = {.kind = Task::Kind::kernel,
+                         .priority = static_cast<std::int16_t>(trace_.streams[op.stream].priority),
+                         .resource = gpu_of_stream_[op.stream],
+                         .demand = share};
     }
   }
-  recover_own_work(built_.graph, machine_for(source.system), recorded_);
-  remove_passing_noise();
+  recover_own_work(built_.graph, machine_for(source.system), tasks_);
+  find_passing_noise();
 }
 
 // Each GPU has its own link: a capacity per direction, and one for both together that is split as it was measured.
 Machine Replayer::machine_for(const System& system) const {
-  Machine machine;
-  for (std::size_t device = 0; device < devices_.size(); ++device) {
+  Machine machine{.gpus = gpus_};
+  for (Index gpu = 0; gpu < gpus_; ++gpu) {
     const auto both = static_cast<std::uint32_t>(machine.link_bytes_per_second.size());
     machine.link_bytes_per_second.push_back(0);
     for (const Direction direction : directions) {
@@ -65,78 +133,38 @@ Machine Replayer::machine_for(const System& system) const {
 }
 
 Index Replayer::engine_of(const Op& op, bool pageable) const {
-  const auto device = std::ranges::find(devices_, program_.trace.streams[op.stream].device) - devices_.begin();
-  return static_cast<Index>(4 * device + (op.copy == CopyKind::h2d ? 0 : 2) + (pageable ? 1 : 0));
+  return 4 * gpu_of_stream_[op.stream] + (op.copy == CopyKind::h2d ? 0 : 2) + (pageable ? 1 : 0);
 }
 
 // A copy far slower than others of its size met something passing, which another run would not meet there.
-void Replayer::remove_passing_noise() {
+void Replayer::find_passing_noise() {
   constexpr std::size_t fewest_peers = 8;
-  typical_ = recorded_;
   std::map<std::pair<Index, std::uint64_t>, std::vector<Index>> peers;  // by engine and size
-  for (Index node = 0; node < typical_.size(); ++node) {
-    if (typical_[node].kind != Task::Kind::transfer) continue;
-    peers[{typical_[node].resource, program_.trace.ops[built_.graph.nodes()[node].op].bytes}].push_back(node);
+  for (Index op = 0; op < tasks_.size(); ++op) {
+    if (tasks_[op].kind == Task::Kind::transfer) peers[{tasks_[op].resource, trace_.ops[op].bytes}].push_back(op);
   }
-  for (const auto& [key, nodes] : peers) {
-    if (nodes.size() < fewest_peers || key.second == 0) continue;
-    std::vector<Nanoseconds> times(nodes.size());
-    std::ranges::transform(nodes, times.begin(), [this](Index node) { return typical_[node].alone; });
+  for (const auto& [key, ops] : peers) {
+    if (ops.size() < fewest_peers || key.second == 0) continue;
+    std::vector<Nanoseconds> times(ops.size());
+    std::ranges::transform(ops, times.begin(), [this](Index op) { return tasks_[op].alone; });
     const Nanoseconds upper = quantile(times, 0.75);
     const Nanoseconds fence = upper + 3 * (upper - quantile(times, 0.25));  // Tukey's "far out"
-    for (const Index node : nodes) typical_[node].alone = std::min(typical_[node].alone, fence);
+    for (const Index op : ops) {
+      if (tasks_[op].alone > fence) hiccups_.emplace(op, fence);
+    }
   }
 }
 
 Nanoseconds Replayer::control() const {
-  return length_of(
-      simulate(built_.graph, recorded_, machine_for(source_.system), [](const Edge& edge) { return edge.lag; }));
+  return simulate(built_.graph, RecordedCosts(*this), machine_for(source_.system)).back().end;
 }
 
 Nanoseconds Replayer::run(const System& target, const WhatIf& what_if, const Leeway& leeway) const {
-  return length_of(timeline(target, what_if, leeway));
+  return timeline(target, what_if, leeway).back().end;
 }
 
 Timeline Replayer::timeline(const System& target, const WhatIf& what_if, const Leeway& leeway) const {
-  const Trace& trace = program_.trace;
-  const std::span<const Node> nodes = built_.graph.nodes();
-  const CopyModel copies(trace, source_.system, target, what_if);
-
-  std::vector<Task> tasks = typical_;
-  for (Index node = 0; node < nodes.size(); ++node) {
-    if (nodes[node].op == none) continue;
-    const Op& op = trace.ops[nodes[node].op];
-    Task& task = tasks[node];
-    if (!op.crosses_host_link()) {
-      task.alone = rounded(Duration(task.alone) * leeway.kernel_time);
-      continue;
-    }
-    task.alone = rounded(copies.time(op, task.alone) * leeway.copy_time);
-    task.resource = engine_of(op, copies.stays_pageable(op));
-    task.demand = copies.load(op).bytes_per_second;
-    if (trace.profiler != Profiler::unknown) {
-      task.turnaround = rounded(Duration(task.turnaround) * std::max(0.0, 1 - leeway.profiler_cost));
-    }
-  }
-
-  const Nanoseconds bare_launch = rounded(source_.system.host.launch_latency.value);
-  const auto lag_of = [&](const Edge& edge) -> std::optional<Nanoseconds> {
-    if (what_if.pinned && edge.cause == Cause::staging) return std::nullopt;
-    const Node& to = nodes[edge.to];
-    // A pageable copy starts only once its first buffer is staged.
-    if (what_if.pinned && edge.cause == Cause::launch && trace.ops[to.op].memory == HostMemory::pageable) {
-      return std::min(edge.lag, bare_launch);
-    }
-    Nanoseconds lag = edge.lag - edge.profiler_stall - rounded(Duration(edge.profiler_cost) * leeway.profiler_cost);
-    if (is_host_work(edge.cause)) lag = rounded(Duration(lag) * leeway.host_time);
-    if (to.issues != none && edge.cause != Cause::queue_full && trace.ops[to.issues].crosses_host_link()) {
-      const Op& copy = trace.ops[to.issues];
-      const Duration call = std::min(lag, trace.calls[copy.call].time.length());
-      lag += rounded(copies.call_time(copy, call) - call);
-    }
-    return std::max(lag, std::min(edge.lag, Nanoseconds(0)));
-  };
-  return simulate(built_.graph, tasks, machine_for(target), lag_of);
+  return simulate(built_.graph, ChangedCosts(*this, target, what_if, leeway), machine_for(target));
 }
 
 }  // namespace linkcast

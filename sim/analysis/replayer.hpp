@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "sim/analysis/recording_system.hpp"
 #include "sim/analysis/what_if.hpp"
 #include "sim/engine/engine.hpp"
@@ -29,16 +31,20 @@ class Replayer {
   const BuiltGraph& built() const { return built_; }
 
  private:
+  class RecordedCosts;
+  class ChangedCosts;
+
   Machine machine_for(const System& system) const;
   Index engine_of(const Op& op, bool pageable) const;
-  void remove_passing_noise();
+  void find_passing_noise();
 
-  const Program& program_;
+  const Trace& trace_;
   const RecordingSystem& source_;
   BuiltGraph built_;
-  std::vector<std::uint32_t> devices_;
-  std::vector<Task> recorded_;  // each op's own work on the recording machine
-  std::vector<Task> typical_;   // the same, less the hiccups of single copies
+  std::vector<Index> gpu_of_stream_;  // numbered from 0 without gaps
+  Index gpus_ = 0;
+  std::vector<Task> tasks_;               // by op: its own work on the recording machine
+  std::map<Index, Nanoseconds> hiccups_;  // copies that met something passing, and their own work without it
 };
 
 }  // namespace linkcast

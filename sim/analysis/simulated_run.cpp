@@ -14,12 +14,12 @@ SimulatedRun simulate_run(const Trace& trace, const Window& window, const std::o
   run.length = timeline.back().end;
 
   const WorkGraph& graph = replayer.built().graph;
-  for (Index node = 0; node < timeline.size(); ++node) {
-    if (const Index op = graph.nodes()[node].op; op != none) run.ops.push_back({op, timeline[node]});
-  }
   std::vector<Index> entry_of(timeline.size(), none);
-  for (const Edge& edge : graph.edges()) {
-    if (edge.cause == Cause::call_cost) entry_of[edge.to] = edge.from;
+  for (Index node = 0; node < timeline.size(); ++node) {
+    if (graph.nodes()[node].is_op()) run.ops.push_back({graph.nodes()[node].op, timeline[node]});
+    for (const Edge& edge : graph.edges_from(node)) {
+      if (edge.cause == Cause::call_cost) entry_of[edge.to] = node;
+    }
   }
   std::vector<Nanoseconds> free_from(trace.threads.size());
   for (Index index = 0; index < program.steps.size(); ++index) {

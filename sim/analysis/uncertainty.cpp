@@ -6,6 +6,7 @@
 #include <map>
 
 #include "sim/analysis/summary.hpp"
+#include "sim/graph/rounding.hpp"
 #include "sim/graph/statistics.hpp"
 
 namespace linkcast {
@@ -55,9 +56,9 @@ double wander(const Program& program, Select select) {
 double host_noise(const Trace& trace, const WorkGraph& graph) {
   Alike alike;
   for (const Edge& edge : graph.edges()) {
-    const Nanoseconds time = edge.lag - edge.profiler_cost - edge.profiler_stall;
+    const Nanoseconds time = edge.lag - edge.profiler_cost - graph.profiler_stall(edge);
     if (!is_host_work(edge.cause) || time <= Nanoseconds(0)) continue;
-    const Index op = graph.nodes()[edge.to].issues;
+    const Index op = graph.nodes()[edge.to].op;
     const auto magnitude = static_cast<std::uint64_t>(std::log10(time.count()));
     alike[{op == none ? none : trace.ops[op].name, static_cast<std::uint64_t>(edge.cause), magnitude}].push_back(time);
   }
@@ -80,18 +81,17 @@ double copy_noise(const Program& program, const System& source) {
                   wander(program, [](const Op& op) { return op.crosses_host_link(); }));
 }
 
+void add(Prediction& prediction, Uncertainty uncertainty, std::initializer_list<Nanoseconds> outcomes) {
+  uncertainty.below = std::max(Nanoseconds(0), prediction.predicted - std::min(outcomes));
+  uncertainty.above = std::max(Nanoseconds(0), std::max(outcomes) - prediction.predicted);
+  if (uncertainty.below + uncertainty.above > Nanoseconds(0))
+    prediction.uncertainties.push_back(std::move(uncertainty));
+}
+
 class RangeFinder {
  public:
   RangeFinder(const Replayer& replayer, const WhatIf& what_if, Prediction& prediction)
       : replayer_(replayer), what_if_(what_if), prediction_(prediction) {}
-
-  void add(Uncertainty uncertainty, std::initializer_list<Nanoseconds> outcomes) {
-    uncertainty.below = std::max(Nanoseconds(0), prediction_.predicted - std::min(outcomes));
-    uncertainty.above = std::max(Nanoseconds(0), std::max(outcomes) - prediction_.predicted);
-    if (uncertainty.below + uncertainty.above > Nanoseconds(0)) {
-      prediction_.uncertainties.push_back(std::move(uncertainty));
-    }
-  }
 
   void vary_leeway(Uncertainty uncertainty, double Leeway::*factor, double spread) {
     if (spread == 0) return;
@@ -99,7 +99,7 @@ class RangeFinder {
     Leeway more;
     less.*factor = std::max(0.0, 1 - spread);
     more.*factor = 1 + spread;
-    add(std::move(uncertainty),
+    add(prediction_, std::move(uncertainty),
         {replayer_.run(prediction_.target, what_if_, less), replayer_.run(prediction_.target, what_if_, more)});
   }
 
@@ -118,7 +118,8 @@ class RangeFinder {
     const Nanoseconds less = outcome(std::max(0.1, 1 - original.spread));
     const Nanoseconds more = outcome(1 + original.spread);
     const std::string name = fmt::format("{} of {}", what, varied.name);
-    add({"link_figure", fmt::format("the {} {}", to_string(original.origin), name),
+    add(prediction_,
+        {"link_figure", fmt::format("the {} {}", to_string(original.origin), name),
          original.origin == Origin::measured ? "calibrate again while the host is quiet"
                                              : "run linkcast calibrate on such a machine"},
         {less, more});
@@ -127,7 +128,7 @@ class RangeFinder {
     }
   }
 
-  void vary_figures(Direction direction) {
+  void vary_figures(Direction direction, bool has_pageable_copies) {
     const auto scale_bandwidth = [](Bandwidth value, double factor) {
       return Bandwidth{value.bytes_per_second * factor};
     };
@@ -138,6 +139,7 @@ class RangeFinder {
     vary_figure(
         named("latency"), [&](System & s) -> auto& { return s.host_link.pinned[direction].latency; },
         std::multiplies());
+    if (!has_pageable_copies) return;
     vary_figure(
         named("pageable bandwidth"), [&](System & s) -> auto& { return s.host.pageable[direction].bandwidth; },
         scale_bandwidth);
@@ -158,32 +160,47 @@ class RangeFinder {
 
 }  // namespace
 
-void estimate_range(const Program& program, const RecordingSystem& source, const Replayer& replayer,
-                    const WhatIf& what_if, Prediction& prediction) {
+Noise measure_noise(const Program& program, const System& source, const WorkGraph& graph) {
+  return {.copies = copy_noise(program, source),
+          .kernels = wander(program, [](const Op& op) { return op.kind == OpKind::kernel; }),
+          .host = host_noise(program.trace, graph)};
+}
+
+void vary_inputs(const Program& program, const Noise& noise, const Replayer& replayer, const WhatIf& what_if,
+                 Prediction& prediction) {
   RangeFinder finder(replayer, what_if, prediction);
   finder.vary_leeway({"copy_noise", "how the link's rate varies from run to run",
                       "calibrate and record on a quiet host, and give --from"},
-                     &Leeway::copy_time, copy_noise(program, source.system));
+                     &Leeway::copy_time, noise.copies);
   finder.vary_leeway({"kernel_noise", "how the kernels' speed varies", "record with the GPU warm and to itself"},
-                     &Leeway::kernel_time, wander(program, [](const Op& op) { return op.kind == OpKind::kernel; }));
+                     &Leeway::kernel_time, noise.kernels);
   finder.vary_leeway({"host_noise", "how the host's speed varies", "record with the CPU cores to itself"},
-                     &Leeway::host_time, host_noise(program.trace, replayer.built().graph));
+                     &Leeway::host_time, noise.host);
   finder.vary_leeway({"profiler_cost", "the profiler's own cost", "record a longer window with linkcast capture"},
                      &Leeway::profiler_cost, 1);
-  finder.add({"control", "the error of the control", "try a window with fewer threads and streams"},
-             {prediction.predicted + (prediction.measured - prediction.replayed)});
+  add(prediction, {"control", "the error of the control", "try a window with fewer threads and streams"},
+      {prediction.predicted + (prediction.measured - prediction.replayed)});
 
-  const auto leaning = [&](Stance stance) { return Replayer(program, source, stance).run(prediction.target, what_if); };
-  finder.add({"unknown_waits", "waits and host gaps that the trace does not explain",
-              program.trace.profiler == Profiler::linkcast ? "check the result with linkcast validate"
-                                                           : "record with linkcast capture"},
-             {leaning(Stance::loose), leaning(Stance::tight)});
-
-  // Otherwise one system is both ends of the ratio, and the errors of its figures cancel.
-  for (const Direction direction : directions) {
-    if (what_if.to || what_if.pinned) finder.vary_figures(direction);
-    finder.vary_both_ways(direction);
+  // A figure that no copy uses cannot matter, and each costs two replays.
+  PerDirection<bool> used;
+  PerDirection<bool> used_pageable;
+  for (const Index index : program.by_end) {
+    const Op& op = program.trace.ops[index];
+    used[direction_of(op)] |= op.crosses_host_link();
+    used_pageable[direction_of(op)] |= op.crosses_host_link() && op.memory == HostMemory::pageable;
   }
+  for (const Direction direction : directions) {
+    // Otherwise one system is both ends of the ratio, and the errors of its figures cancel.
+    if (used[direction] && (what_if.to || what_if.pinned)) finder.vary_figures(direction, used_pageable[direction]);
+    if (used.h2d && used.d2h) finder.vary_both_ways(direction);
+  }
+}
+
+void close_range(Profiler profiler, Nanoseconds loose, Nanoseconds tight, Prediction& prediction) {
+  add(prediction,
+      {"unknown_waits", "waits and host gaps that the trace does not explain",
+       profiler == Profiler::linkcast ? "check the result with linkcast validate" : "record with linkcast capture"},
+      {loose, tight});
 
   std::ranges::stable_sort(prediction.uncertainties, std::greater(),
                            [](const Uncertainty& u) { return u.below + u.above; });
@@ -193,8 +210,8 @@ void estimate_range(const Program& program, const RecordingSystem& source, const
     below = std::hypot(below, static_cast<double>(uncertainty.below.count()));
     above = std::hypot(above, static_cast<double>(uncertainty.above.count()));
   }
-  prediction.low = std::max(Nanoseconds(0), prediction.predicted - Nanoseconds(std::llround(below)));
-  prediction.high = prediction.predicted + Nanoseconds(std::llround(above));
+  prediction.low = std::max(Nanoseconds(0), prediction.predicted - rounded(Duration(below)));
+  prediction.high = prediction.predicted + rounded(Duration(above));
 }
 
 }  // namespace linkcast

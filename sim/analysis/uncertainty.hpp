@@ -5,9 +5,23 @@
 
 namespace linkcast {
 
-// Sets the prediction's uncertainties, range and assumptions. Each uncertain input is moved to both of its limits and
-// the run replayed; the inputs are independent, so their effects add in quadrature.
-void estimate_range(const Program& program, const RecordingSystem& source, const Replayer& replayer,
-                    const WhatIf& what_if, Prediction& prediction);
+// A prediction's range comes from moving each uncertain input to both of its limits and replaying the run. The inputs
+// are independent, so their effects add in quadrature.
+
+// How much each part of the machine varies from run to run, relative to its time.
+struct Noise {
+  double copies = 0;
+  double kernels = 0;
+  double host = 0;
+};
+
+Noise measure_noise(const Program& program, const System& source, const WorkGraph& graph);
+
+// Adds the prediction's assumptions, and the uncertainties that its own graph can show.
+void vary_inputs(const Program& program, const Noise& noise, const Replayer& replayer, const WhatIf& what_if,
+                 Prediction& prediction);
+
+// Adds the uncertainty of the graph itself, from the times under the other two stances, and sets the range.
+void close_range(Profiler profiler, Nanoseconds loose, Nanoseconds tight, Prediction& prediction);
 
 }  // namespace linkcast

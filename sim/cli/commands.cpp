@@ -32,12 +32,10 @@ void run_predict(const TraceOptions& options, const std::optional<System>& from,
                  bool json) {
   if (json && what_ifs.size() > 1) throw std::runtime_error("--json prints one prediction; give one --to");
   const OpenTrace open = open_trace(options);
-  std::vector<Prediction> predictions;
+  const std::vector<Prediction> predictions = predict_each(open.trace, open.window, from, what_ifs);
   Warnings warnings;
-  for (const WhatIf& what_if : what_ifs) {
-    const Prediction& prediction = predictions.emplace_back(predict(open.trace, open.window, from, what_if));
+  for (const Prediction& prediction : predictions)
     warnings.insert(prediction.warnings.begin(), prediction.warnings.end());
-  }
   print_warnings(warnings);
   print_result(json ? to_json_text(predictions.front()) : to_text(predictions));
 }

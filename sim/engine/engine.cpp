@@ -1,95 +1,91 @@
 #include "sim/engine/engine.hpp"
 
-#include <algorithm>
-#include <cassert>
-#include <cmath>
 #include <deque>
 #include <queue>
+
+#include "sim/graph/rounding.hpp"
 
 namespace linkcast {
 namespace {
 
 constexpr Nanoseconds never = Nanoseconds::max();
-// Far enough below every real time, and from overflow, to stand for "no constraint yet".
-constexpr Nanoseconds long_ago = Nanoseconds::min() / 2;
+constexpr Nanoseconds long_ago = -longest_time;
 
 class Simulation {
  public:
-  Simulation(const WorkGraph& graph, std::span<const Task> tasks, const Machine& machine, const LagOf& lag_of,
-             const ProgressObserver& observe)
+  Simulation(const WorkGraph& graph, const Costs& costs, const Machine& machine, const ProgressObserver& observe)
       : graph_(graph),
-        tasks_(tasks),
-        machine_(machine),
-        lag_of_(lag_of),
-        observe_(observe),
-        timeline_(tasks.size(), {long_ago, long_ago}),
-        unfinished_causes_(tasks.size()),
+        costs_(costs),
+        lifted_(costs.lifted()),
+        sharing_(machine, observe),
+        timeline_(graph.nodes().size(), {long_ago, long_ago}),
+        unfinished_causes_(graph.nodes().size()),
         engines_(machine.engines.size()) {
-    for (const Edge& edge : graph.edges()) unfinished_causes_[edge.to] += lag_of(edge) ? 1 : 0;
+    for (const Edge& edge : graph.edges()) unfinished_causes_[edge.to] += edge.cause == lifted_ ? 0 : 1;
   }
 
   Timeline run() && {
-    for (Index node = 0; node < tasks_.size(); ++node) {
+    for (Index node = 0; node < timeline_.size(); ++node) {
       if (unfinished_causes_[node] > 0) continue;
       timeline_[node].start = Nanoseconds(0);
       released_.push_back(node);
     }
     dispatch_released();
 
-    while (!events_.empty() || !running_.empty()) {
-      const auto first = std::ranges::min_element(running_, {}, &Running::ends);
+    while (true) {
+      const Sharing::End end = sharing_.next_end();
       // On a tie the end goes first, and frees what the other may need.
-      if (first != running_.end() && (events_.empty() || first->ends <= events_.top().time)) {
-        finish(first - running_.begin());
-      } else {
+      if (!events_.empty() && events_.top().time < end.time) {
         const Event event = events_.top();
         events_.pop();
-        advance_to(event.time);
-        event.starts ? start(event.node) : enqueue(event.node);
+        now_ = event.time;
+        event.starts ? start(event.job) : enqueue(event.job);
+      } else if (end.time != never) {
+        now_ = end.time;
+        finish(sharing_.stop(end.place, now_));
+      } else {
+        return std::move(timeline_);
       }
     }
-    return std::move(timeline_);
   }
 
  private:
+  struct Job {
+    Task task;
+    Index node = 0;
+  };
   struct Event {
     Nanoseconds time;
-    Index node;
+    Job job;
     bool starts;  // else it joins its engine's queue
 
-    bool operator>(const Event& other) const { return time != other.time ? time > other.time : node > other.node; }
-  };
-  struct Running {
-    Index node;
-    double work_left_ns;
-    double speed = 0;
-    Nanoseconds ends = never;
+    bool operator>(const Event& other) const {
+      return time != other.time ? time > other.time : job.node > other.job.node;
+    }
   };
   struct Engine {
-    std::deque<Index> waiting;
+    std::deque<Job> waiting;
     bool busy = false;
     Nanoseconds free_since = long_ago;
   };
 
-  // Until a node starts, its timeline entry holds the time at which it is ready.
-  void release_successors(Index node) {
+  // Until a node starts, its timeline entry holds the time at which it is ready. `engine` is the node's, if it has one.
+  void release_successors(Index node, Index engine = none) {
+    const Nanoseconds ended = timeline_[node].end;
     for (const Edge& edge : graph_.edges_from(node)) {
-      const std::optional<Nanoseconds> lag = lag_of_(edge);
-      if (!lag) continue;
+      if (edge.cause == lifted_) continue;
+      const Nanoseconds due = later(ended, costs_.lag(edge));
       Nanoseconds& ready = timeline_[edge.to].start;
-      const bool decides = timeline_[node].end + *lag >= ready;
-      if (decides) ready = timeline_[node].end + *lag;
+      ready = std::max(ready, due);
       if (--unfinished_causes_[edge.to] > 0) continue;
 
-      const Task& from = tasks_[node];
-      const Task& to = tasks_[edge.to];
-      const bool same_engine =
-          from.kind == Task::Kind::transfer && to.kind == from.kind && to.resource == from.resource;
-      if (decides && same_engine && graph_.nodes()[edge.to].continues == node) {
-        engines_[to.resource].waiting.push_front(edge.to);
-      } else {
-        released_.push_back(edge.to);
+      if (edge.continues && due == ready) {
+        if (const Task next = costs_.task(edge.to); next.kind == Task::Kind::transfer && next.resource == engine) {
+          engines_[engine].waiting.push_front({next, edge.to});
+          continue;
+        }
       }
+      released_.push_back(edge.to);
     }
   }
 
@@ -98,98 +94,65 @@ class Simulation {
     while (!released_.empty()) {
       const Index node = released_.back();
       released_.pop_back();
-      if (tasks_[node].kind == Task::Kind::delay) {
-        timeline_[node].end = timeline_[node].start + tasks_[node].alone;
+      const Task task = graph_.nodes()[node].is_op() ? costs_.task(node) : Task{};
+      if (task.kind == Task::Kind::delay) {
+        timeline_[node].end = later(timeline_[node].start, task.alone);
         release_successors(node);
       } else {
-        events_.push({std::max(timeline_[node].start, now_), node, tasks_[node].kind == Task::Kind::kernel});
+        events_.push({std::max(timeline_[node].start, now_), {task, node}, task.kind == Task::Kind::kernel});
       }
     }
   }
 
-  void enqueue(Index node) {
-    Engine& engine = engines_[tasks_[node].resource];
-    engine.waiting.push_back(node);
-    serve(engine);
+  void enqueue(const Job& job) {
+    Engine& engine = engines_[job.task.resource];
+    engine.busy ? engine.waiting.push_back(job) : serve(engine, job);
   }
 
-  void serve(Engine& engine) {
-    if (engine.busy || engine.waiting.empty()) return;
-    const Index node = engine.waiting.front();
-    engine.waiting.pop_front();
+  void serve(Engine& engine, const Job& job) {
     engine.busy = true;
-    events_.push({std::max({now_, timeline_[node].start, engine.free_since + tasks_[node].turnaround}), node, true});
+    const Nanoseconds time =
+        std::max({now_, timeline_[job.node].start, engine.free_since + costs_.turnaround(job.node)});
+    time == now_ ? start(job) : events_.push({time, job, true});
   }
 
-  void start(Index node) {
-    timeline_[node].start = now_;
-    running_.push_back({node, static_cast<double>(tasks_[node].alone.count())});
-    reshare();
+  void start(const Job& job) {
+    timeline_[job.node].start = now_;
+    sharing_.start(job.node, job.task, now_);
   }
 
-  void finish(std::ptrdiff_t position) {
-    assert(running_[position].ends != never);
-    advance_to(running_[position].ends);
-    const Index node = running_[position].node;
-    running_.erase(running_.begin() + position);
-    reshare();
-
-    timeline_[node].end = now_;
-    release_successors(node);
+  void finish(const Sharing::Running& ended) {
+    const Index engine_index = ended.task.kind == Task::Kind::transfer ? ended.task.resource : none;
+    timeline_[ended.node].end = now_;
+    release_successors(ended.node, engine_index);
     dispatch_released();
-    if (tasks_[node].kind == Task::Kind::transfer) {
-      Engine& engine = engines_[tasks_[node].resource];
-      engine.busy = false;
-      engine.free_since = now_;
-      serve(engine);
-    }
-  }
+    if (engine_index == none) return;
 
-  void advance_to(Nanoseconds time) {
-    for (Running& task : running_) {
-      task.work_left_ns -= task.speed * static_cast<double>((time - now_).count());
-      if (observe_ && time > now_) observe_(task.node, {now_, time}, task.speed);
-    }
-    now_ = time;
-  }
-
-  // An end moves only when its speed does, so rounding does not add up over a task that nothing disturbs.
-  void reshare() {
-    running_tasks_.clear();
-    for (const Running& task : running_) running_tasks_.push_back(&tasks_[task.node]);
-    const std::vector<double> speeds = share_machine(machine_, running_tasks_);
-    for (std::size_t index = 0; index < running_.size(); ++index) {
-      Running& task = running_[index];
-      if (speeds[index] == task.speed) continue;
-      task.speed = speeds[index];
-      task.ends = task.speed < stalled_speed
-                      ? never
-                      : now_ + Nanoseconds(std::llround(std::max(task.work_left_ns, 0.0) / task.speed));
-    }
+    Engine& engine = engines_[engine_index];
+    engine.busy = false;
+    engine.free_since = now_;
+    if (engine.waiting.empty()) return;
+    serve(engine, engine.waiting.front());
+    engine.waiting.pop_front();
   }
 
   const WorkGraph& graph_;
-  std::span<const Task> tasks_;
-  const Machine& machine_;
-  const LagOf& lag_of_;
-  const ProgressObserver& observe_;
+  const Costs& costs_;
+  std::optional<Cause> lifted_;
 
   Nanoseconds now_ = long_ago;
+  Sharing sharing_;
   Timeline timeline_;
   std::vector<std::uint32_t> unfinished_causes_;
   std::vector<Index> released_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
-  std::vector<Running> running_;  // in order of start
-  std::vector<const Task*> running_tasks_;
   std::vector<Engine> engines_;
 };
 
 }  // namespace
 
-Timeline simulate(const WorkGraph& graph, std::span<const Task> tasks, const Machine& machine, const LagOf& lag_of,
-                  const ProgressObserver& observe) {
-  assert(tasks.size() == graph.nodes().size());
-  return Simulation(graph, tasks, machine, lag_of, observe).run();
+Timeline simulate(const WorkGraph& graph, const Costs& costs, const Machine& machine, const ProgressObserver& observe) {
+  return Simulation(graph, costs, machine, observe).run();
 }
 
 }  // namespace linkcast

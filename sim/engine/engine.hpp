@@ -1,9 +1,8 @@
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "sim/engine/machine.hpp"
+#include "sim/engine/sharing.hpp"
 #include "sim/graph/work_graph.hpp"
 
 namespace linkcast {
@@ -11,18 +10,27 @@ namespace linkcast {
 // When each node ran, counted from the start of the window.
 using Timeline = std::vector<Interval>;
 
-// An edge's lag in this replay, or nothing if the edge does not apply.
-using LagOf = std::function<std::optional<Nanoseconds>(const Edge&)>;
+// What a work graph's nodes and edges cost in one replay. They are worked out when asked for, so that a replay holds no
+// second copy of the graph. By default the edges are as the graph has them.
+class Costs {
+ public:
+  virtual ~Costs() = default;
 
-// Told of each stretch of time in which a kernel or transfer ran at a constant speed.
-using ProgressObserver = std::function<void(Index node, Interval time, double speed)>;
+  // Asked only of ops.
+  virtual Task task(Index node) const = 0;
+  // What a transfer's engine needs between the previous transfer and this one.
+  virtual Nanoseconds turnaround(Index node) const = 0;
+  virtual Nanoseconds lag(const Edge& edge) const { return edge.lag; }
+  // Edges of this cause do not apply.
+  virtual std::optional<Cause> lifted() const { return std::nullopt; }
+};
 
-// Runs a work graph on a machine, one task per node. The same input always gives the same timeline.
+// Runs a work graph on a machine. The same input always gives the same timeline.
 //
 // A node is ready when the last of its causes has ended and that edge's lag has passed. A transfer then queues for its
 // engine, in order of readiness, except that an engine stays with a stream whose next copy is ready. Running kernels
-// and transfers advance at the speeds of share_machine, which change only when one starts or ends.
-Timeline simulate(const WorkGraph& graph, std::span<const Task> tasks, const Machine& machine, const LagOf& lag_of,
+// and transfers advance at the speeds that Sharing gives them.
+Timeline simulate(const WorkGraph& graph, const Costs& costs, const Machine& machine,
                   const ProgressObserver& observe = {});
 
 }  // namespace linkcast

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "traces/trace.hpp"
@@ -16,6 +15,7 @@ struct CopyEngine {
 struct Machine {
   std::vector<double> link_bytes_per_second;
   std::vector<CopyEngine> engines;
+  Index gpus = 1;
 };
 
 // What a node of the work graph asks of the machine.
@@ -27,20 +27,10 @@ struct Task {
   };
 
   Kind kind = Kind::delay;
-  Nanoseconds alone{};        // its time with the machine to itself
+  std::int16_t priority = 0;  // of a kernel; lower goes first
   Index resource = 0;         // the GPU or the copy engine
+  Nanoseconds alone{};        // its time with the machine to itself
   double demand = 0;          // a kernel's share of the GPU, or a transfer's bytes per second, when alone
-  std::int32_t priority = 0;  // of a kernel; lower goes first
-  Nanoseconds turnaround{};   // of a transfer: what its engine needs between the previous transfer and this one
 };
-
-// Below this speed a task stands still: it is what rounding leaves of a full GPU.
-inline constexpr double stalled_speed = 1e-9;
-
-// How fast each of the running kernels and transfers goes, from 0 to 1 of its speed alone. They come in order of start.
-//
-// Transfers share links max-min fairly. Kernels share as the GPU's block scheduler has them: by priority, then first
-// come first served, each taking what the ones before it leave.
-std::vector<double> share_machine(const Machine& machine, std::span<const Task* const> running);
 
 }  // namespace linkcast

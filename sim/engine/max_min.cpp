@@ -2,39 +2,40 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 namespace linkcast {
 
-std::vector<double> max_min_rates(std::span<const double> capacities, std::span<const Flow> flows, double tolerance) {
-  std::vector<double> rates(flows.size());
-  std::vector<double> room(capacities.begin(), capacities.end());
-  std::vector<std::size_t> rising(flows.size());
-  std::iota(rising.begin(), rising.end(), 0);
+MaxMinSolver::MaxMinSolver(std::span<const double> capacities, double tolerance) : tolerance_(tolerance) {
+  for (const double capacity : capacities) links_.push_back({capacity});
+}
 
-  while (!rising.empty()) {
-    std::vector<double> weight_on(capacities.size());
-    for (const std::size_t flow : rising) {
-      for (const std::uint32_t link : flows[flow].route) weight_on[link] += flows[flow].weight;
+void MaxMinSolver::solve(std::span<Flow> flows) {
+  rising_.clear();
+  for (Flow& flow : flows) {
+    rising_.push_back(&flow);
+    for (const std::uint32_t link : flow.route) links_[link].room = links_[link].capacity;
+  }
+  while (!rising_.empty()) {
+    for (const Flow* flow : rising_) {
+      for (const std::uint32_t link : flow->route) links_[link].weight += flow->weight;
     }
-    // The rate per unit of weight at which each flow would have to stop.
-    std::vector<double> limit(flows.size());
+    // Until a flow stops, its rate holds the rate per unit of weight at which it would have to.
     double level = std::numeric_limits<double>::infinity();
-    for (const std::size_t flow : rising) {
-      limit[flow] = flows[flow].demand / flows[flow].weight;
-      for (const std::uint32_t link : flows[flow].route) {
-        limit[flow] = std::min(limit[flow], room[link] / weight_on[link]);
-      }
-      level = std::min(level, limit[flow]);
+    for (Flow* flow : rising_) {
+      double limit = flow->demand / flow->weight;
+      for (const std::uint32_t link : flow->route) limit = std::min(limit, links_[link].room / links_[link].weight);
+      level = std::min(level, flow->rate = limit);
     }
-    std::erase_if(rising, [&](std::size_t flow) {
-      if (limit[flow] > level * (1 + tolerance)) return false;
-      rates[flow] = std::min(flows[flow].demand, limit[flow] * flows[flow].weight);
-      for (const std::uint32_t link : flows[flow].route) room[link] = std::max(0.0, room[link] - rates[flow]);
-      return true;
+    std::erase_if(rising_, [&](Flow* flow) {
+      const bool stops = !(flow->rate > level * (1 + tolerance_));
+      flow->rate = stops ? std::min(flow->demand, flow->rate * flow->weight) : 0;
+      for (const std::uint32_t link : flow->route) {
+        links_[link].room = std::max(0.0, links_[link].room - flow->rate);
+        links_[link].weight = 0;
+      }
+      return stops;
     });
   }
-  return rates;
 }
 
 }  // namespace linkcast

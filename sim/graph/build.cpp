@@ -16,26 +16,27 @@ namespace {
 // return, so that the time between them is an outcome of the replay.
 class Builder {
  public:
-  Builder(const Program& program, Stance stance)
-      : program_(program),
-        trace_(program.trace),
+  Builder(Draft& draft, Stance stance)
+      : program_(draft.program),
+        trace_(program_.trace),
         stance_(stance),
-        draft_(program),
+        draft_(draft),
         streams_(draft_, stance),
         queue_(draft_, streams_),
-        inferred_(infer_waits(program, stance)),
-        host_waits_(find_host_waits(program, stance)),
+        inferred_(infer_waits(program_, stance)),
+        host_waits_(find_host_waits(program_, stance)),
         threads_(trace_.threads.size()),
-        node_of_step_(program.steps.size()) {}
+        node_of_step_(program_.steps.size()) {}
 
-  BuiltGraph build() && {
+  // Returns the number of unresolved waits, and the last instant of each step.
+  std::pair<std::uint64_t, std::vector<Index>> build() && {
     for (Index index = 0; index < program_.steps.size(); ++index) {
       add_step(index);
       node_of_step_[index] = threads_[program_.steps[index].thread].node;
     }
     streams_.add_backlog_until(Nanoseconds::max());
     add_window_end();
-    return {settle_lags(std::move(draft_)), unresolved_waits_, std::move(node_of_step_)};
+    return {unresolved_waits_, std::move(node_of_step_)};
   }
 
  private:
@@ -49,7 +50,7 @@ class Builder {
   // Nested calls would take a thread back in time.
   Index advance(ThreadState& thread, Nanoseconds time, Cause cause, std::optional<Nanoseconds> lag = {}) {
     const Index node = draft_.add_instant(std::max(time, draft_.end_of(thread.node)));
-    draft_.links.push_back({thread.node, node, cause, false, lag});
+    draft_.link(thread.node, node, cause, false, lag);
     return thread.node = node;
   }
 
@@ -79,7 +80,7 @@ class Builder {
     ThreadState& thread = threads_[step.thread];
     const Index source = wait.released_by != none ? node_of_step_[wait.released_by] : add_item(wait, thread);
     const Index resumed = advance(thread, step.time.start, Cause::host_order, wait.own_work);
-    draft_.links.push_back({source, resumed, Cause::handoff, true});
+    draft_.link(source, resumed, Cause::handoff, true);
   }
 
   // The producer's time for an item runs from whichever came later: its previous item, or room in its queue.
@@ -88,7 +89,7 @@ class Builder {
     const Nanoseconds production = wait.item_ready - std::max(draft_.end_of(room), draft_.end_of(thread.producer));
     const Index item = draft_.add_instant(wait.item_ready);
     for (const Index cause : {room, thread.producer}) {
-      draft_.links.push_back({cause, item, Cause::handoff, true, production});
+      draft_.link(cause, item, Cause::handoff, true, production);
     }
     return thread.producer = item;
   }
@@ -102,17 +103,22 @@ class Builder {
     if (released_by != none) {
       advance(thread, step.time.start, Cause::host_order);
       advance(thread, step.time.end, Cause::call_cost, queue_.own_cost(step));
-      draft_.links.push_back({released_by, thread.node, Cause::queue_full, true});
+      draft_.link(released_by, thread.node, Cause::queue_full, true);
     } else {
       // An idle GPU starts the work before the call returns.
       const Nanoseconds started =
           step.op_count == 0 ? step.time.end : trace_.ops[program_.ops_of(step).front()].time.start;
       advance(thread, std::clamp(started, step.time.start, step.time.end), Cause::host_order);
       if (makes_room != none) {
-        draft_.links.push_back({makes_room, thread.node, Cause::queue_full, false, Nanoseconds(0)});
+        draft_.link(makes_room, thread.node, Cause::queue_full, false, Nanoseconds(0));
       }
     }
-    if (step.op_count > 0) draft_.nodes[thread.node].issues = program_.ops_of(step).front();
+    if (step.op_count > 0) {
+      Node& issue = draft_.nodes[thread.node];
+      issue.kind = Node::Kind::issue;
+      issue.op = program_.ops_of(step).front();
+      issue.on_link = trace_.ops[issue.op].crosses_host_link();
+    }
     return thread.node;
   }
 
@@ -131,7 +137,7 @@ class Builder {
     const Index entered = advance(thread, step.time.start, Cause::host_order);
     streams_.launch(step, entered);
     const Index returned = advance(thread, step.time.end, Cause::call_cost);
-    draft_.links.push_back({draft_.node_of_op[program_.ops_of(step).back()], returned, cause});
+    draft_.link(draft_.node_of_op[program_.ops_of(step).back()], returned, cause);
   }
 
   Streams::Frontier inferred_frontier(Index index) {
@@ -187,7 +193,7 @@ class Builder {
     advance(thread, step.time.start, Cause::host_order);
     const Index returned = advance(thread, step.time.end, Cause::call_cost, held.after_issue);
     for (const Streams::Pending& op : awaited) {
-      draft_.links.push_back({op.node, returned, Cause::host_sync, op.inferred, held.after_op});
+      draft_.link(op.node, returned, Cause::host_sync, op.inferred, held.after_op);
     }
     if (awaits_device(step) && has_one_context_) thread.device_synced = returned;
   }
@@ -221,9 +227,7 @@ class Builder {
 
   void add_window_end() {
     const Index end = draft_.add_instant(recorded_span(program_.window, trace_).end);
-    const auto link = [&](Index from, Nanoseconds lag) {
-      draft_.links.push_back({from, end, Cause::window_end, false, lag});
-    };
+    const auto link = [&](Index from, Nanoseconds lag) { draft_.link(from, end, Cause::window_end, false, lag); };
     const std::vector<bool> counts = threads_that_set_the_end();
 
     Index latest = Draft::origin;
@@ -244,7 +248,7 @@ class Builder {
   const Program& program_;
   const Trace& trace_;
   Stance stance_;
-  Draft draft_;
+  Draft& draft_;
   Streams streams_;
   LaunchQueue queue_;
   std::vector<InferredWait> inferred_;
@@ -257,6 +261,10 @@ class Builder {
 
 }  // namespace
 
-BuiltGraph build_work_graph(const Program& program, Stance stance) { return Builder(program, stance).build(); }
+BuiltGraph build_work_graph(const Program& program, Stance stance) {
+  Draft draft(program);
+  auto [unresolved_waits, node_of_step] = Builder(draft, stance).build();
+  return {settle_lags(std::move(draft)), unresolved_waits, std::move(node_of_step)};
+}
 
 }  // namespace linkcast

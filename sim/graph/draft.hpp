@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <optional>
 #include <vector>
 
@@ -10,15 +11,14 @@ namespace linkcast {
 
 // A work graph under construction: its nodes carry their recorded times, and most of its edges have no lag yet.
 struct Draft {
-  struct Link {
-    Index from = 0;
-    Index to = 0;
-    Cause cause = Cause::host_order;
-    bool inferred = false;
-    std::optional<Nanoseconds> lag;  // where it is known beforehand
-  };
+  static constexpr Index origin = 0;
+  static constexpr Nanoseconds unsettled = Nanoseconds::max();
 
   explicit Draft(const Program& source) : program(source), node_of_op(source.trace.ops.size(), none) {
+    // More than nearly any program needs. Pages that stay untouched cost nothing, while growing holds two copies.
+    nodes.reserve(2 * program.steps.size() + program.by_end.size() + 2);
+    sources.reserve(2 * nodes.capacity());
+    edges.reserve(2 * nodes.capacity());
     add_instant(program.window.host.start);
   }
 
@@ -27,13 +27,20 @@ struct Draft {
     return static_cast<Index>(nodes.size() - 1);
   }
   Index add_instant(Nanoseconds time) { return add_node({.recorded = {time, time}}); }
-  Nanoseconds end_of(Index node) const { return nodes[node].recorded.end; }
 
-  static constexpr Index origin = 0;
+  // A node gets its causes before the next node does. `lag` is given where it is known beforehand.
+  Edge& link(Index from, Index to, Cause cause, bool inferred = false, std::optional<Nanoseconds> lag = {}) {
+    assert(edges.empty() || edges.back().to <= to);
+    sources.push_back(from);
+    return edges.emplace_back(Edge{.lag = lag.value_or(unsettled), .to = to, .cause = cause, .inferred = inferred});
+  }
+
+  Nanoseconds end_of(Index node) const { return nodes[node].recorded.end; }
 
   const Program& program;
   std::vector<Node> nodes;
-  std::vector<Link> links;
+  std::vector<Index> sources;  // of each edge
+  std::vector<Edge> edges;
   std::vector<Index> node_of_op;
 };
 

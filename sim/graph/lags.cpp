@@ -1,16 +1,19 @@
 #include "sim/graph/lags.hpp"
 
+#include <array>
 #include <map>
 
 #include "sim/graph/busy_time.hpp"
 #include "sim/graph/occupancy.hpp"
+#include "sim/graph/rounding.hpp"
 #include "sim/graph/statistics.hpp"
 
 namespace linkcast {
 namespace {
 
 using namespace std::chrono_literals;
-using Links = std::span<const Draft::Link>;
+
+static_assert(reaction_time <= ShortTime::max(), "turnarounds and profiler costs are bounded by it");
 
 // For a kind of lag that the trace never shows. A copy and its sync take 6 to 7 us on H100, over three such lags.
 constexpr Nanoseconds usual_lag = 2us;
@@ -25,44 +28,52 @@ struct LaunchCost {
   double share;
 };
 
+// Nsight Systems' share is its time over a 7 us launch. XLA's profiler has not been measured; like PyTorch's, it traces
+// every API call.
 LaunchCost tracing_cost(Profiler profiler) {
-  return profiler == Profiler::pytorch ? LaunchCost{4700ns, 0.41} : LaunchCost{2000ns, 0.28};
+  switch (profiler) {
+    case Profiler::linkcast: return {2000ns, 0.28};
+    case Profiler::nsight_systems: return {3000ns, 0.30};
+    case Profiler::pytorch:
+    case Profiler::xplane: return {4700ns, 0.41};
+    case Profiler::unknown: break;
+  }
+  return {};
 }
 
-// For each op that starts as its copy engine or GPU comes free, the unbroken time for which others had held it.
-// Also sets the nodes' `queued` and `turnaround`.
-std::vector<std::optional<Interval>> find_resource_waits(Draft& draft) {
+// For each op that starts as its copy engine or GPU comes free, the unbroken time for which others had held it; for
+// other ops an empty hull. Also sets the nodes' `queued` and `turnaround`.
+std::vector<Interval> find_resource_waits(Draft& draft) {
   const Trace& trace = draft.program.trace;
-  std::vector<std::optional<Interval>> held(draft.nodes.size());
+  std::vector<Interval> held(trace.ops.size(), empty_hull);
+  const auto recorded = [&](Index op) { return draft.nodes[draft.node_of_op[op]].recorded; };
   const auto follow = [&](Index waiter, Index holder) {
-    const Interval time{held[holder] ? held[holder]->start : draft.nodes[holder].recorded.start,
-                        std::min(draft.end_of(holder), draft.nodes[waiter].recorded.start)};
-    held[waiter] = hull(held[waiter].value_or(time), time);
+    held[waiter] = hull(held[waiter], {held[holder] == empty_hull ? recorded(holder).start : held[holder].start,
+                                       std::min(recorded(holder).end, recorded(waiter).start)});
   };
   std::map<CopyQueue, Index> last_in_queue;
   std::vector<Index> recent_kernels;
   for (Index op = 0; op < trace.ops.size(); ++op) {
-    const Index index = draft.node_of_op[op];
-    if (index == none) continue;
-    Node& node = draft.nodes[index];
-    if (trace.ops[op].crosses_host_link()) {
-      const auto [last, is_first] = last_in_queue.try_emplace(copy_queue(trace, trace.ops[op]), index);
-      const Nanoseconds engine_free = draft.end_of(last->second);
+    if (draft.node_of_op[op] == none) continue;
+    Node& node = draft.nodes[draft.node_of_op[op]];
+    if (node.on_link) {
+      const auto [last, is_first] = last_in_queue.try_emplace(copy_queue(trace, trace.ops[op]), op);
+      const Nanoseconds engine_free = recorded(last->second).end;
       node.queued = is_first || engine_free < node.recorded.end;
       if (is_first || !node.queued) continue;
       node.recorded.start = std::max(node.recorded.start, engine_free);
-      node.turnaround = node.recorded.start - engine_free;
-      if (node.turnaround <= reaction_time) follow(index, last->second);
-      last->second = index;
+      node.turnaround = std::min(node.recorded.start - engine_free, reaction_time);
+      if (node.recorded.start - engine_free <= reaction_time) follow(op, last->second);
+      last->second = op;
     } else if (trace.ops[op].kind == OpKind::kernel) {
       std::erase_if(recent_kernels,
-                    [&](Index other) { return draft.end_of(other) < node.recorded.start - reaction_time; });
+                    [&](Index other) { return recorded(other).end < node.recorded.start - reaction_time; });
       for (const Index other : recent_kernels) {
-        const Op& rival = trace.ops[draft.nodes[other].op];
+        const Op& rival = trace.ops[other];
         if (rival.stream == trace.ops[op].stream || !holds_up(trace, rival, trace.ops[op])) continue;
-        if (draft.end_of(other) < node.recorded.end) follow(index, other);
+        if (recorded(other).end < node.recorded.end) follow(op, other);
       }
-      recent_kernels.push_back(index);
+      recent_kernels.push_back(op);
     }
   }
   return held;
@@ -78,111 +89,111 @@ BusyTime profiler_stalls(const Trace& trace) {
 
 class Settler {
  public:
-  explicit Settler(Draft& draft)
-      : draft_(draft), held_(find_resource_waits(draft)), stalls_(profiler_stalls(draft.program.trace)) {
-    std::ranges::stable_sort(draft.links, {}, &Draft::Link::to);
-  }
+  Settler(Draft& draft, const BusyTime& stalls) : draft_(draft), stalls_(stalls), held_up_(draft.nodes.size()) {}
 
-  std::vector<Edge> settle() {
-    std::map<Cause, std::vector<Nanoseconds>> observed;
-    std::vector<Nanoseconds> turnarounds;
-    for_each_node([&](Index node, Links links) {
-      if (const Draft::Link* last = deciding_link(links)) observed[last->cause].push_back(slack(*last));
-      if (is_copy(node) && held_[node]) turnarounds.push_back(draft_.nodes[node].turnaround);
+  void settle() {
+    const Nanoseconds typical_turnaround = find_held_up();
+    find_typical_lags();
+    for_each_node([&](Index node, std::span<Edge> causes) {
+      const Edge* last = deciding_edge(causes);
+      for (Edge& edge : causes) settle(edge, &edge == last);
+      ShortTime& turnaround = draft_.nodes[node].turnaround;
+      if (!held_up_[node]) turnaround = std::min<Nanoseconds>(turnaround, typical_turnaround);
     });
-    // The lower quartile: stalls and waits that went unexplained only ever lengthen a lag.
-    for (auto& [cause, lags] : observed) typical_[cause] = std::min(quantile(std::move(lags), 0.25), reaction_time);
-    const Nanoseconds typical_turnaround = median(std::move(turnarounds), usual_lag);
-
-    std::vector<Edge> edges;
-    edges.reserve(draft_.links.size());
-    for_each_node([&](Index node, Links links) {
-      const Draft::Link* last = deciding_link(links);
-      for (const Draft::Link& link : links) edges.push_back(settle(link, last));
-      Nanoseconds& turnaround = draft_.nodes[node].turnaround;
-      if (last != nullptr) turnaround = std::min(turnaround, typical_turnaround);
-    });
-    return edges;
   }
 
  private:
   template <class Visit>
   void for_each_node(Visit visit) const {
-    for (Links rest = draft_.links; !rest.empty();) {
+    for (std::span<Edge> rest = draft_.edges; !rest.empty();) {
       const Index node = rest.front().to;
       const std::size_t count =
-          std::ranges::find_if(rest, [&](const Draft::Link& link) { return link.to != node; }) - rest.begin();
+          std::ranges::find_if(rest, [&](const Edge& edge) { return edge.to != node; }) - rest.begin();
       visit(node, rest.first(count));
       rest = rest.subspan(count);
     }
   }
 
-  bool is_copy(Index node) const {
-    const Index op = draft_.nodes[node].op;
-    return op != none && draft_.program.trace.ops[op].crosses_host_link();
+  Index source_of(const Edge& edge) const { return draft_.sources[&edge - draft_.edges.data()]; }
+  Nanoseconds source_end(const Edge& edge) const { return draft_.end_of(source_of(edge)); }
+  Nanoseconds slack(const Edge& edge) const { return draft_.nodes[edge.to].recorded.start - source_end(edge); }
+
+  // Marks the ops that were ready but had to wait for a copy engine or the GPU. Returns the typical turnaround.
+  Nanoseconds find_held_up() {
+    const std::vector<Interval> held = find_resource_waits(draft_);
+    std::vector<ShortTime> turnarounds;
+    for_each_node([&](Index index, std::span<const Edge> causes) {
+      const Node& node = draft_.nodes[index];
+      if (!node.is_op() || held[node.op] == empty_hull) return;
+      Nanoseconds ready = Nanoseconds::min();
+      for (const Edge& edge : causes) ready = std::max(ready, source_end(edge));
+      held_up_[index] = held[node.op].start <= ready + reaction_time && held[node.op].end > ready;
+      if (node.on_link) turnarounds.push_back(node.turnaround);
+    });
+    return median<ShortTime>(std::move(turnarounds), usual_lag);
   }
 
-  Nanoseconds slack(const Draft::Link& link) const {
-    return draft_.nodes[link.to].recorded.start - draft_.end_of(link.from);
+  // The lower quartile: stalls and waits that went unexplained only ever lengthen a lag.
+  void find_typical_lags() {
+    std::array<std::vector<Nanoseconds>, std::tuple_size_v<decltype(typical_)>> observed;
+    for_each_node([&](Index /*node*/, std::span<const Edge> causes) {
+      if (const Edge* last = deciding_edge(causes)) observed[static_cast<int>(last->cause)].push_back(slack(*last));
+    });
+    std::ranges::transform(observed, typical_.begin(), [](std::vector<Nanoseconds>& lags) {
+      return std::min(quantile(std::move(lags), 0.25, usual_lag), reaction_time);
+    });
   }
 
-  Nanoseconds ready_time(Links links) const {
-    Nanoseconds ready = Nanoseconds::min();
-    for (const Draft::Link& link : links) ready = std::max(ready, draft_.end_of(link.from));
-    return ready;
-  }
-
-  // Null if the node was waiting for a copy engine or the GPU.
-  const Draft::Link* deciding_link(Links links) const {
-    const Nanoseconds ready = ready_time(links);
-    const std::optional<Interval>& held = held_[links.front().to];
-    if (held && held->start <= ready + reaction_time && held->end > ready) return nullptr;
-    const Draft::Link* last = nullptr;
-    for (const Draft::Link& link : links) {
-      if (!link.lag && (last == nullptr || draft_.end_of(link.from) > draft_.end_of(last->from))) last = &link;
+  // Null if the node was waiting for a copy engine or the GPU, or if all its lags are known.
+  const Edge* deciding_edge(std::span<const Edge> causes) const {
+    if (held_up_[causes.front().to]) return nullptr;
+    const Edge* last = nullptr;
+    for (const Edge& edge : causes) {
+      if (edge.lag == Draft::unsettled && (last == nullptr || source_end(edge) > source_end(*last))) last = &edge;
     }
     return last;
   }
 
-  Edge settle(const Draft::Link& link, const Draft::Link* last) const {
-    const auto typical = typical_.find(link.cause);
-    Nanoseconds lag = typical == typical_.end() ? usual_lag : typical->second;
-
-    if (&link == last) lag = slack(link);
-    lag = std::min(link.lag.value_or(lag), slack(link));
-    const Node& to = draft_.nodes[link.to];
+  void settle(Edge& edge, bool decides) const {
+    if (edge.lag == Draft::unsettled && !decides) edge.lag = typical_[static_cast<int>(edge.cause)];
+    edge.lag = std::min(edge.lag, slack(edge));
+    const Node& to = draft_.nodes[edge.to];
     const Nanoseconds stall =
-        to.op == none && lag > 0ns ? stalls_.during({to.recorded.start - lag, to.recorded.start}) : 0ns;
-    return {link.from, link.to, lag, profiler_cost(link, lag - stall), stall, link.cause, link.inferred};
+        !to.is_op() && edge.lag > 0ns ? stalls_.during({to.recorded.start - edge.lag, to.recorded.start}) : 0ns;
+    edge.stalled = stall > 0ns;
+    edge.profiler_cost = profiler_cost(edge, edge.lag - stall);
   }
 
   // The GPU writes a timestamp to the host on either side of an op, which takes longer the busier the link is.
-  Nanoseconds device_profiler_cost(const Draft::Link& link, Nanoseconds lag) const {
-    if (link.cause == Cause::launch || lag > reaction_time) return 0ns;
-    return std::max(
-        0ns, lag - (is_copy(link.from) && is_copy(link.to) && link.cause == Cause::stream_order ? 0ns : untraced_gap));
+  Nanoseconds device_profiler_cost(const Edge& edge, Nanoseconds lag) const {
+    if (edge.cause == Cause::launch || lag > reaction_time) return 0ns;
+    const bool back_to_back = edge.cause == Cause::stream_order && draft_.nodes[source_of(edge)].is_transfer() &&
+                              draft_.nodes[edge.to].is_transfer();
+    return std::max(0ns, lag - (back_to_back ? 0ns : untraced_gap));
   }
 
-  Nanoseconds profiler_cost(const Draft::Link& link, Nanoseconds lag) const {
-    const Node& to = draft_.nodes[link.to];
+  Nanoseconds profiler_cost(const Edge& edge, Nanoseconds lag) const {
+    const Node& to = draft_.nodes[edge.to];
     if (lag <= 0ns || draft_.program.trace.profiler == Profiler::unknown) return 0ns;
-    if (to.op != none) return device_profiler_cost(link, lag);
-    if (to.issues == none || link.cause != Cause::host_order) return 0ns;
-    const LaunchCost cost = tracing_cost(draft_.program.trace.profiler);
-    return std::min(cost.time, std::chrono::round<Nanoseconds>(lag * cost.share));
+    if (to.is_op()) return device_profiler_cost(edge, lag);
+    if (to.kind != Node::Kind::issue || edge.cause != Cause::host_order) return 0ns;
+    return std::min(launch_cost_.time, scaled(lag, launch_cost_.share));
   }
 
   Draft& draft_;
-  std::vector<std::optional<Interval>> held_;
-  BusyTime stalls_;
-  std::map<Cause, Nanoseconds> typical_;
+  const BusyTime& stalls_;
+  LaunchCost launch_cost_ = tracing_cost(draft_.program.trace.profiler);
+  std::vector<bool> held_up_;
+  std::array<Nanoseconds, static_cast<int>(Cause::window_end) + 1> typical_{};  // by cause
 };
 
 }  // namespace
 
 WorkGraph settle_lags(Draft draft) {
-  std::vector<Edge> edges = Settler(draft).settle();
-  return {std::move(draft.nodes), std::move(edges)};
+  BusyTime stalls = profiler_stalls(draft.program.trace);
+  Settler(draft, stalls).settle();
+  draft.node_of_op = std::vector<Index>();
+  return {std::move(draft.nodes), std::move(draft.sources), std::move(draft.edges), std::move(stalls)};
 }
 
 }  // namespace linkcast

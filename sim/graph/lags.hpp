@@ -4,7 +4,7 @@
 
 namespace linkcast {
 
-// Gives every link its lag, which is where waiting is told from work.
+// Gives every edge its lag, which is where waiting is told from work.
 //
 // Of a node's causes, the one that ended last is why it started when it did, and keeps its recorded distance. The
 // others had slack, which is no property of the program: they get the lag that is typical of their kind in this trace.

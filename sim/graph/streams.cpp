@@ -136,19 +136,17 @@ void Streams::add_backlog_until(Nanoseconds time) {
 void Streams::add_in_stream(Index op, Index issued) {
   const Index stream = trace_.ops[op].stream;
   State& state = streams_[stream];
-  const Index before = state.uninterrupted ? state.history.back() : none;
+  const Index continued = state.uninterrupted && trace_.ops[op].crosses_host_link() ? state.history.back() : none;
   Frontier causes = of_stream(stream);
   // Our own capture names every wait, so there a delay has some other reason.
   const bool waits_known = trace_.profiler == Profiler::linkcast && issued != Draft::origin;
   const bool held = std::ranges::any_of(causes, [](const Pending& cause) { return cause.host_function.has_value(); });
   if (!waits_known && !held) add_cause_by_timing(op, issued, causes);
 
-  state.frontier = add_op(op, issued, causes);
+  state.frontier = add_op(op, issued, causes, continued);
   state.changed_at = static_cast<Index>(draft_.nodes.size());
-  const Index node = state.history.back();
-  state.frontier.push_back({node});
+  state.frontier.push_back({state.history.back()});
   state.uninterrupted = true;
-  if (before != none && trace_.ops[op].crosses_host_link()) draft_.nodes[node].continues = before;
 }
 
 // A graph runs as one unit of its launching stream. Its nodes appear on streams of the driver's choosing, one per
@@ -221,7 +219,7 @@ void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes) cons
   }
 }
 
-Streams::Frontier Streams::add_op(Index op, Index issued, const Frontier& causes) {
+Streams::Frontier Streams::add_op(Index op, Index issued, const Frontier& causes, Index continued) {
   const Op& record = trace_.ops[op];
   Interval time = record.time;
   if (issued == Draft::origin) time.start = std::clamp(draft_.end_of(issued), time.start, time.end);
@@ -238,11 +236,12 @@ Streams::Frontier Streams::add_op(Index op, Index issued, const Frontier& causes
     }
     // A kernel may start in the tail of the one before it; the shared time counts once.
     time.start = std::clamp(draft_.end_of(cause.node), time.start, time.end);
-    draft_.links.push_back(
-        {cause.node, node, in_stream ? Cause::stream_order : Cause::event_wait, cause.inferred, held.after_op});
+    const Cause why = in_stream ? Cause::stream_order : Cause::event_wait;
+    draft_.link(cause.node, node, why, cause.inferred, held.after_op).continues = cause.node == continued;
   }
-  draft_.links.push_back({issued, node, Cause::launch, false, held.after_issue});
-  draft_.node_of_op[op] = draft_.add_node({.recorded = time, .op = op});
+  draft_.link(issued, node, Cause::launch, false, held.after_issue);
+  draft_.node_of_op[op] =
+      draft_.add_node({.recorded = time, .op = op, .kind = Node::Kind::op, .on_link = record.crosses_host_link()});
   streams_[record.stream].history.push_back(node);
   return overtaken;
 }

@@ -60,7 +60,7 @@ class Streams {
   void launch_graph(const Step& step, Index issued);
   Frontier causes_in_graph(Index graph_node, const std::map<Index, Frontier>& done) const;
   // Returns the causes that were still running when the op ended, and so were not its causes.
-  Frontier add_op(Index op, Index issued, const Frontier& causes);
+  Frontier add_op(Index op, Index issued, const Frontier& causes, Index continued = none);
   void add_cause_by_timing(Index op, Index issued, Frontier& causes) const;
   const Op& op_of(Index node) const { return trace_.ops[draft_.nodes[node].op]; }
 

@@ -9,35 +9,25 @@ using Rows =
     boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Edge, boost::no_property, Index, Index>;
 
 struct WorkGraph::Storage {
+  Storage(std::vector<Index>& sources, std::vector<Index>& targets, std::vector<Edge>& edges, Index nodes)
+      : rows(boost::construct_inplace_from_sources_and_targets, sources, targets, edges, nodes) {}
+
   Rows rows;
 };
 
-WorkGraph::WorkGraph(std::vector<Node> nodes, std::vector<Edge> edges) : nodes_(std::move(nodes)) {
-  std::vector<std::pair<Index, Index>> ends;
-  ends.reserve(edges.size());
-  for (const Edge& edge : edges) {
-    assert(edge.from < edge.to && edge.to < nodes_.size());
-    ends.emplace_back(edge.from, edge.to);
+WorkGraph::WorkGraph(std::vector<Node> nodes, std::vector<Index> sources, std::vector<Edge> edges, BusyTime stalls)
+    : nodes_(std::move(nodes)), stalls_(std::move(stalls)) {
+  std::vector<Index> targets(edges.size());
+  for (std::size_t edge = 0; edge < edges.size(); ++edge) {
+    assert(sources[edge] < edges[edge].to && edges[edge].to < nodes_.size());
+    targets[edge] = edges[edge].to;
   }
-  storage_.reset(new Storage{// NOLINT(modernize-make-unique): the graph has no move constructor to go through
-                             Rows(boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), edges.begin(),
-                                  static_cast<Index>(nodes_.size()))});
+  storage_ = std::make_unique<Storage>(sources, targets, edges, static_cast<Index>(nodes_.size()));
+  edges_ = storage_->rows.m_forward.m_edge_properties;
+  rows_ = storage_->rows.m_forward.m_rowstart;
 }
 
 WorkGraph::WorkGraph(WorkGraph&&) noexcept = default;
 WorkGraph::~WorkGraph() = default;
-
-// The rows keep their edges in one array, ordered by source.
-std::span<const Edge> WorkGraph::edges() const {
-  const Rows& rows = storage_->rows;
-  if (num_edges(rows) == 0) return {};
-  return {&rows[*boost::edges(rows).first], num_edges(rows)};
-}
-
-std::span<const Edge> WorkGraph::edges_from(Index node) const {
-  const Rows& rows = storage_->rows;
-  if (out_degree(node, rows) == 0) return {};
-  return {&rows[*out_edges(node, rows).first], out_degree(node, rows)};
-}
 
 }  // namespace linkcast

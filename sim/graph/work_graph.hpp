@@ -4,9 +4,15 @@
 #include <span>
 #include <vector>
 
+#include "sim/graph/busy_time.hpp"
 #include "traces/trace.hpp"
 
+// There are two nodes and four edges for each launch, so their sizes decide how long a trace fits in memory.
+
 namespace linkcast {
+
+// Up to 65 us.
+using ShortTime = std::chrono::duration<std::uint16_t, std::nano>;
 
 // Why one node follows another.
 enum class Cause : std::uint8_t {
@@ -24,44 +30,69 @@ enum class Cause : std::uint8_t {
 
 constexpr bool is_host_work(Cause cause) { return cause == Cause::host_order || cause == Cause::handoff; }
 
-// `to` starts no earlier than `lag` after `from` ends. Skewed clocks can make a lag negative.
+// `to` starts no earlier than `lag` after the edge's source ends. Skewed clocks can make a lag negative.
 struct Edge {
-  Index from = 0;
-  Index to = 0;
   Nanoseconds lag{};
-  Nanoseconds profiler_cost{};   // the part of the lag that tracing is estimated to have added
-  Nanoseconds profiler_stall{};  // and the part in which the profiler is known to have held the thread up
+  Index to = 0;
+  ShortTime profiler_cost{};  // the part of the lag that tracing is estimated to have added
   Cause cause = Cause::host_order;
-  bool inferred = false;
+  bool inferred : 1 = false;
+  bool continues : 1 = false;  // from a copy to the one that directly follows it in its stream
+  bool stalled : 1 = false;    // the profiler held the thread up during the lag
 };
+static_assert(sizeof(Edge) == 16);
 
 // A device op, or an instant on the host.
 struct Node {
+  enum class Kind : std::uint8_t {
+    instant,
+    issue,  // an instant at which a call hands `op` over, and any after it, without waiting for them
+    op,
+  };
+
   Interval recorded;
   Index op = none;
-  Index issues = none;       // of an instant: the first op that a call hands over then, without waiting for it
-  Index continues = none;    // of a copy: the copy that it follows directly in its stream
-  Nanoseconds turnaround{};  // of a copy: its recorded distance from the previous copy on its engine, less any waiting
-  bool queued = true;        // false if the recording shows it running where the model has no room for it
+  ShortTime turnaround{};  // of a copy: its recorded distance from the previous copy on its engine, less any waiting
+  Kind kind = Kind::instant;
+  bool on_link : 1 = false;  // `op` crosses the host link
+  bool queued : 1 = true;    // false if the recording shows it running where the model has no room for it
+
+  bool is_op() const { return kind == Kind::op; }
+  bool is_transfer() const { return is_op() && on_link; }
 };
+static_assert(sizeof(Node) == 24);
 
 // What must happen before what. Edges lead from lower to higher nodes, so there are no cycles.
 // The first node is the start of the window, and the last is its end.
 class WorkGraph {
  public:
-  WorkGraph(std::vector<Node> nodes, std::vector<Edge> edges);
+  // `sources` has an entry for each edge. `stalls` are the times in which the profiler held threads up.
+  WorkGraph(std::vector<Node> nodes, std::vector<Index> sources, std::vector<Edge> edges, BusyTime stalls = {});
   WorkGraph(WorkGraph&&) noexcept;
   ~WorkGraph();
 
   std::span<const Node> nodes() const { return nodes_; }
-  std::span<const Edge> edges() const;
-  std::span<const Edge> edges_from(Index node) const;
+  std::span<const Edge> edges() const { return edges_; }
+  std::span<const Edge> edges_from(Index node) const {
+    return edges_.subspan(rows_[node], rows_[node + 1] - rows_[node]);
+  }
+
+  // The part of the lag in which the profiler is known to have held the thread up.
+  Nanoseconds profiler_stall(const Edge& edge) const {
+    if (!edge.stalled) return {};
+    const Nanoseconds end = nodes_[edge.to].recorded.start;
+    return stalls_.during({end - edge.lag, end});
+  }
 
  private:
   struct Storage;
 
   std::vector<Node> nodes_;
+  BusyTime stalls_;
   std::unique_ptr<Storage> storage_;
+  // Views of the storage, which keep Boost.Graph out of this header and its calls out of the engine's inner loop.
+  std::span<const Edge> edges_;
+  std::span<const Index> rows_;
 };
 
 }  // namespace linkcast

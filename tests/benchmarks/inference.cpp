@@ -24,15 +24,18 @@ std::set<Wait> waits_of(const Trace& trace) {
   const BuiltGraph built = build_work_graph(program);
   const std::span<const Node> nodes = built.graph.nodes();
   std::set<Wait> waits;
-  for (const Edge& edge : built.graph.edges()) {
-    if (edge.cause == Cause::event_wait) waits.emplace(nodes[edge.from].op, nodes[edge.to].op);
-    if (edge.cause == Cause::host_sync) waits.emplace(nodes[edge.from].op, nodes[edge.to].recorded.start.count());
+  for (Index from = 0; from < nodes.size(); ++from) {
+    for (const Edge& edge : built.graph.edges_from(from)) {
+      if (edge.cause == Cause::event_wait) waits.emplace(nodes[from].op, nodes[edge.to].op);
+      if (edge.cause == Cause::host_sync) waits.emplace(nodes[from].op, nodes[edge.to].recorded.start.count());
+    }
   }
   return waits;
 }
 
 void strip(Trace& trace) {
   trace.profiler = Profiler::pytorch;
+  trace.blocking_known = false;
   for (Call& call : trace.calls) {
     call = {.time = call.time, .name = call.name, .thread = call.thread, .kind = call.kind};
   }

@@ -21,33 +21,42 @@ constexpr Index up = 0;
 constexpr Index down = 1;
 
 // Each direction carries 100 bytes a second, and both together `both_ways`.
-Machine duplex(double both_ways = 200) { return {{100, 100, both_ways}, {{.route = {0, 2}}, {.route = {1, 2}}}}; }
+Machine duplex(double both_ways = 200) { return {{100, 100, both_ways}, {{.route = {0, 2}}, {.route = {1, 2}}}, 2}; }
 
-Task delay(Nanoseconds time) { return {Task::Kind::delay, time}; }
-Task transfer(Index engine, Nanoseconds time, double rate = 100) { return {Task::Kind::transfer, time, engine, rate}; }
-Task kernel(Nanoseconds time, double share, std::int32_t priority = 0, Index gpu = 0) {
-  return {Task::Kind::kernel, time, gpu, share, priority};
+Task delay(Nanoseconds time) { return {.alone = time}; }
+Task transfer(Index engine, Nanoseconds time, double rate = 100) {
+  return {Task::Kind::transfer, 0, engine, time, rate};
+}
+Task kernel(Nanoseconds time, double share, std::int16_t priority = 0, Index gpu = 0) {
+  return {Task::Kind::kernel, priority, gpu, time, share};
 }
 
 // A work graph and its tasks, starting from an instant at time 0.
-struct Plan {
+struct Plan final : Costs {
   Index after(Index cause, const Task& task, Nanoseconds lag = 0s) {
-    const auto node = static_cast<Index>(nodes.size());
-    nodes.emplace_back();
     tasks.push_back(task);
-    edges.push_back({.from = cause, .to = node, .lag = lag});
-    return node;
+    turnarounds.emplace_back();
+    return link(cause, static_cast<Index>(tasks.size() - 1), lag).to;
   }
   Index at(Nanoseconds ready, const Task& task) { return after(0, task, ready); }
-
-  Timeline run(const Machine& machine = duplex(), const ProgressObserver& observe = {}) const {
-    const auto own_lag = [](const Edge& edge) { return edge.lag; };
-    return simulate(WorkGraph(nodes, edges), tasks, machine, own_lag, observe);
+  Edge& link(Index from, Index to, Nanoseconds lag) {
+    sources.push_back(from);
+    return edges.emplace_back(Edge{.lag = lag, .to = to});
   }
 
-  std::vector<Node> nodes{Node{}};
+  Timeline run(const Machine& machine = duplex(), const ProgressObserver& observe = {}) const {
+    return simulate({std::vector(tasks.size(), Node{.kind = Node::Kind::op}), sources, edges}, *this, machine, observe);
+  }
+
+  Task task(Index node) const override { return tasks[node]; }
+  Nanoseconds turnaround(Index node) const override { return turnarounds[node]; }
+  std::optional<Cause> lifted() const override { return without; }
+
   std::vector<Task> tasks{delay(0s)};
+  std::vector<Nanoseconds> turnarounds{0s};
+  std::vector<Index> sources;
   std::vector<Edge> edges;
+  std::optional<Cause> without;
 };
 
 TEST_CASE("a node starts after the last of its causes, lag included") {
@@ -55,16 +64,13 @@ TEST_CASE("a node starts after the last of its causes, lag included") {
   const Index early = plan.at(0s, kernel(2s, 0.1));
   const Index late = plan.at(0s, transfer(up, 5s));
   const Index joined = plan.after(late, delay(1s));
-  plan.edges.push_back({.from = early, .to = joined, .lag = 4s, .cause = Cause::staging});
+  plan.link(early, joined, 4s).cause = Cause::staging;
 
   CHECK(plan.run()[joined] == Interval{6s, 7s});
 
   SUBCASE("unless that edge does not apply") {
-    const auto without_staging = [](const Edge& edge) {
-      return edge.cause == Cause::staging ? std::nullopt : std::optional(edge.lag);
-    };
-    CHECK(simulate(WorkGraph(plan.nodes, plan.edges), plan.tasks, duplex(), without_staging)[joined] ==
-          Interval{5s, 6s});
+    plan.without = Cause::staging;
+    CHECK(plan.run()[joined] == Interval{5s, 6s});
   }
 }
 
@@ -87,7 +93,7 @@ TEST_CASE("an engine's turnaround shows only between copies that come back to ba
   plan.at(0s, transfer(up, 4s));
   const Index queued = plan.at(1s, transfer(up, 4s));
   const Index later = plan.at(20s, transfer(up, 4s));
-  for (Task& task : plan.tasks) task.turnaround = 1s;
+  plan.turnarounds.assign(plan.tasks.size(), 1s);
 
   CHECK(plan.run()[queued] == Interval{5s, 9s});
   CHECK(plan.run()[later] == Interval{20s, 24s});
@@ -100,11 +106,11 @@ TEST_CASE("an engine stays with a stream whose next copy is ready") {
   const Index next = plan.after(first, transfer(up, 4s));
   CHECK(plan.run()[rival] == Interval{4s, 6s});
 
-  plan.nodes[next].continues = first;
+  plan.edges.back().continues = true;
   CHECK(plan.run()[rival] == Interval{8s, 10s});
 
   SUBCASE("but does not wait for one that has yet to be issued") {
-    plan.edges.push_back({.from = 0, .to = next, .lag = 5s});
+    plan.link(0, next, 5s);
     CHECK(plan.run()[rival] == Interval{4s, 6s});
   }
 }
@@ -171,13 +177,13 @@ Plan random_plan(Dice& dice, const Machine& machine) {
     const Nanoseconds time = dice.below(8) * 1ms;
     const Index engine = dice.below(machine.engines.size());
     const double demand = dice.between(1, 10);
-    const auto priority = static_cast<std::int32_t>(dice.below(2));
+    const auto priority = static_cast<std::int16_t>(dice.below(2));
     const std::vector choices{delay(time), transfer(engine, time, 1e9 * demand), kernel(time, demand / 10, priority)};
     const Index cause = dice.below(node);
     plan.after(cause, choices[dice.below(choices.size())]);
-    if (dice.one_in(2)) plan.nodes[node].continues = cause;
-    if (dice.one_in(2)) plan.edges.push_back({.from = dice.below(node), .to = node, .lag = dice.below(3) * 1ms});
-    plan.tasks[node].turnaround = dice.below(2) * 1ms;
+    plan.edges.back().continues = dice.one_in(2);
+    if (dice.one_in(2)) plan.link(dice.below(node), node, dice.below(3) * 1ms);
+    plan.turnarounds[node] = dice.below(2) * 1ms;
   }
   return plan;
 }
@@ -186,7 +192,7 @@ Plan random_plan(Dice& dice, const Machine& machine) {
 struct Trial {
   explicit Trial(std::uint32_t seed) : dice(seed), machine(random_machine(dice)), plan(random_plan(dice, machine)) {
     timeline = plan.run(machine, [this](Index node, Interval time, double speed) {
-      speeds_from[time.start][node] = speed;
+      stretches.push_back({node, time, speed});
       work_ns[node] += speed * static_cast<double>(time.length().count());
     });
   }
@@ -195,7 +201,7 @@ struct Trial {
   Machine machine;
   Plan plan;
   Timeline timeline;
-  std::map<Nanoseconds, std::map<Index, double>> speeds_from;
+  std::vector<std::tuple<Index, Interval, double>> stretches;
   std::map<Index, double> work_ns;
 };
 
@@ -214,8 +220,9 @@ TEST_CASE("the same plan always gives the same timeline") {
 
 TEST_CASE("nothing starts before its causes") {
   for_random_trials([](Trial& trial) {
-    for (const Edge& edge : trial.plan.edges) {
-      REQUIRE(trial.timeline[edge.to].start >= trial.timeline[edge.from].end + edge.lag);
+    for (std::size_t index = 0; index < trial.plan.edges.size(); ++index) {
+      const Edge& edge = trial.plan.edges[index];
+      REQUIRE(trial.timeline[edge.to].start >= trial.timeline[trial.plan.sources[index]].end + edge.lag);
     }
   });
 }
@@ -232,11 +239,13 @@ TEST_CASE("every byte is moved and all work is done, to the nanosecond") {
 
 TEST_CASE("no link or GPU runs over capacity, and an engine moves one transfer at a time") {
   for_random_trials([](Trial& trial) {
-    for (const auto& [start, speeds] : trial.speeds_from) {
+    for (const auto& stretch : trial.stretches) {
+      const Nanoseconds now = std::get<Interval>(stretch).start;
       std::map<Index, double> link_use;
       std::map<Index, int> transfers;
       double gpu_use = 0;
-      for (const auto& [node, speed] : speeds) {
+      for (const auto& [node, time, speed] : trial.stretches) {
+        if (time.start > now || time.end <= now) continue;
         const Task& task = trial.plan.tasks[node];
         if (task.kind == Task::Kind::kernel) {
           gpu_use += speed * task.demand;

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <array>
 #include <limits>
 
@@ -16,8 +17,14 @@ constexpr std::array<std::uint32_t, 1> second{1};
 constexpr std::array<std::uint32_t, 2> both{0, 1};
 
 // Every case divides evenly, so rates can be compared exactly.
-Numbers rates(const Numbers& capacities, const std::vector<Flow>& flows) {
-  return max_min_rates(capacities, flows, 1e-9);
+Numbers rates(const Numbers& capacities, std::vector<Flow> flows) {
+  MaxMinSolver solver(capacities, 1e-9);
+  // The second solution must owe nothing to the first.
+  solver.solve(std::span(flows).first(flows.size() / 2));
+  solver.solve(flows);
+  Numbers found(flows.size());
+  std::ranges::transform(flows, found.begin(), &Flow::rate);
+  return found;
 }
 
 TEST_CASE("flows split a full link by weight") {
