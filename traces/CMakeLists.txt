@@ -10,6 +10,7 @@ add_library(linkcast_traces STATIC
   importers/nsight_devices.cpp
   importers/nsight_export.cpp
   importers/nsight_host.cpp
+  importers/json_text.cpp
   importers/pytorch.cpp
   importers/sqlite.cpp
   importers/xplane.cpp
@@ -18,6 +19,7 @@ add_library(linkcast_traces STATIC
   input_file.cpp
   lct_reader.cpp
   lct_writer.cpp
+  linking.cpp
   load.cpp
   output_file.cpp
   trace_builder.cpp

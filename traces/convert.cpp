@@ -12,24 +12,6 @@
 namespace linkcast {
 namespace {
 
-// Asks the builder, so that there is one rule for what is usable.
-bool is_usable_op(const Record& op) {
-  TraceBuilder builder;
-  builder.add(op);
-  return !std::move(builder).finish().ops.empty();
-}
-
-[[noreturn]] void refuse_without_work(const std::string& path, const Warnings& warnings) {
-  std::string_view remedy = "record a GPU program, in PyTorch with ProfilerActivity.CUDA";
-  if (warnings.contains(warning::bad_records)) {
-    remedy = "the records' times are missing or not numbers, so export it again";
-  }
-  if (warnings.contains(warning::cut_short)) {
-    remedy = "the file is cut short before the first, so copy or record it again";
-  }
-  throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", path, remedy));
-}
-
 // Passes records on as they are, bad ones included, so that whoever loads the result judges them alike.
 class Merger final : private RecordSink {
  public:
@@ -53,12 +35,13 @@ class Merger final : private RecordSink {
       throw TraceError(fmt::format("{}: a name is over the limit of {} MiB for .lct; use the trace as it is", path_,
                                    lct::max_name_bytes >> 20));
     }
-    if (const auto* warning = std::get_if<WarningRecord>(&record.body); warning != nullptr && warning->count > 0) {
-      warnings_[std::string(record.name)] += warning->count;
+    if (const auto* warning = std::get_if<WarningRecord>(&record.body)) {
+      count_warning(warnings_, record.name, warning->count);
     }
-    if (!has_work_ && std::holds_alternative<OpRecord>(record.body)) {
-      has_work_ = is_usable_op(record);
-      if (!has_work_) ++warnings_[std::string(warning::bad_records)];
+    if (const auto* op = std::get_if<OpRecord>(&record.body)) {
+      const bool usable = TraceBuilder::is_usable(*op);
+      has_work_ |= usable;
+      if (!usable) count_warning(warnings_, warning::bad_records);
     }
     // Ids repeat across files, and a reader from before Chunk.ends_file must keep the processes apart too.
     const auto [process, is_new] = processes_.try_emplace(record.process, next_process_);

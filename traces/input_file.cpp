@@ -41,7 +41,9 @@ class InputFile::Source {
 
   // Fills `out` unless the file ends.
   std::size_t read(char* out, std::size_t size) {
+    if (ended_) return 0;
     const std::size_t done = zstd_ ? read_zstd(out, size) : read_plain(out, size);
+    ended_ = done < size;
     delivered_ += done;
     // A pipe has no offset, but gzip alone expands only so far.
     const z_off_t on_disk = gzoffset(file_.get());
@@ -93,6 +95,7 @@ class InputFile::Source {
   std::string ahead_ = std::string(ZSTD_DStreamInSize(), '\0');
   ZSTD_inBuffer input_{};  // what is left of ahead_
   std::uint64_t delivered_ = 0;
+  bool ended_ = false;
 };
 
 InputFile::InputFile(std::string path) : path_(std::move(path)), source_(std::make_unique<Source>(*this)) {}

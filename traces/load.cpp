@@ -83,16 +83,16 @@ Trace load_trace(const std::vector<std::string>& paths) {
     builder.next_file();
   }
   Trace trace = std::move(builder).finish();
-  if (!trace.ops.empty()) return trace;
+  if (trace.ops.empty()) refuse_without_work(paths.front(), trace.warnings);
+  return trace;
+}
 
-  std::string_view remedy = "record a GPU program, in PyTorch with ProfilerActivity.CUDA";
-  if (trace.warnings.contains(warning::bad_records)) {
-    remedy = "the records' times are missing or not numbers, so export it again";
-  }
-  if (trace.warnings.contains(warning::cut_short)) {
+void refuse_without_work(const std::string& path, const Warnings& warnings) {
+  std::string_view remedy = "record a GPU program with CUDA tracing on, in PyTorch with ProfilerActivity.CUDA";
+  if (warnings.contains(warning::bad_records)) remedy = "the records are damaged or have no times, so export it again";
+  if (warnings.contains(warning::cut_short))
     remedy = "the file is cut short before the first, so copy or record it again";
-  }
-  throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", paths.front(), remedy));
+  throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", path, remedy));
 }
 
 }  // namespace linkcast

@@ -17,4 +17,7 @@ std::vector<std::string> trace_files(const std::vector<std::string>& paths);
 // One file of any format.
 void read_records(const std::string& path, RecordSink& sink);
 
+// Throws the TraceError for a trace with no device work, naming the likely cause.
+[[noreturn]] void refuse_without_work(const std::string& path, const Warnings& warnings);
+
 }  // namespace linkcast

@@ -1,4 +1,5 @@
 #include <zlib.h>
+#include <zstd.h>
 
 #include "tests/traces/fixtures.hpp"
 
@@ -45,6 +46,12 @@ std::string gzipped(std::string_view text) {
   gzfwrite(text.data(), 1, text.size(), file);
   gzclose(file);
   return folder.read("gz");
+}
+
+std::string zstd_packed(std::string_view text) {
+  std::string frame(ZSTD_compressBound(text.size()), '\0');
+  frame.resize(ZSTD_compress(frame.data(), frame.size(), text.data(), text.size(), 1));
+  return frame;
 }
 
 std::string event(const std::string& category, const std::string& name, const std::string& start = "10",
@@ -146,7 +153,7 @@ TEST_CASE("a PyTorch trace is the same however it is saved") {
   CHECK(outline(load_bytes(replaced(replaced(current_form, ", ", " ,\r\n\t"), "\": ", "\" :\n  "))) == expected);
 }
 
-TEST_CASE("events that straddle or exceed the parser's 1 MiB window are read once") {
+TEST_CASE("events that straddle or exceed the parser's window are read once") {
   constexpr std::size_t count = 4000;
   const auto name_bytes = [](std::size_t index) { return index == count / 2 ? 3 << 19 : index % 1500; };
   std::string json = R"({"traceEvents": [)";
@@ -177,6 +184,14 @@ TEST_CASE("a PyTorch trace cut at any byte gives its whole events and a warning,
   }
 }
 
+TEST_CASE("zstd data is read across frames, is cut short if it ends early, and is refused if damaged") {
+  const std::size_t half = current_form.find("cudaEventRecord");
+  const std::string packed = zstd_packed(current_form.substr(0, half)) + zstd_packed(current_form.substr(half));
+  CHECK(outline(load_bytes(packed)) == outline(load_bytes(current_form)));
+  CHECK(load_bytes(packed.substr(0, packed.size() - 30)).warnings.contains("cut_short"));
+  CHECK(refusal(packed + "trailing bytes") == Contains("zstd data is damaged"));
+}
+
 TEST_CASE("gzip data that ends early is cut short, and gzip data that fails its checksum is refused") {
   std::string packed = gzipped(current_form);
   CHECK(load_bytes(packed.substr(0, packed.size() - 30)).warnings.contains("cut_short"));
@@ -184,10 +199,38 @@ TEST_CASE("gzip data that ends early is cut short, and gzip data that fails its 
   CHECK(refusal(packed) == Contains("gzip data is damaged"));
 }
 
-TEST_CASE("a name that is not UTF-8 does not lose its event") {
-  const Trace trace = load_bytes(replaced(current_form, "gemm", "gemm\xff\xfe"));
-  REQUIRE(trace.ops.size() == 2);
-  CHECK(trace.names[trace.ops[1].name].starts_with("gemm"));
+TEST_CASE("whatever a name holds, its event and those around it are kept") {
+  const std::pair<std::string, std::string> written_and_read[] = {{"ge\xff\xfemm", "gemm"},
+                                                                  {R"(C:\data\x41\u12)", R"(C:\data\x41\u12)"},
+                                                                  {R"(\udc80 \ud83d\ude00\u00e9)", R"(\udc80 😀é)"},
+                                                                  {"two\nlines\x01", "two lines "},
+                                                                  {R"(say "hi" twice)", R"(say "hi" twice)"},
+                                                                  {R"(5" disk {)", R"(5" disk {)"}};
+  for (const auto& name : written_and_read) {
+    CAPTURE(name.first);
+    const Trace trace = load_bytes(replaced(current_form, "gemm", name.first));
+    CHECK(outline(trace) == replaced(outline(load_bytes(current_form)), "gemm", name.second) + "mended_text 1 \n");
+  }
+}
+
+TEST_CASE("a field without a value does not lose its event, and an event past mending is counted") {
+  CHECK(load_bytes(replaced(current_form, R"("grid")", R"("Process Group Description": , "grid")")).warnings ==
+        Warnings{{"mended_text", 1}});
+  const Trace trace = load_bytes(replaced(current_form, R"("ts": 110.25, )", R"("ts": 110.25 )"));
+  CHECK(trace.ops.size() == 1);
+  CHECK(trace.calls.size() == 4);
+  CHECK(trace.warnings == Warnings{{"bad_records", 1}});
+}
+
+TEST_CASE("ids tie records together whatever their sign, size or quotes") {
+  const std::string expected = outline(load_bytes(current_form));
+  for (const std::string id : {"-2147483000", "18446744073709551616123", "\"4\""}) {
+    CAPTURE(id);
+    CHECK(outline(load_bytes(replaced(current_form, R"("correlation": 4)", R"("correlation": )" + id))) == expected);
+    CHECK(load_bytes(replaced(current_form, R"("tid": 5)", R"("tid": )" + id)).threads.size() == 1);
+  }
+  CHECK(load_bytes(replaced(current_form, R"("correlation": 4)", R"("correlation": -1)"))
+            .warnings.contains("work_without_call"));
 }
 
 TEST_CASE("a name that is not UTF-8 does not spoil other names") {
@@ -196,7 +239,6 @@ TEST_CASE("a name that is not UTF-8 does not spoil other names") {
 }
 
 TEST_CASE("malformed and foreign JSON is refused") {
-  CHECK(refusal(replaced(current_form, R"("ts": 152, "dur")", R"("ts": 152 "dur")")) == Contains("between bytes"));
   CHECK(refusal(std::string(current_form) + std::string(current_form)) == Contains("one trace per file"));
   CHECK(refusal(R"({"name": "package", "files": ["a"]})") == Contains("no trace events"));
   CHECK(refusal("[" + event("user_annotation", "step") + "]") == Contains("ProfilerActivity.CUDA"));

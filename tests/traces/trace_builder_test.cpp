@@ -97,7 +97,7 @@ TEST_CASE("work is tied to its call by id, even if the device clock puts it firs
   const Trace trace =
       build({call_at(10, "cudaLaunchKernel", 1), call_at(500, "cudaLaunchKernel", 2), kernel_at(20, 2)});
   CHECK(trace.ops[0].call == 1);
-  CHECK(trace.warnings == Warnings{{"launch_without_work", 1}});
+  CHECK(trace.warnings == Warnings{{"launch_without_work", 1}, {"work_before_launch", 1}});
 }
 
 TEST_CASE("a reused correlation id means the latest call that had it") {
@@ -105,6 +105,28 @@ TEST_CASE("a reused correlation id means the latest call that had it") {
       {call_at(10, "cudaLaunchKernel", 1), call_at(500, "cudaLaunchKernel", 1), kernel_at(20, 1), kernel_at(510, 1)});
   CHECK(trace.ops[0].call == 0);
   CHECK(trace.ops[1].call == 1);
+  CHECK(trace.warnings == Warnings{{"reused_ids", 2}});
+}
+
+TEST_CASE("a runtime call and the driver call inside it share an id without reusing it") {
+  const Trace trace = build({call_at(10, "cudaLaunchKernel", 1), call_at(11, "cuLaunchKernel", 1), kernel_at(20, 1)});
+  CHECK(trace.ops[0].call == 1);
+  CHECK(trace.warnings.empty());
+}
+
+TEST_CASE("a sync record whose id is reused is given to neither call") {
+  const Trace trace = build({call_at(10, "cudaStreamSynchronize", 1),
+                             call_at(500, "cudaStreamSynchronize", 1),
+                             {1, "", SyncRecord{.correlation = 1, .stream = StreamKey{1, 7}}}});
+  CHECK(trace.calls[1].stream == none);
+  CHECK(trace.warnings == Warnings{{"reused_ids", 1}});
+}
+
+TEST_CASE("work that overlaps within a stream is kept and counted") {
+  const Trace trace = build(
+      {call_at(1, "cudaGraphLaunch", 1), kernel_at(20, 1), kernel_at(60, 1), kernel_at(110, 1), upload_at(30, 1)});
+  CHECK(trace.ops.size() == 4);
+  CHECK(trace.warnings == Warnings{{"stream_overlap", 1}});
 }
 
 TEST_CASE("ids mean nothing outside their process and their file") {

@@ -4,52 +4,29 @@
 
 #include <algorithm>
 #include <charconv>
-#include <optional>
+
+#include "traces/importers/json_text.hpp"
 
 namespace linkcast {
 namespace {
 
-constexpr std::size_t window_bytes = std::size_t{1} << 20;
+using json_text::separators;
+
+constexpr std::size_t window_bytes = std::size_t{128} << 10;  // with its index, it stays in a core's own cache
 constexpr std::size_t max_element_bytes = std::size_t{64} << 20;
-constexpr std::size_t unfinished = std::string_view::npos;
-
-// One past the quote that closes the string opening at `text[at]`.
-std::size_t string_end(std::string_view text, std::size_t at) {
-  for (++at; at < text.size(); ++at) {
-    if (text[at] == '"') return at + 1;
-    if (text[at] == '\\') ++at;
-  }
-  return unfinished;
-}
-
-// One past the string, object or array that opens at `text[at]`.
-std::size_t value_end(std::string_view text, std::size_t at) {
-  std::size_t depth = 0;
-  while (at < text.size()) {
-    const char c = text[at];
-    at = c == '"' ? string_end(text, at) : at + 1;
-    if (c == '{' || c == '[') ++depth;
-    if (c == '}' || c == ']') --depth;
-    if (depth == 0) return at;
-  }
-  return unfinished;
-}
-
-constexpr std::string_view separators = " \t\r\n,";
 
 class Splitter {
  public:
-  Splitter(InputFile& file, const JsonNumberHandler& handle_number, const JsonBatchHandler& handle)
-      : file_(file), handle_number_(handle_number), handle_(handle) {}
+  Splitter(InputFile& file, JsonHandler& handler) : file_(file), handler_(handler) {}
 
-  bool document() {
-    const bool whole = next_token() == '[' ? array("") : object();
-    if (const std::optional<char> more = next_token(); whole && more) {
+  JsonDamage document() {
+    damage_.cut_short = !(next_token() == '[' ? array("") : object());
+    if (const std::optional<char> more = next_token(); !damage_.cut_short && more) {
       if (*more != '{' && *more != '[') malformed();
       file_.fail(
           fmt::format("more JSON follows the first document at byte {}; give one trace per file", file_.offset()));
     }
-    return whole;
+    return damage_;
   }
 
  private:
@@ -91,16 +68,38 @@ class Splitter {
         continue;
       }
       holds_objects = true;
-      std::string_view elements = whole_value();
-      if (elements.empty()) return false;
-      if (const std::size_t size = elements.size(); size < window_bytes) {
-        elements = whole_objects(file_.peek(window_bytes), size);
-      }
-      batch_.assign("[").append(elements).append("]");
-      handle_(key, batch_, file_.offset());
-      file_.skip(elements.size());
+      if (file_.offset() >= suspect_until_ && take_batch(key)) continue;
+      if (!take_element(key)) return false;
     }
     return false;
+  }
+
+  // False if it could not move on. What is left of a batch with a malformed element is then taken one by one.
+  bool take_batch(std::string_view key) {
+    batch_.assign("[").append(file_.peek(window_bytes));
+    const std::size_t end = json_text::objects_end(batch_);
+    if (end == 0) return false;
+    batch_.resize(end);
+    const std::optional<std::size_t> taken = handler_.take_elements(key, batch_ += ']');
+    if (!taken) {
+      file_.skip(end - 1);
+      return true;
+    }
+    suspect_until_ = file_.offset() + end - 1;
+    for (std::size_t element = 0; element < *taken && next_token() == '{'; ++element) file_.skip(whole_value().size());
+    return true;
+  }
+
+  // False if the file ends inside it.
+  bool take_element(std::string_view key) {
+    const std::string_view element = whole_value();
+    if (element.empty()) return false;
+    const auto take = [&](std::string_view text) {
+      return handler_.take_elements(key, batch_.assign("[").append(text).append("]")).value_or(1) > 0;
+    };
+    if (!take(element)) ++(take(json_text::mended(element)) ? damage_.mended : damage_.unreadable);
+    file_.skip(element.size());
+    return true;
   }
 
   bool skip_value(std::string_view key) {
@@ -115,28 +114,22 @@ class Splitter {
     const std::string_view scalar = window.substr(0, window.find_first_not_of("+-.0123456789Eaeflnrstu"));
     if (scalar.empty()) malformed();
     if (std::int64_t number = 0;
-        std::from_chars(scalar.data(), scalar.data() + scalar.size(), number).ec == std::errc())
-      handle_number_(key, number);
+        std::from_chars(scalar.data(), scalar.data() + scalar.size(), number).ec == std::errc()) {
+      handler_.take_number(key, number);
+    }
     file_.skip(scalar.size());
     return true;
-  }
-
-  // Extends the element that ends at `end` over the whole objects that follow it in the window.
-  static std::string_view whole_objects(std::string_view window, std::size_t end) {
-    while (true) {
-      const std::size_t next = window.find_first_not_of(separators, end);
-      const std::size_t next_end = next < window.size() && window[next] == '{' ? value_end(window, next) : unfinished;
-      if (next_end == unfinished) return window.substr(0, end);
-      end = next_end;
-    }
   }
 
   // The value at the read position; empty if the file ends inside it.
   std::string_view whole_value() {
     for (std::size_t size = 4096; size <= max_element_bytes; size *= 4) {
       const std::string_view window = file_.peek(size);
-      if (const std::size_t end = value_end(window, 0); end != unfinished) return window.substr(0, end);
-      if (window.size() < size) return {};
+      const std::size_t end = json_text::value_end(window);
+      const bool file_ends = window.size() < size;
+      // Whether a quote ends its string depends on what follows it.
+      if (end < window.size() || (end == window.size() && file_ends)) return window.substr(0, end);
+      if (file_ends) return {};
     }
     file_.fail(fmt::format("the JSON value at byte {} is over {} MiB, so the file is damaged or no trace",
                            file_.offset(), max_element_bytes >> 20));
@@ -153,15 +146,14 @@ class Splitter {
   }
 
   InputFile& file_;
-  const JsonNumberHandler& handle_number_;
-  const JsonBatchHandler& handle_;
+  JsonHandler& handler_;
   std::string batch_;
+  std::uint64_t suspect_until_ = 0;  // an offset
+  JsonDamage damage_;
 };
 
 }  // namespace
 
-bool split_json_arrays(InputFile& file, const JsonNumberHandler& handle_number, const JsonBatchHandler& handle) {
-  return Splitter(file, handle_number, handle).document();
-}
+JsonDamage split_json_arrays(InputFile& file, JsonHandler& handler) { return Splitter(file, handler).document(); }
 
 }  // namespace linkcast

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -8,15 +8,27 @@
 
 namespace linkcast {
 
-// Receives some elements of the top-level array `key` as a JSON array of their own, and their offset in the file.
-using JsonBatchHandler = std::function<void(std::string_view key, std::string& batch, std::uint64_t offset)>;
+class JsonHandler {
+ public:
+  virtual ~JsonHandler() = default;
 
-// Receives a whole number at the top level.
-using JsonNumberHandler = std::function<void(std::string_view key, std::int64_t number)>;
+  // Some elements of the top-level array `key`, as a JSON array of their own. If one is malformed, returns how many
+  // were taken before it.
+  virtual std::optional<std::size_t> take_elements(std::string_view key, std::string& batch) = 0;
+  // A whole number at the top level.
+  virtual void take_number(std::string_view key, std::int64_t number) = 0;
+};
 
-// Cuts the arrays of objects at the top of a JSON document into batches of about a megabyte, because simdjson needs a
-// whole document in memory and takes at most 4 GB. A document that is itself an array has the empty key.
-// Returns false if the file ends before the document does.
-bool split_json_arrays(InputFile& file, const JsonNumberHandler& handle_number, const JsonBatchHandler& handle);
+struct JsonDamage {
+  bool cut_short = false;
+  std::uint64_t mended = 0;  // elements
+  std::uint64_t unreadable = 0;
+};
+
+// Cuts the arrays of objects at the top of a JSON document into batches, because simdjson needs a whole document in
+// memory and takes at most 4 GB. A document that is itself an array has the empty key.
+//
+// A malformed element is mended or counted. Damage between elements could hide any amount, and is refused.
+JsonDamage split_json_arrays(InputFile& file, JsonHandler& handler);
 
 }  // namespace linkcast

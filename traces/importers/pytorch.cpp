@@ -1,10 +1,9 @@
 #include "traces/importers/pytorch.hpp"
 
-#include <fmt/core.h>
 #include <simdjson.h>
 
 #include <algorithm>
-#include <boost/locale/encoding_utf.hpp>
+
 #include <charconv>
 #include <cmath>
 
@@ -16,33 +15,62 @@ namespace {
 
 namespace json = simdjson::ondemand;
 
+enum class Category : std::uint8_t { unused, kernel, copy, memset, call, sync, annotation, old_operator, overhead };
+
+Category categorize(std::string_view name) {
+  using enum Category;
+  constexpr std::pair<std::string_view, Category> known[] = {{"kernel", kernel},
+                                                             {"gpu_memcpy", copy},
+                                                             {"gpu_memset", memset},
+                                                             {"cuda_runtime", call},
+                                                             {"cuda_driver", call},
+                                                             {"cuda_sync", sync},
+                                                             {"user_annotation", annotation},
+                                                             {"overhead", overhead},
+                                                             {"Kernel", kernel},
+                                                             {"Memcpy", copy},
+                                                             {"Memset", memset},
+                                                             {"Runtime", call},
+                                                             {"Operator", old_operator}};
+  const auto* found = std::ranges::find(known, name, [](const auto& entry) { return entry.first; });
+  return found == std::end(known) ? unused : found->second;
+}
+
 // The fields of a trace event that matter here. Numbers that are absent or negative, Kineto's "unknown", are empty.
 struct Event {
   using Number = std::optional<std::uint64_t>;
 
-  std::string_view phase, category, name;
-  std::uint64_t thread = 0;
+  std::string_view phase, name;
+  Category category = Category::unused;
+  std::uint64_t thread = 0, correlation = 0, event_record = 0;
   std::optional<Nanoseconds> start, length;
-  Number correlation, device, context, stream, bytes, event_stream, event_record, registers, shared_bytes;
+  Number device, context, stream, bytes, event_stream, registers, shared_bytes;
   std::uint64_t blocks = 0, threads = 0;
 };
 
+// A number's or a string's text as it stands in the file.
+std::string_view bare_token(json::value value) {
+  std::string_view token = value.raw_json_token();
+  token.remove_prefix(token.starts_with('"') ? 1 : 0);
+  return token.substr(0, token.find_last_not_of("\" \t\r\n") + 1);
+}
+
 // Microseconds with decimals. The parts are read apart: one double would lose an epoch timestamp's nanoseconds.
 std::optional<Nanoseconds> microseconds(json::value value) {
-  const std::string_view token = value.raw_json_token();
+  const std::string_view token = bare_token(value);
+  const char* const end = token.data() + token.size();
   std::int64_t whole = 0;
-  const auto [rest, error] = std::from_chars(token.data(), token.data() + token.size(), whole);
+  const auto [rest, error] = std::from_chars(token.data(), end, whole);
   constexpr std::int64_t limit = (std::int64_t{1} << 62) / 1000;
   if (error != std::errc() || token.front() == '-' || whole >= limit) return std::nullopt;
 
-  const std::string_view tail = token.substr(rest - token.data());
-  if (tail.find_first_of("eE") != std::string_view::npos) {
-    const double number = value.get_double();
-    return number < static_cast<double>(limit) ? std::optional(Nanoseconds(std::llround(number * 1e3))) : std::nullopt;
+  const bool has_exponent = std::any_of(rest, end, [](char c) { return c == 'e' || c == 'E'; });
+  double part = 0;
+  if (rest != end && std::from_chars(has_exponent ? token.data() : rest, end, part).ptr != end && *rest != '.') {
+    return std::nullopt;
   }
-  double fraction = 0;
-  std::from_chars(tail.data(), tail.data() + tail.size(), fraction);
-  return Nanoseconds(whole * 1000 + std::llround(fraction * 1e3));
+  if (part >= static_cast<double>(limit)) return std::nullopt;
+  return Nanoseconds((has_exponent ? 0 : whole * 1000) + std::llround(part * 1e3));
 }
 
 Event::Number natural(json::value value) {
@@ -56,9 +84,9 @@ Event::Number natural(json::value value) {
 
 std::uint32_t narrow(Event::Number number) { return static_cast<std::uint32_t>(number.value_or(0)); }
 
+// Throws for a bad escape, which the splitter then mends.
 std::string_view text(json::value value) {
-  std::string_view string;
-  return value.get(string) == simdjson::SUCCESS ? string : "";
+  return value.type() == json::json_type::string ? std::string_view(value.get_string()) : "";
 }
 
 std::uint64_t volume(json::value dimensions) {
@@ -68,31 +96,34 @@ std::uint64_t volume(json::value dimensions) {
   return product;
 }
 
-// Thread ids come as numbers, negative numbers and strings; equal digits mean the same thread.
-std::uint64_t thread_id(json::value value) {
-  std::string_view token = value.raw_json_token();
-  if (token.starts_with('"')) token = text(value);
+// Ids come as numbers of any sign and size, and as strings. Equal digits mean the same thing.
+std::uint64_t identifier(json::value value) {
+  std::string_view token = bare_token(value);
+  if (token.ends_with(".0")) token.remove_suffix(2);
   std::int64_t id = 0;
-  const bool numeric = std::from_chars(token.data(), token.data() + token.size(), id).ec == std::errc();
-  return numeric ? id : std::hash<std::string_view>()(token);
+  const auto [rest, error] = std::from_chars(token.data(), token.data() + token.size(), id);
+  return error == std::errc() && rest == token.data() + token.size() ? id : std::hash<std::string_view>()(token);
 }
 
-void read_arguments(json::object arguments, Event& event) {
-  for (json::field field : arguments) {
-    const json::raw_json_string key = field.key();
-    json::value& value = field.value();
-    if (key == "correlation") event.correlation = natural(value);
-    if (key == "device") event.device = natural(value);
-    if (key == "context") event.context = natural(value);
-    if (key == "stream") event.stream = natural(value);
-    if (key == "bytes") event.bytes = natural(value);
-    if (key == "wait_on_stream") event.event_stream = natural(value);
-    if (key == "wait_on_cuda_event_record_corr_id") event.event_record = natural(value);
-    if (key == "registers per thread") event.registers = natural(value);
-    if (key == "shared memory") event.shared_bytes = natural(value);
-    if (key == "grid") event.blocks = volume(value);
-    if (key == "block") event.threads = volume(value);
-  }
+// -1 is Kineto's "unknown". Other negative ids are 32-bit ones that have wrapped.
+std::uint64_t correlation(json::value value) {
+  if (value.type() == json::json_type::null) return 0;
+  const std::uint64_t id = identifier(value);
+  return id == static_cast<std::uint64_t>(-1) ? 0 : id;
+}
+
+void read_argument(json::raw_json_string key, json::value value, Event& event) {
+  if (key == "correlation") event.correlation = correlation(value);
+  if (key == "device") event.device = natural(value);
+  if (key == "context") event.context = natural(value);
+  if (key == "stream") event.stream = natural(value);
+  if (key == "bytes") event.bytes = natural(value);
+  if (key == "wait_on_stream") event.event_stream = natural(value);
+  if (key == "wait_on_cuda_event_record_corr_id") event.event_record = correlation(value);
+  if (key == "registers per thread") event.registers = natural(value);
+  if (key == "shared memory") event.shared_bytes = natural(value);
+  if (key == "grid") event.blocks = volume(value);
+  if (key == "block") event.threads = volume(value);
 }
 
 Event read_event(json::object object) {
@@ -100,15 +131,16 @@ Event read_event(json::object object) {
   for (json::field field : object) {
     const json::raw_json_string key = field.key();
     json::value& value = field.value();
-    if (key == "ph") event.phase = text(value);
-    if (key == "cat") event.category = text(value);
     // Operators and flows are most of a trace, and nothing here needs them.
-    if ((!event.phase.empty() && event.phase != "X") || event.category == "cpu_op") return {};
+    if (key == "ph" && (event.phase = text(value)) != "X") break;
+    if (key == "cat" && (event.category = categorize(text(value))) == Category::unused) break;
     if (key == "name") event.name = text(value);
-    if (key == "tid") event.thread = thread_id(value);
+    if (key == "tid") event.thread = identifier(value);
     if (key == "ts") event.start = microseconds(value);
     if (key == "dur") event.length = microseconds(value);
-    if (key == "args" && value.type() == json::json_type::object) read_arguments(value.get_object(), event);
+    if (key == "args" && value.type() == json::json_type::object) {
+      for (json::field argument : value.get_object()) read_argument(argument.key(), argument.value(), event);
+    }
   }
   return event;
 }
@@ -137,7 +169,7 @@ OpRecord device_op(const Event& event, OpKind kind, Interval time) {
               .device = narrow(event.device),
               .stream = {narrow(event.context), narrow(event.stream)},
               .time = time,
-              .correlation = event.correlation.value_or(0),
+              .correlation = event.correlation,
               .bytes = event.bytes.value_or(0),
               .shape = {event.blocks, narrow(event.shared_bytes), static_cast<std::uint16_t>(event.threads),
                         static_cast<std::uint16_t>(narrow(event.registers))}};
@@ -146,27 +178,27 @@ OpRecord device_op(const Event& event, OpKind kind, Interval time) {
 }
 
 std::optional<Record::Body> translate(const Event& event) {
-  const auto is = [&](auto... categories) { return ((event.category == categories) || ...); };
+  if (!event.phase.empty() && event.phase != "X") return std::nullopt;
   // The builder counts a record without a time as bad.
   const Interval time = event.start && event.length ? Interval{*event.start, *event.start + *event.length} : Interval{};
-
-  if (is("kernel", "Kernel")) return device_op(event, OpKind::kernel, time);
-  if (is("gpu_memcpy", "Memcpy")) return device_op(event, OpKind::copy, time);
-  if (is("gpu_memset", "Memset")) return device_op(event, OpKind::memset, time);
-  if (is("cuda_runtime", "cuda_driver", "Runtime")) {
-    return CallRecord{event.thread, time, event.correlation.value_or(0)};
-  }
-  if (is("cuda_sync")) {
-    return SyncRecord{event.correlation.value_or(0), stream_key(event, event.stream),
-                      stream_key(event, event.event_stream), event.event_record.value_or(0)};
-  }
-  if (is("user_annotation") || (is("Operator") && event.name.starts_with("ProfilerStep"))) {
-    return RangeRecord{RangeKind::annotation, event.thread, time};
-  }
-  if (is("overhead") && event.name == "Command Buffer Full") return RangeRecord{RangeKind::queue_full, 0, time};
-  if (is("overhead") &&
-      (event.name == "Activity Buffer Request" || event.name == "Instrumentation" || event.name == "Resource")) {
-    return RangeRecord{RangeKind::profiler_stall, 0, time};
+  switch (event.category) {
+    case Category::kernel: return device_op(event, OpKind::kernel, time);
+    case Category::copy: return device_op(event, OpKind::copy, time);
+    case Category::memset: return device_op(event, OpKind::memset, time);
+    case Category::call: return CallRecord{event.thread, time, event.correlation};
+    case Category::sync:
+      return SyncRecord{event.correlation, stream_key(event, event.stream), stream_key(event, event.event_stream),
+                        event.event_record};
+    case Category::annotation: return RangeRecord{RangeKind::annotation, event.thread, time};
+    case Category::old_operator:
+      // In 2021 annotations were listed among the operators.
+      if (!event.name.starts_with("ProfilerStep") && !event.name.starts_with("enumerate(DataLoader)")) break;
+      return RangeRecord{RangeKind::annotation, event.thread, time};
+    case Category::overhead:
+      if (event.name == "Command Buffer Full") return RangeRecord{RangeKind::queue_full, 0, time};
+      if (event.name != "Activity Buffer Request" && event.name != "Instrumentation" && event.name != "Resource") break;
+      return RangeRecord{RangeKind::profiler_stall, 0, time};
+    case Category::unused: break;
   }
   return std::nullopt;
 }
@@ -186,43 +218,60 @@ Record read_gpu(json::object properties) {
   return {.name = name, .body = gpu};
 }
 
+class Importer final : public JsonHandler {
+ public:
+  explicit Importer(RecordSink& sink) : sink_(sink) {}
+
+  void import(InputFile& file) {
+    const JsonDamage damage = split_json_arrays(file, *this);
+    if (!has_events_ && !damage.cut_short) {
+      file.fail("JSON, but with no trace events; give a trace from torch.profiler's export_chrome_trace()");
+    }
+    sink_.add({.body = SessionRecord{.profiler = Profiler::pytorch, .clock_base = base_}});
+    warn(warning::cut_short, damage.cut_short ? 1 : 0);
+    warn(warning::mended_text, damage.mended);
+    warn(warning::bad_records, damage.unreadable);
+  }
+
+  std::optional<std::size_t> take_elements(std::string_view key, std::string& batch) override {
+    const bool events = key == "traceEvents" || key.empty();
+    if (!events && key != "deviceProperties") return std::nullopt;
+    batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
+    std::size_t taken = 0;
+    try {
+      json::document document = parser_.iterate(batch.data(), batch.size(), batch.capacity());
+      for (json::object object : document.get_array()) {
+        events ? take_event(read_event(object)) : sink_.add(read_gpu(object));
+        ++taken;
+      }
+    } catch (const simdjson::simdjson_error&) {
+      return taken;
+    }
+    return std::nullopt;
+  }
+
+  void take_number(std::string_view key, std::int64_t number) override {
+    if (key == "baseTimeNanoseconds") base_ = Nanoseconds(number);
+  }
+
+ private:
+  void take_event(const Event& event) {
+    has_events_ |= !event.phase.empty();
+    if (const auto body = translate(event)) sink_.add({.name = event.name, .body = *body});
+  }
+
+  void warn(std::string_view name, std::uint64_t count) {
+    if (count > 0) sink_.add({.name = name, .body = WarningRecord{count}});
+  }
+
+  RecordSink& sink_;
+  json::parser parser_;
+  bool has_events_ = false;
+  Nanoseconds base_{};
+};
+
 }  // namespace
 
-void import_pytorch(InputFile& file, RecordSink& sink) {
-  json::parser parser;
-  bool has_events = false;
-  Nanoseconds base{};
-  const auto read_number = [&](std::string_view key, std::int64_t number) {
-    if (key == "baseTimeNanoseconds") base = Nanoseconds(number);
-  };
-  const bool whole =
-      split_json_arrays(file, read_number, [&](std::string_view key, std::string& batch, std::uint64_t offset) {
-        const bool events = key == "traceEvents" || key.empty();
-        if (!events && key != "deviceProperties") return;
-        // Kineto copies names unchecked, and simdjson refuses a document with one invalid byte.
-        if (!simdjson::validate_utf8(batch)) batch = boost::locale::conv::utf_to_utf<char>(batch);
-        batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
-        try {
-          json::document document = parser.iterate(batch.data(), batch.size(), batch.capacity());
-          for (json::object object : document.get_array()) {
-            if (!events) {
-              sink.add(read_gpu(object));
-              continue;
-            }
-            const Event event = read_event(object);
-            has_events |= !event.phase.empty();
-            if (const auto body = translate(event)) sink.add({.name = event.name, .body = *body});
-          }
-        } catch (const simdjson::simdjson_error&) {
-          file.fail(fmt::format("the JSON is malformed between bytes {} and {}; export the trace again", offset,
-                                offset + batch.size() - 2));
-        }
-      });
-  if (!has_events && whole) {
-    file.fail("JSON, but with no trace events; give a trace from torch.profiler's export_chrome_trace()");
-  }
-  sink.add({.body = SessionRecord{.profiler = Profiler::pytorch, .clock_base = base}});
-  if (!whole) sink.add({.name = warning::cut_short, .body = WarningRecord{}});
-}
+void import_pytorch(InputFile& file, RecordSink& sink) { Importer(sink).import(file); }
 
 }  // namespace linkcast

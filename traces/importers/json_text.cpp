@@ -1,0 +1,109 @@
+#include "traces/importers/json_text.hpp"
+
+#include <boost/locale/encoding_utf.hpp>
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+
+namespace linkcast::json_text {
+namespace {
+
+// What follows `at`, past any spaces; the text's end counts as a comma.
+char next_after(std::string_view text, std::size_t at) {
+  const std::size_t next = text.find_first_not_of(" \t\r\n", at + 1);
+  return next == std::string_view::npos ? ',' : text[next];
+}
+
+bool is_one_of(char c, std::string_view choices) { return choices.find(c) != std::string_view::npos; }
+
+// One past the quote that closes the string opening at `text[at]`.
+std::size_t string_end(std::string_view text, std::size_t at) {
+  for (++at; at < text.size(); ++at) {
+    if (text[at] == '"' && is_one_of(next_after(text, at), ",:}]")) return at + 1;
+    if (text[at] == '\\') ++at;
+  }
+  return unfinished;
+}
+
+// The length of the valid escape that `text` starts with, or 0.
+std::size_t escape_length(std::string_view text) {
+  if (text.size() >= 2 && is_one_of(text[1], "\"\\/bfnrt")) return 2;
+  const auto code_unit = [text](std::size_t at) {
+    unsigned unit = 0;
+    const bool valid = text.size() >= at + 6 && text.substr(at, 2) == "\\u" &&
+                       std::from_chars(&text[at + 2], &text[at + 2] + 4, unit, 16).ptr == &text[at + 2] + 4;
+    return valid ? static_cast<int>(unit) : -1;
+  };
+  const int first = code_unit(0);
+  if (first < 0) return 0;
+  if (first >> 11 != 0xd800 >> 11) return 6;
+  return first >> 10 == 0xd800 >> 10 && code_unit(6) >> 10 == 0xdc00 >> 10 ? 12 : 0;
+}
+
+void append_escaped(std::string& out, std::string_view content) {
+  while (!content.empty()) {
+    const char c = content.front();
+    const std::size_t escape = c == '\\' ? escape_length(content) : 0;
+    if (escape > 0) {
+      out += content.substr(0, escape);
+    } else {
+      if (c == '"' || c == '\\') out += '\\';
+      out += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+    }
+    content.remove_prefix(std::max<std::size_t>(escape, 1));
+  }
+}
+
+}  // namespace
+
+std::size_t value_end(std::string_view text) {
+  std::ptrdiff_t depth = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    if (is_one_of(text[at], "{[")) ++depth;
+    if (is_one_of(text[at], "}]")) --depth;
+    at = text[at] == '"' ? string_end(text, at) : at + 1;
+    if (depth == 0) return at;
+  }
+  return unfinished;
+}
+
+// Every byte of a trace passes here. The search for the rare characters and the count of quotes both run in vectors.
+std::size_t objects_end(const std::string& text) {
+  std::size_t end = 0;
+  std::size_t depth = 0;
+  std::uint8_t in_string = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const std::string_view plain(&text[at], std::strcspn(&text[at], "{}\\"));
+    for (const char c : plain) in_string ^= static_cast<std::uint8_t>(c == '"');
+    at += plain.size();
+    if (text[at] == '\\') {
+      ++at;
+    } else if (in_string == 0 && text[at] == '{') {
+      ++depth;
+    } else if (in_string == 0 && text[at] == '}' && --depth == 0) {
+      end = at + 1;
+      const std::size_t next = text.find_first_not_of(separators, end);
+      if (next == std::string::npos || text[next] != '{') break;
+    }
+  }
+  return end;
+}
+
+std::string mended(std::string_view value) {
+  std::string out;
+  for (std::size_t at = 0; at < value.size();) {
+    const std::size_t end = value[at] == '"' ? string_end(value, at) : unfinished;
+    if (end == unfinished) {
+      out += value[at];
+      if (value[at] == ':' && is_one_of(next_after(value, at), ",}")) out += "null";
+      ++at;
+    } else {
+      append_escaped(out += '"', value.substr(at + 1, end - at - 2));
+      out += '"';
+      at = end;
+    }
+  }
+  return boost::locale::conv::utf_to_utf<char>(out);
+}
+
+}  // namespace linkcast::json_text

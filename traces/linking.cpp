@@ -1,0 +1,261 @@
+#include "traces/linking.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+
+namespace linkcast {
+namespace {
+
+// Sorts tables of one length together. It moves rows in place, where std::stable_sort would borrow half of each again.
+template <class Key, class... Rows>
+void sort_rows(Key key_of_row, std::vector<Rows>&... tables) {
+  std::vector<Index> order(std::min({tables.size()...}));
+  std::iota(order.begin(), order.end(), 0);
+  const auto before = [&](Index a, Index b) { return key_of_row(a) < key_of_row(b); };
+  if (std::ranges::is_sorted(order, before)) return;
+  std::ranges::stable_sort(order, before);
+  for (Index first = 0; first < order.size(); ++first) {
+    Index row = first;
+    for (; order[row] != first; row = std::exchange(order[row], row)) (std::swap(tables[row], tables[order[row]]), ...);
+    order[row] = row;
+  }
+}
+
+// Finds calls by correlation id.
+class CallIndex {
+ public:
+  struct Entry {
+    std::uint64_t correlation = 0;
+    std::uint32_t process = 0;
+    Index call = none;
+  };
+
+  CallIndex(const Trace& trace, std::span<const References::OfCall> ids) : calls_(trace.calls) {
+    entries_.reserve(ids.size());
+    for (Index call = 0; call < ids.size(); ++call) {
+      if (ids[call].correlation == 0) continue;
+      entries_.push_back({ids[call].correlation, trace.threads[calls_[call].thread].process, call});
+    }
+    if (!std::ranges::is_sorted(entries_, by_id)) std::ranges::stable_sort(entries_, by_id);
+  }
+
+  // In order of start. A runtime call shares its id with the driver call inside it.
+  std::span<const Entry> all(ScopedId id) const {
+    const auto [first, last] = std::equal_range(entries_.begin(), entries_.end(), Entry{id.id, id.process}, by_id);
+    return {first, last};
+  }
+
+  // Ids are 32-bit and wrap in long runs, and merged files repeat them.
+  bool is_reused(std::span<const Entry> sharing) const {
+    return sharing.size() > 1 && calls_[sharing.back().call].time.start > calls_[sharing.front().call].time.end;
+  }
+
+  Index latest_started(std::span<const Entry> sharing, Nanoseconds by = Nanoseconds::max()) const {
+    if (sharing.empty()) return none;
+    const auto started = [&](const Entry& entry) { return calls_[entry.call].time.start <= by; };
+    return (std::partition_point(sharing.begin() + 1, sharing.end(), started) - 1)->call;
+  }
+
+ private:
+  static bool by_id(const Entry& a, const Entry& b) {
+    return std::tie(a.process, a.correlation) < std::tie(b.process, b.correlation);
+  }
+
+  const std::vector<Call>& calls_;
+  std::vector<Entry> entries_;
+};
+
+class Linker {
+ public:
+  Linker(Trace& trace, References& references) : trace_(trace), references_(references) {}
+
+  void link_ids() {
+    // Of two calls that start together, the outer one comes first.
+    const auto call_key = [this](Index call) {
+      const Interval time = trace_.calls[call].time;
+      return std::tuple(time.start, references_.calls[call].correlation, -time.end);
+    };
+    sort_rows(call_key, trace_.calls, references_.calls);
+    const CallIndex calls(trace_, references_.calls);
+    link_syncs(calls);
+    link_events();
+    link_ops(calls);
+    for (const auto& [id, repeats] : references_.repeats) {
+      if (const Index call = calls.latest_started(calls.all(id)); call != none) {
+        trace_.calls[call].repeats = static_cast<std::uint8_t>(std::clamp(repeats, 1U, 255U));
+      }
+    }
+  }
+
+  // A range that never closed lasts to the end of the trace.
+  void pair_range_marks() {
+    std::ranges::stable_sort(references_.marks, {}, &References::Mark::time);
+    Nanoseconds trace_end{};
+    for (const Call& call : trace_.calls) trace_end = std::max(trace_end, call.time.end);
+    for (const Op& op : trace_.ops) trace_end = std::max(trace_end, op.time.end);
+
+    std::map<ScopedId, std::vector<std::size_t>> open;
+    for (const References::Mark& mark : references_.marks) {
+      std::vector<std::size_t>& stack = open[mark.scope];
+      if (mark.thread != none) {
+        stack.push_back(trace_.ranges.size());
+        trace_.ranges.push_back({{mark.time, std::max(mark.time, trace_end)}, mark.name, mark.thread});
+      } else if (!stack.empty()) {
+        trace_.ranges[stack.back()].time.end = mark.time;
+        stack.pop_back();
+      }
+    }
+  }
+
+  // CUDA calls block too; only what falls between two of them is the program's own waiting.
+  void measure_blocking() {
+    trace_.blocking_known = trace_.profiler == Profiler::linkcast || !references_.blocked.empty();
+    for (auto& [thread, spells] : references_.blocked) {
+      std::ranges::sort(spells, std::greater(), [](const BlockedRecord& spell) { return spell.time.start; });
+    }
+    std::vector<Nanoseconds> counted_until(trace_.threads.size());
+    for (Call& call : trace_.calls) {
+      const auto of_thread = references_.blocked.find(call.thread);
+      if (of_thread == references_.blocked.end()) continue;
+      std::vector<BlockedRecord>& spells = of_thread->second;
+      Nanoseconds& since = counted_until[call.thread];
+      for (; !spells.empty() && spells.back().time.start < call.time.start; spells.pop_back()) {
+        const Interval part{std::max(spells.back().time.start, since),
+                            std::min(spells.back().time.end, call.time.start)};
+        if (part.length() <= Nanoseconds(0)) continue;
+        call.blocked_before += part.length();
+        trace_.threads[call.thread].samples.push_back({part.start + part.length() / 2, spells.back().state});
+        since = part.end;
+      }
+      since = std::max(since, call.time.end);
+    }
+  }
+
+ private:
+  void link_syncs(const CallIndex& calls) {
+    std::uint64_t ambiguous = 0;
+    for (const References::Sync& sync : references_.syncs) {
+      const auto sharing = calls.all(sync.call);
+      // These records have no time to choose by, so such a wait is left to be inferred.
+      ambiguous += calls.is_reused(sharing) ? 1 : 0;
+      if (sharing.empty() || calls.is_reused(sharing)) continue;
+      const Index index = sharing.back().call;
+      Call& call = trace_.calls[index];
+      if (sync.stream != none) call.stream = sync.stream;
+      if (sync.event != 0) references_.calls[index].event = sync.event;
+      const Index record = calls.latest_started(calls.all({sync.call.process, sync.event_record}), call.time.start);
+      if (record < index && sync.event_stream != none && trace_.calls[record].kind == CallKind::event_record) {
+        trace_.calls[record].stream = sync.event_stream;
+        call.awaited = record;
+        call.event_known = true;
+      }
+    }
+    count_warning(trace_.warnings, warning::reused_ids, ambiguous);
+  }
+
+  // CUDA binds a wait to the event's most recent record at the time of the call.
+  void link_events() {
+    std::map<ScopedId, Index> latest_record;
+    for (Index index = 0; index < trace_.calls.size(); ++index) {
+      if (references_.calls[index].event == 0) continue;
+      Call& call = trace_.calls[index];
+      const ScopedId event{trace_.threads[call.thread].process, references_.calls[index].event};
+      call.event_known = true;
+      if (call.kind == CallKind::event_record) {
+        latest_record[event] = index;
+      } else if (const auto record = latest_record.find(event); record != latest_record.end()) {
+        call.awaited = record->second;
+      }
+    }
+  }
+
+  void link_ops(const CallIndex& calls) {
+    std::vector<bool> has_work(trace_.calls.size());
+    for (Index index = 0; index < trace_.ops.size(); ++index) {
+      Op& op = trace_.ops[index];
+      const References::OfOp& ids = references_.ops[index];
+      const std::uint32_t process = references_.process_of_stream[op.stream];
+      if (ids.graph_node != 0) op.graph_node = find_graph_node({process, ids.graph_node});
+      const auto sharing = calls.all({process, ids.correlation});
+      op.call = calls.latest_started(sharing, op.time.end);
+      if (op.call == none) {
+        if (op.migration == Migration::none) count_warning(trace_.warnings, warning::work_without_call);
+        continue;
+      }
+      has_work[op.call] = true;
+      if (calls.is_reused(sharing)) {
+        count_warning(trace_.warnings, warning::reused_ids);
+      } else {
+        has_work[sharing.front().call] = true;
+      }
+      if (op.time.start < trace_.calls[op.call].time.start) count_warning(trace_.warnings, warning::work_before_launch);
+    }
+    for (Index index = 0; index < trace_.calls.size(); ++index) {
+      if (trace_.calls[index].kind != CallKind::launch || has_work[index]) continue;
+      count_warning(trace_.warnings, warning::launch_without_work);
+    }
+  }
+
+  // An executable graph runs copies of the nodes whose edges were recorded, or copies of those copies.
+  Index find_graph_node(ScopedId node) const {
+    constexpr int deepest_copy = 8;
+    for (int depth = 0; depth < deepest_copy; ++depth) {
+      if (const auto known = references_.graph_nodes.find(node); known != references_.graph_nodes.end()) {
+        return known->second;
+      }
+      const auto original = references_.graph_originals.find(node);
+      if (original == references_.graph_originals.end()) break;
+      node.id = original->second;
+    }
+    return none;
+  }
+
+  Trace& trace_;
+  References& references_;
+};
+
+// The repeats of a copy run back to back under one id, and together they are that copy on the slower link.
+void merge_repeated_copies(Trace& trace) {
+  std::map<Index, std::size_t> merged_of_call;
+  std::size_t kept = 0;
+  for (const Op& op : trace.ops) {
+    const bool repeated = op.call != none && trace.calls[op.call].repeats > 1;
+    const std::size_t position = repeated ? merged_of_call.try_emplace(op.call, kept).first->second : kept;
+    if (position == kept) {
+      trace.ops[kept++] = op;
+    } else {
+      trace.ops[position].time = hull(trace.ops[position].time, op.time);
+    }
+  }
+  trace.ops.resize(kept);
+}
+
+void count_stream_overlaps(Trace& trace) {
+  std::vector<Nanoseconds> busy_until(trace.streams.size());
+  for (const Op& op : trace.ops) {
+    const bool overlaps = op.time.start < busy_until[op.stream] && op.migration == Migration::none;
+    if (overlaps) count_warning(trace.warnings, warning::stream_overlap);
+    busy_until[op.stream] = std::max(busy_until[op.stream], op.time.end);
+  }
+}
+
+}  // namespace
+
+void link(Trace& trace, References references) {
+  Linker linker(trace, references);
+  linker.link_ids();
+  linker.pair_range_marks();
+  linker.measure_blocking();
+  references = {};
+  merge_repeated_copies(trace);
+
+  std::vector<Op>& ops = trace.ops;
+  sort_rows([&](Index op) { return std::tuple(ops[op].time.start, ops[op].call, ops[op].stream); }, ops);
+  sort_rows([&](Index range) { return trace.ranges[range].time.start; }, trace.ranges);
+  for (Thread& thread : trace.threads) std::ranges::sort(thread.samples, {}, &Thread::Sample::time);
+  count_stream_overlaps(trace);
+}
+
+}  // namespace linkcast

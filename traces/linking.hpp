@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "traces/trace.hpp"
+
+namespace linkcast {
+
+// An id that is unique within one process.
+struct ScopedId {
+  std::uint32_t process = 0;
+  std::uint64_t id = 0;
+
+  friend bool operator==(const ScopedId&, const ScopedId&) = default;
+  friend bool operator<(const ScopedId& a, const ScopedId& b) {
+    return std::tie(a.process, a.id) < std::tie(b.process, b.id);
+  }
+};
+
+// What a trace's records say about each other, while its tables are still in order of arrival.
+struct References {
+  struct OfCall {
+    std::uint64_t correlation = 0;
+    std::uint64_t event = 0;
+  };
+  struct OfOp {
+    std::uint64_t correlation = 0;
+    std::uint64_t graph_node = 0;
+  };
+  struct Sync {
+    ScopedId call;
+    std::uint64_t event = 0;
+    std::uint64_t event_record = 0;  // a correlation id
+    Index stream = none;
+    Index event_stream = none;
+  };
+  struct Mark {
+    ScopedId scope;
+    Nanoseconds time{};
+    NameId name = 0;
+    Index thread = none;  // none if it closes a range
+  };
+
+  std::vector<OfCall> calls;
+  std::vector<OfOp> ops;
+  std::vector<std::uint32_t> process_of_stream;
+  std::vector<Sync> syncs;
+  std::vector<std::pair<ScopedId, std::uint32_t>> repeats;  // by call
+  std::vector<Mark> marks;
+  std::map<ScopedId, Index> graph_nodes;
+  std::map<ScopedId, std::uint64_t> graph_originals;
+  std::map<Index, std::vector<BlockedRecord>> blocked;  // by thread
+};
+
+// Sorts the trace's tables and ties them together, counting what does not fit.
+// Ties come from ids, never from comparing host and device times, because those clocks are skewed.
+void link(Trace& trace, References references);
+
+}  // namespace linkcast
