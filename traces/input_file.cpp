@@ -107,9 +107,9 @@ std::string_view InputFile::peek(std::size_t bytes) {
     std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
     end_ -= start_;
     start_ = 0;
-    // Readers ask for a few bytes at a time.
-    constexpr std::size_t least_read = std::size_t{64} << 10;
-    const std::size_t wanted = std::max(bytes, least_read);
+    // Readers ask for overlapping windows, which then seldom have to be moved.
+    constexpr std::size_t read_beyond = std::size_t{256} << 10;
+    const std::size_t wanted = bytes + read_beyond;
     if (buffer_.size() < wanted) buffer_.resize(wanted);
     end_ += source_->read(buffer_.data() + end_, wanted - end_);
   }
