@@ -12,9 +12,11 @@
 #include <optional>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "models/text.hpp"
 #include "models/units.hpp"
+#include "models/yaml_text.hpp"
 
 namespace linkcast {
 namespace {
@@ -29,18 +31,6 @@ std::size_t footprint(const Setting& setting) {
   return bytes;
 }
 
-// The parser would blame the syntax for these, or read on and find nothing.
-void check_is_text(std::string_view yaml, const std::string& file_name) {
-  const auto holds = [yaml](char letter) { return yaml.find(letter) != std::string_view::npos; };
-  const auto refuse = [&file_name](const std::string& why) { throw std::runtime_error(file_name + ": " + why); };
-  const bool utf16 = yaml.starts_with("\xFF\xFE") || yaml.starts_with("\xFE\xFF");
-  if (holds('\0') && !utf16) refuse("binary data, not YAML; check that this is the right file");
-  if (yaml.size() > largest_yaml_bytes) {
-    refuse("over the limit of " + format_bytes(largest_yaml_bytes) + " for YAML; check that this is the right file");
-  }
-  if (holds('\r') && !holds('\n')) refuse("lines end in a bare carriage return; save it with LF or CRLF");
-}
-
 // Builds from the parser's events, because YAML::Load accepts duplicate keys and stops at no limit of ours.
 class TreeBuilder final : public YAML::EventHandler {
  public:
@@ -51,7 +41,10 @@ class TreeBuilder final : public YAML::EventHandler {
     return {.kind = kind, .file = root_.file, .line = std::max(mark.line, 0) + 1};
   }
 
-  void OnDocumentStart(const YAML::Mark&) override {}
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // After a stray comma the parser finds the same empty document for ever.
+    if (mark.pos == std::exchange(document_start_, mark.pos)) throw YAML::ParserException(mark, "stray punctuation");
+  }
   void OnDocumentEnd() override {}
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override { add(make(mark), anchor); }
   void OnSequenceStart(const YAML::Mark& mark, const std::string&, YAML::anchor_t anchor,
@@ -115,7 +108,9 @@ class TreeBuilder final : public YAML::EventHandler {
     if (anchor != YAML::NullAnchor) anchored_[anchor] = copy(setting, setting.line);
     if (!open_.empty()) return add_to(open_.back(), std::move(setting));
     if (setting.kind == Setting::Kind::empty) return;
-    if (root_.kind != Setting::Kind::empty) setting.fail("a second YAML document starts here; keep one to a file");
+    if (root_.kind != Setting::Kind::empty) {
+      setting.fail("a second YAML document starts here; keep one to a file, with its outermost keys in one column");
+    }
     root_ = std::move(setting);
   }
 
@@ -139,6 +134,7 @@ class TreeBuilder final : public YAML::EventHandler {
   std::vector<Open> open_;
   std::map<YAML::anchor_t, Setting> anchored_;
   std::size_t expanded_bytes_ = 0;
+  int document_start_ = -1;
 };
 
 }  // namespace
@@ -147,6 +143,7 @@ void Setting::expect_keys(const std::vector<std::string_view>& known) const {
   if (kind != Kind::map) fail(fmt::format("{} needs keys of its own; give it {}", label(), fmt::join(known, ", ")));
   for (const Setting& child : children) {
     if (std::find(known.begin(), known.end(), child.key) != known.end()) continue;
+    if (const auto slip = slip_in(child.key)) child.fail(*slip);
     // Between braces, the comma of 12,5 starts a new key.
     const bool decimals = child.kind == Kind::empty && std::isdigit(static_cast<unsigned char>(child.key[0])) != 0;
     child.fail(fmt::format("unknown key {}; {}", quote(child.key),
@@ -185,18 +182,24 @@ void Setting::fail(std::string_view cause_and_remedy) const {
   throw std::runtime_error(fmt::format("{}:{}: {}", *file, line, cause_and_remedy));
 }
 
-Setting parse_yaml(std::string_view yaml, const std::string& file_name) {
-  check_is_text(yaml, file_name);
+Setting parse_yaml(std::string_view bytes, const std::string& file_name) {
+  const std::string yaml = decode_yaml(bytes, file_name);
   TreeBuilder builder(file_name);
-  std::istringstream stream{std::string(yaml)};
+  // yaml-cpp lets a quote that never closes swallow the rest of a file that ends in white space. A comment is none.
+  std::istringstream stream(yaml + (yaml.ends_with('\n') ? "#" : "\n#"));
   try {
-    // Asking twice finds a second document. Asking until none is left never ends after a stray comma.
-    YAML::Parser parser(stream);
-    if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
+    for (YAML::Parser parser(stream); parser.HandleNextDocument(builder);) {
+    }
   } catch (const YAML::Exception& error) {
-    builder.make(error.mark)
-        .fail(fmt::format("not valid YAML ({}); indent with spaces, close brackets, and quote text that has a colon",
-                          quote(error.msg)));
+    Setting place = builder.make(error.mark);
+    const bool in_quote = error.msg == YAML::ErrorMsg::EOF_IN_SCALAR;
+    if (const std::optional<Slip> slip = in_quote ? find_open_quote(yaml) : find_slip(yaml, place.line)) {
+      place.line = slip->line;
+      place.fail(slip->cause_and_remedy);
+    }
+    place.fail(
+        fmt::format("not valid YAML ({}); check indentation, brackets and quotes, and quote text that has a colon",
+                    quote(error.msg)));
   }
   return builder.take_root();
 }

@@ -43,9 +43,7 @@ struct Setting {
   [[noreturn]] void fail(std::string_view cause_and_remedy) const;
 };
 
-inline constexpr std::size_t largest_yaml_bytes = 1 << 20;
-
-// The one document in `yaml`, with its aliases expanded.
-Setting parse_yaml(std::string_view yaml, const std::string& file_name);
+// The one document in a file, with its aliases expanded.
+Setting parse_yaml(std::string_view bytes, const std::string& file_name);
 
 }  // namespace linkcast

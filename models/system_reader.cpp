@@ -15,6 +15,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Far above a lab's layers of edits, and low enough that a generated chain is refused at once.
+constexpr std::size_t most_bases = 16;
+
 double parse_spread(std::string_view text) {
   const double spread = parse_share(text);
   if (spread >= 1) throw std::invalid_argument(quote(text) + " would allow a value of zero; keep it under 100%");
@@ -140,11 +143,17 @@ class Overlay {
   bool extends_;
 };
 
+void check_root_keys(const Setting& root) {
+  root.expect_keys({"format", "extends", "name", "description", "gpu", "sources", "host_link", "host"});
+}
+
 // Comes before any other check: a newer file has keys that this release would call mistakes.
 void check_format(const Setting& root) {
   if (root.kind == Setting::Kind::empty) root.fail("the file is empty; write one with `linkcast calibrate`");
   const Setting* format = root.find("format");
   if (format == nullptr) {
+    // In what is plainly meant as a system, the key may just be mistyped.
+    if (root.find("extends") != nullptr || root.find("host_link") != nullptr) check_root_keys(root);
     root.fail(fmt::format("not a linkcast system file; one starts with `format: {}`", system_format));
   }
   const std::string& text = format->text();
@@ -172,7 +181,7 @@ SystemText find_base(const Setting& extends) {
 System read_system(std::string_view yaml, const std::string& file_name, std::vector<std::string> heirs) {
   const Setting root = parse_yaml(yaml, file_name);
   check_format(root);
-  root.expect_keys({"format", "extends", "name", "description", "gpu", "sources", "host_link", "host"});
+  check_root_keys(root);
   if (const Setting* sources = root.find("sources")) {
     // Only a place to anchor shared citations, but a section indented into it by mistake must not vanish.
     for (const Setting& source : sources->items()) source.text();
@@ -189,6 +198,9 @@ System read_system(std::string_view yaml, const std::string& file_name, std::vec
     };
     if (std::any_of(heirs.begin(), heirs.end(), is_base)) {
       extends->fail(fmt::format("{} ends up extending itself; extend a shipped system instead", base.file_name));
+    }
+    if (heirs.size() > most_bases) {
+      extends->fail(fmt::format("a chain of over {} extends leads here; merge some of the files", most_bases));
     }
     system = read_system(base.yaml, base.file_name, std::move(heirs));
     system.description = "based on " + system.name;

@@ -7,8 +7,8 @@
 #include <fstream>
 #include <stdexcept>
 
-#include "models/setting.hpp"
 #include "models/text.hpp"
+#include "models/yaml_text.hpp"
 
 namespace linkcast {
 namespace {

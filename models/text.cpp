@@ -38,7 +38,13 @@ std::string quote(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
+bool starts_with_curly_quote(std::string_view text) {
+  constexpr std::string_view quotes[] = {"\u2018", "\u2019", "\u201a", "\u201c", "\u201d", "\u201e"};
+  return std::ranges::any_of(quotes, [text](std::string_view mark) { return text.starts_with(mark); });
+}
+
 std::string suggest(std::string_view word, const std::vector<std::string_view>& choices) {
+  if (starts_with_curly_quote(word)) return "remove the curly quotes";
   const std::string typed = to_lower(word);
   std::vector<std::string_view> nearest;
   std::size_t least = std::max<std::size_t>(1, typed.size() / 3);  // further than this is another word, not a slip

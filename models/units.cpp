@@ -24,8 +24,9 @@ constexpr Unit size_units[] = {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB
 constexpr Unit rate_units[] = {{"B/s", 1}, {"kB/s", 1e3}, {"MB/s", 1e6}, {"GB/s", 1e9}, {"TB/s", 1e12}};
 
 // The micro sign and the Greek mu look alike, and keyboards give either.
-constexpr Unit other_time_units[] = {{"\u00b5s", 1e3}, {"\u03bcs", 1e3}, {"usec", 1e3}, {"msec", 1e6},
-                                     {"sec", 1e9},     {"min", 60e9},    {"h", 3600e9}};
+constexpr Unit other_time_units[] = {{"\u00b5s", 1e3}, {"\u03bcs", 1e3}, {"\u00b5sec", 1e3}, {"\u03bcsec", 1e3},
+                                     {"nsec", 1},      {"usec", 1e3},    {"msec", 1e6},      {"sec", 1e9},
+                                     {"min", 60e9},    {"h", 3600e9}};
 constexpr Unit prefixes[] = {{"", 1},        {"k", 1e3},     {"m", 1e6},     {"g", 1e9},    {"t", 1e12},
                              {"ki", 0x1p10}, {"mi", 0x1p20}, {"gi", 0x1p30}, {"ti", 0x1p40}};
 
@@ -49,7 +50,8 @@ bool drop_suffix(std::string_view& text, std::string_view lower_case_suffix) {
 std::string_view trim(std::string_view text) {
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
-    for (const std::string_view space : {" ", "\t", "\u00a0", "\u202f"}) {  // no-break spaces come with pasted text
+    // No-break and thin spaces come with pasted text, and a line end with YAML's block style.
+    for (const std::string_view space : {" ", "\t", "\n", "\u00a0", "\u2009", "\u202f"}) {
       if (text.starts_with(space)) text.remove_prefix(space.size());
       if (text.ends_with(space)) text.remove_suffix(space.size());
     }
@@ -62,6 +64,7 @@ class Quantity {
  public:
   Quantity(std::string_view text, std::string_view kind, std::string_view example)
       : text_(trim(text)), kind_(kind), example_(example) {
+    if (starts_with_curly_quote(text_)) refuse("is in curly quotes", "remove them");
     const std::string_view digits = text_.substr(text_.starts_with('+') ? 1 : 0);
     const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number_);
     if (error == std::errc::result_out_of_range) refuse("is out of range");
@@ -99,6 +102,15 @@ class Quantity {
   std::string_view unit_;
 };
 
+// Drops "/s", "/ sec" or "ps".
+bool drop_per_second(std::string_view& unit) {
+  const std::size_t slash = unit.find('/');
+  if (slash == std::string_view::npos) return drop_suffix(unit, "ps");
+  const std::string time = to_lower(trim(unit.substr(slash + 1)));
+  unit = trim(unit.substr(0, slash));
+  return time == "s" || time == "sec" || time == "second";
+}
+
 // Bytes in a unit such as GB, Gb, Gbit or GiB.
 std::optional<double> bytes_in(std::string_view unit, const Quantity& quantity) {
   const bool lower_case = unit == to_lower(unit);
@@ -131,7 +143,7 @@ Bandwidth parse_bandwidth(std::string_view text) {
   const Quantity quantity(text, "bandwidth", "25 GB/s");
   std::string_view unit = quantity.unit();
   if (unit.ends_with("BPS")) quantity.refuse("could mean bits or bytes", "write B/s for bytes or bit/s for bits");
-  const bool per_second = drop_suffix(unit, "/s") || drop_suffix(unit, "/sec") || drop_suffix(unit, "ps");
+  const bool per_second = drop_per_second(unit);
   const double bytes_per_second = quantity.times(per_second ? bytes_in(unit, quantity) : std::nullopt);
   if (bytes_per_second < 1) quantity.refuse("would never finish a copy");
   return {bytes_per_second};

@@ -4,7 +4,6 @@
 
 #include <filesystem>
 #include <fstream>
-#include <stdexcept>
 
 #include "models/system_file.hpp"
 #include "models/units.hpp"
@@ -30,10 +29,6 @@ struct ScratchFolder {
   }
 };
 
-void check_refused(const std::string& name_or_path, std::string_view words) {
-  check_complaint<std::runtime_error>([&] { load_system(name_or_path); }, words);
-}
-
 TEST_CASE("every shipped figure has a source and every curve rises") {
   REQUIRE(shipped_systems().size() >= 5);
   for (const System& system : shipped_systems()) {
@@ -56,14 +51,14 @@ TEST_CASE("every shipped figure has a source and every curve rises") {
 
 TEST_CASE("names ignore letter case, and a wrong one gets help") {
   CHECK(load_system("GH200").name == "gh200");
-  check_refused("pcie4", "did you mean pcie4-x16");
-  check_refused("ac992", "did you mean ac922?");
-  check_refused("token-ring", "use one of ac922, ");
+  check_refused(load_system, "pcie4", "did you mean pcie4-x16");
+  check_refused(load_system, "ac992", "did you mean ac922?");
+  check_refused(load_system, "token-ring", "use one of ac922, ");
 }
 
 TEST_CASE_FIXTURE(ScratchFolder, "a path that is no file is refused") {
-  check_refused(folder / "absent.yaml", "absent.yaml: cannot read: No such file");
-  check_refused(folder, "cannot read: Is a directory");
+  check_refused(load_system, folder / "absent.yaml", "absent.yaml: cannot read: No such file");
+  check_refused(load_system, folder, "cannot read: Is a directory");
 }
 
 TEST_CASE_FIXTURE(ScratchFolder, "five lines describe a machine") {
@@ -93,14 +88,25 @@ TEST_CASE_FIXTURE(ScratchFolder, "a base is found from the file that names it") 
 }
 
 TEST_CASE_FIXTURE(ScratchFolder, "a bad base is refused where the fault is") {
-  check_refused(write("a.yaml", "extends: gh2000\n"), "a.yaml:2: \"gh2000\" is neither a shipped system nor a file");
-  check_refused(write("self.yaml", "extends: ./self.yaml\n"), "self.yaml:2: ");
+  check_refused(load_system, write("a.yaml", "extends: gh2000\n"),
+                "a.yaml:2: \"gh2000\" is neither a shipped system nor a file");
+  check_refused(load_system, write("self.yaml", "extends: ./self.yaml\n"), "self.yaml:2: ");
 
   write("b.yaml", "extends: below/../a.yaml\n");
-  check_refused(write("a.yaml", "extends: b.yaml\n"), "ends up extending itself");
+  check_refused(load_system, write("a.yaml", "extends: b.yaml\n"), "ends up extending itself");
 
   write("b.yaml", "extends: gh200\nhost: {sync_latency: 5}\n");
-  check_refused(folder / "a.yaml", "b.yaml:3: sync_latency");
+  check_refused(load_system, folder / "a.yaml", "b.yaml:3: sync_latency");
+}
+
+TEST_CASE_FIXTURE(ScratchFolder, "a chain of bases is limited") {
+  const auto extend = [this](int link) {
+    return write(std::to_string(link) + ".yaml", "extends: " + std::to_string(link - 1) + ".yaml\n");
+  };
+  write("1.yaml", "extends: gh200\n");
+  for (int link = 2; link < 16; ++link) extend(link);
+  CHECK(load_system(extend(16)).name == "16");
+  check_refused(load_system, extend(17), "1.yaml:2: a chain of over 16 extends");
 }
 
 }  // namespace

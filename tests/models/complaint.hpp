@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <exception>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,12 @@ void check_complaint(Action action, std::string_view words) {
   CHECK(message.find(words) != std::string::npos);
   CHECK(message.find("; ") != std::string::npos);
   CHECK(message.find('\n') == std::string::npos);
+}
+
+// The same of a function that reads `input`.
+template <class Read>
+void check_refused(Read read, const std::string& input, std::string_view words) {
+  check_complaint<std::exception>([&] { read(input); }, words);
 }
 
 }  // namespace linkcast

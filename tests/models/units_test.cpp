@@ -1,7 +1,5 @@
 #include "models/units.hpp"
 
-#include <stdexcept>
-
 #include "tests/models/complaint.hpp"
 
 namespace linkcast {
@@ -9,14 +7,10 @@ namespace {
 
 using doctest::Approx;
 
-template <class Parse>
-void check_refused(Parse parse, std::string_view text, std::string_view words) {
-  check_complaint<std::invalid_argument>([&] { parse(text); }, words);
-}
-
 TEST_CASE("a bandwidth reads the same however it is typed") {
-  for (const char* text : {"25 GB/s", "25GB/s", " +25 GB/S ", "200 Gb/s", "200Gbps", "200 gbit/s", "25000 MB/s",
-                           "2.5e10 B/s", "25\u00a0GB/s", "25 GBps", "25 gbytes/sec"}) {
+  for (const char* text :
+       {"25 GB/s", "25GB/s", " +25 GB/S ", "200 Gb/s", "200Gbps", "200 gbit/s", "25000 MB/s", "2.5e10 B/s",
+        "25\u00a0GB/s", "25 GBps", "25 gbytes/sec", "25\u2009GB / s\n", "25 GB/second"}) {
     CAPTURE(text);
     CHECK(parse_bandwidth(text).bytes_per_second == 25e9);
   }
@@ -24,7 +18,7 @@ TEST_CASE("a bandwidth reads the same however it is typed") {
 }
 
 TEST_CASE("times, sizes and shares") {
-  for (const char* text : {"1.5us", "1.5 \u00b5s", "1.5 \u03bcs", "1500 NS"}) {
+  for (const char* text : {"1.5us", "1.5 \u00b5s", "1.5 \u03bcs", "1500 NS", "1500 nsec", "1.5 \u00b5sec"}) {
     CHECK(parse_duration(text).count() == 1500);
   }
   CHECK(parse_duration("2 min").count() == 120e9);
@@ -41,6 +35,8 @@ TEST_CASE("nothing ambiguous or impossible is accepted") {
   check_refused(parse_bandwidth, "25", "has no unit");
   check_refused(parse_bandwidth, "25 us", "is not a bandwidth");
   check_refused(parse_bandwidth, "25 GB", "is not a bandwidth");
+  check_refused(parse_bandwidth, "25 GB/ms", "is not a bandwidth");
+  check_refused(parse_bandwidth, "\u201c25 GB/s\u201d", "curly quotes");
   check_refused(parse_bandwidth, "32 GT/s", "is not a bandwidth");
   check_refused(parse_bandwidth, "25 gb/s", "bits or bytes");
   check_refused(parse_bandwidth, "25 GBPS", "bits or bytes");
