@@ -28,11 +28,11 @@ Warnings convert_to_timeline(const TraceOptions& options, const std::optional<Sy
   Warnings warnings = summarize(trace, window).warnings;
   TimelineFile timeline(output, trace);
   timeline.add_recorded(window);
-  for (const WhatIf& what_if : what_ifs) {
-    // A picture is as doubtful as the figure behind it, so it gets the same range and warnings.
-    const Prediction prediction = predict(trace, window, from, what_if);
-    warnings.insert(prediction.warnings.begin(), prediction.warnings.end());
-    timeline.add_predicted(simulate_run(trace, window, from, what_if), what_if, prediction);
+  // A picture is as doubtful as the figure behind it, so it gets the same range and warnings.
+  const auto predictions = what_ifs.empty() ? std::vector<Prediction>() : predict_each(trace, window, from, what_ifs);
+  for (std::size_t index = 0; index < what_ifs.size(); ++index) {
+    warnings.insert(predictions[index].warnings.begin(), predictions[index].warnings.end());
+    timeline.add_predicted(simulate_run(trace, window, from, what_ifs[index]), what_ifs[index], predictions[index]);
   }
   timeline.finish();
   return warnings;
