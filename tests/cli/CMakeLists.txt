@@ -1,4 +1,4 @@
-foreach(module IN ITEMS accuracy bad_input convert corpus predict stored_files validate)
+foreach(module IN ITEMS accuracy bad_input convert corpus nsight predict stored_files validate)
   add_test(NAME cli_${module}
     COMMAND python3 -B -m unittest --verbose ${module}_test
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -18,6 +18,7 @@ namespace {
 // From sqlite.org/fileformat.html.
 constexpr std::size_t header_bytes = 100;
 constexpr std::size_t page_size_offset = 16;
+constexpr long journal_kind_offset = 18;
 constexpr std::size_t page_count_offset = 28;
 constexpr std::size_t smallest_page_bytes = 512;
 
@@ -26,13 +27,13 @@ constexpr std::size_t smallest_page_bytes = 512;
 constexpr std::int64_t most_work_per_byte = 8;
 constexpr int instructions_per_check = 1000;
 
-// SQLite takes `immutable` only in a URI, where '?', '#' and '%' have meanings.
-std::string immutable_uri(const std::string& path) {
+// SQLite takes its options in a URI, where '?', '#' and '%' have meanings.
+std::string file_uri(const std::string& path, std::string_view option) {
   std::string uri = "file://";
   for (const char c : std::filesystem::absolute(path).string()) {
     uri += c == '?' || c == '#' || c == '%' ? fmt::format("%{:02X}", +c) : std::string(1, c);
   }
-  return uri + "?immutable=1";
+  return fmt::format("{}?{}=1", uri, option);
 }
 
 std::string_view column_text(sqlite3_stmt* statement, int position) {
@@ -55,7 +56,7 @@ SqliteDatabase::SqliteDatabase(InputFile& file, std::string_view remedy) : file_
 
   std::uint64_t bytes = file.is_plain_file() ? std::filesystem::file_size(file.path()) : 0;
   if (file.is_plain_file() && bytes % page_bytes == 0) {
-    open(file.path());
+    open(file.path(), "immutable");
   } else {
     bytes = open_copy(page_bytes);
   }
@@ -64,9 +65,9 @@ SqliteDatabase::SqliteDatabase(InputFile& file, std::string_view remedy) : file_
   distrust();
 }
 
-void SqliteDatabase::open(const std::string& path) {
+void SqliteDatabase::open(const std::string& path, std::string_view option) {
   sqlite3* connection = nullptr;
-  const int status = sqlite3_open_v2(immutable_uri(path).c_str(), &connection,
+  const int status = sqlite3_open_v2(file_uri(path, option).c_str(), &connection,
                                      SQLITE_OPEN_READONLY | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, nullptr);
   connection_.reset(connection);
   if (status != SQLITE_OK) file_.fail(fmt::format("cannot open: {}; check the path", sqlite3_errstr(status)));
@@ -89,13 +90,15 @@ std::uint64_t SqliteDatabase::open_copy(std::size_t page_bytes) {
   {
     const std::unique_ptr<const char, int (*)(const char*)> name(path.c_str(), ::unlink);
     require(copy != nullptr);
-    open(path);
+    open(path, "nolock");  // an immutable file would keep the size that it has now
   }
   std::uint64_t bytes = 0;
   for (std::string_view page; (page = file_.peek(page_bytes)).size() == page_bytes; file_.skip(page_bytes)) {
     require(std::fwrite(page.data(), page_bytes, 1, copy.get()) == 1);
     bytes += page_bytes;
   }
+  // A database in write-ahead mode would look for its log beside the copy.
+  require(std::fseek(copy.get(), journal_kind_offset, SEEK_SET) == 0 && std::fputs("\1\1", copy.get()) >= 0);
   require(std::fflush(copy.get()) == 0);
   return bytes;
 }

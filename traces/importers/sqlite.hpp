@@ -36,7 +36,7 @@ class SqliteDatabase {
   };
   using Statement = std::unique_ptr<sqlite3_stmt, Release>;
 
-  void open(const std::string& path);
+  void open(const std::string& path, std::string_view option);
   std::uint64_t open_copy(std::size_t page_bytes);
   void distrust();
   Statement prepare(const std::string& sql) const;
