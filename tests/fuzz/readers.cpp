@@ -1,0 +1,147 @@
+#include "tests/fuzz/readers.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "models/setting.hpp"
+#include "models/system_file.hpp"
+#include "sim/report/json.hpp"
+#include "sim/report/text.hpp"
+#include "tests/fuzz/containers.hpp"
+#include "tests/support/scratch_folder.hpp"
+#include "traces/input_file.hpp"
+#include "traces/load.hpp"
+
+namespace linkcast::fuzz {
+namespace {
+
+void require(bool holds, const std::string& complaint) {
+  if (!holds) throw std::logic_error(complaint);
+}
+
+// A library's exception may be of the same type as ours, but not of this form.
+bool refused(const std::runtime_error& error, const std::string& path) {
+  const std::string message = error.what();
+  require(message.starts_with(path) && message.find("; ") != std::string::npos, "no file or remedy in: " + message);
+  return false;
+}
+
+class MemoryFile {
+ public:
+  explicit MemoryFile(std::string_view bytes) {
+    require(::write(descriptor_, bytes.data(), bytes.size()) == std::ssize(bytes), "cannot fill a memfd");
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { ::close(descriptor_); }
+
+  std::string path() const { return "/proc/self/fd/" + std::to_string(descriptor_); }
+
+ private:
+  int descriptor_ = ::memfd_create("input", MFD_CLOEXEC);
+};
+
+void simulate(const Trace& trace, const Window& window, const std::optional<System>& from, const WhatIf& what_if) {
+  const Summary summary = summarize(trace, window);
+  const Prediction prediction = predict(trace, window, from, what_if);
+  require(summary.span >= Nanoseconds(0) && prediction.low >= Nanoseconds(0), "a time is negative");
+  require(prediction.low <= prediction.predicted && prediction.predicted <= prediction.high, "outside its own range");
+  to_text(summary);
+  to_json_text(summary);
+  to_text(std::span(&prediction, 1));
+  to_json_text(prediction);
+}
+
+bool open_path(const std::string& path) {
+  std::optional<Trace> trace;
+  try {
+    trace = load_trace({path});
+  } catch (const TraceError& error) {
+    return refused(error, path);
+  }
+  // One prediction for each input keeps the fuzzer quick, so the trace itself picks the options.
+  const std::size_t choice = trace->ops.size() + trace->calls.size();
+  const auto range = std::ranges::find(trace->ranges, RangeKind::annotation, &Range::kind);
+  const bool whole = range == trace->ranges.end() || trace->ranges.size() % 2 == 0;
+  simulate(*trace, whole ? default_window(*trace) : range_window(*trace, trace->names[range->name]), std::nullopt,
+           {.bandwidth_scale = choice % 2 == 0 ? 0.25 : 4, .pinned = choice % 3 == 0});
+  return true;
+}
+
+bool feed_file(std::string_view input) { return open_path(MemoryFile(input).path()); }
+
+bool feed_lct(std::string_view input) { return feed_file(input.starts_with("\x89LCT") ? input : frame_lct(input)); }
+
+// SQLite opens a file by its real name, and a memfd has none.
+bool feed_nsight(std::string_view input) {
+  const testing::ScratchFolder folder;
+  return open_path(folder.write("input", input.starts_with("SQLite") ? input : build_database(input)));
+}
+
+// Unless the input is packed already, its first three bytes say how to pack the rest: with gzip or zstd, where to start
+// a second member, and how much to cut off the end.
+bool feed_packed(std::string_view input) {
+  const auto is_packed = [](std::string_view bytes) { return bytes.find_first_of("\x1f(PQRSTUVWXYZ[\\]^_") == 0; };
+  if (input.size() < 3 || is_packed(input)) return feed_file(input);
+  const auto option = [&](int position) { return static_cast<unsigned char>(input[position]); };
+  const auto pack = option(0) % 2 == 0 ? pack_gzip : pack_zstd;
+  const std::string_view content = input.substr(3);
+  const std::size_t split = content.size() * option(1) / 256;
+  std::string packed = pack(content.substr(0, split)) + pack(content.substr(split));
+  packed.resize(packed.size() - std::min<std::size_t>(option(2), packed.size()));
+
+  const MemoryFile file(packed);
+  if (option(2) == 0 && !is_packed(content)) {
+    require(InputFile(file.path()).peek(content.size() + 1) == content, "unpacking changed the content");
+  }
+  return open_path(file.path());
+}
+
+const Trace& copies_of_each_kind() {
+  static const Trace trace = load_trace({MemoryFile(R"json([
+    {"ph": "X", "cat": "gpu_memcpy", "name": "HtoD Pinned", "ts": 1, "dur": 90, "args": {"stream": 1, "bytes": 900000}},
+    {"ph": "X", "cat": "gpu_memcpy", "name": "DtoH Pinned", "ts": 9, "dur": 90, "args": {"stream": 2, "bytes": 900000}},
+    {"ph": "X", "cat": "gpu_memcpy", "name": "HtoD Pageable", "ts": 92, "dur": 9, "args": {"stream": 1, "bytes": 4096}},
+    {"ph": "X", "cat": "gpu_memcpy", "name": "DtoH Pageable", "ts": 100, "dur": 2, "args": {"stream": 2, "bytes": 4}}
+  ])json")
+                                             .path()});
+  return trace;
+}
+
+bool feed_system(std::string_view input) {
+  const std::string name = "no such folder/input.yaml";
+  System system;
+  try {
+    // The fuzzer is not to wander through this machine's files.
+    const Setting root = parse_yaml(input, name);
+    const Setting* base = root.find("extends");
+    if (base != nullptr && base->text().find_first_of("/.") != std::string::npos) return false;
+    system = parse_system(input, name);
+  } catch (const std::runtime_error& error) {
+    return refused(error, name);
+  }
+  parse_system(to_yaml(system), name);
+  to_json_text(std::span(&system, 1));
+  const Trace& trace = copies_of_each_kind();
+  simulate(trace, default_window(trace), std::nullopt, {.to = system});
+  simulate(trace, default_window(trace), system, {.bandwidth_scale = 0.25});
+  return true;
+}
+
+constexpr Reader readers[] = {
+    {"pytorch", false, feed_file}, {"nsight", false, feed_nsight}, {"xplane", true, feed_file},
+    {"lct", true, feed_lct},       {"packed", false, feed_packed}, {"system", false, feed_system},
+};
+
+}  // namespace
+
+const Reader& find_reader(std::string_view name) {
+  const auto* const reader = std::ranges::find(readers, name, &Reader::name);
+  require(reader != std::end(readers), "no reader is named '" + std::string(name) + "'");
+  return *reader;
+}
+
+}  // namespace linkcast::fuzz
