@@ -39,7 +39,8 @@ class Simulation {
         const Event event = events_.top();
         events_.pop();
         now_ = event.time;
-        event.starts ? start(event.job) : enqueue(event.job);
+        const Task task = costs_.task(event.node);
+        event.is_served ? start(event.node, task) : arrive(event.node, task);
       } else if (end.time != never) {
         now_ = end.time;
         finish(sharing_.stop(end.place, now_));
@@ -50,21 +51,17 @@ class Simulation {
   }
 
  private:
-  struct Job {
-    Task task;
-    Index node = 0;
-  };
   struct Event {
-    Nanoseconds time;
-    Job job;
-    bool starts;  // else it joins its engine's queue
+    Event(Nanoseconds when, Index what, bool served) : time(when), node(what), is_served(served) {}
 
-    bool operator>(const Event& other) const {
-      return time != other.time ? time > other.time : job.node > other.job.node;
-    }
+    Nanoseconds time;
+    Index node;
+    bool is_served;  // a transfer's engine is ready for it; else the node has only become ready itself
+
+    bool operator>(const Event& other) const { return time != other.time ? time > other.time : node > other.node; }
   };
   struct Engine {
-    std::deque<Job> waiting;
+    std::deque<Index> waiting;
     bool busy = false;
     Nanoseconds free_since = long_ago;
   };
@@ -81,7 +78,7 @@ class Simulation {
 
       if (edge.continues && due == ready) {
         if (const Task next = costs_.task(edge.to); next.kind == Task::Kind::transfer && next.resource == engine) {
-          engines_[engine].waiting.push_front({next, edge.to});
+          engines_[engine].waiting.push_front(edge.to);
           continue;
         }
       }
@@ -98,42 +95,53 @@ class Simulation {
       if (task.kind == Task::Kind::delay) {
         timeline_[node].end = later(timeline_[node].start, task.alone);
         release_successors(node);
+      } else if (timeline_[node].start <= now_ && is_all_that_happens_now()) {
+        arrive(node, task);
       } else {
-        events_.push({std::max(timeline_[node].start, now_), {task, node}, task.kind == Task::Kind::kernel});
+        events_.emplace(std::max(timeline_[node].start, now_), node, false);
       }
     }
   }
 
-  void enqueue(const Job& job) {
-    Engine& engine = engines_[job.task.resource];
-    engine.busy ? engine.waiting.push_back(job) : serve(engine, job);
+  // Then the queue of events has no order to decide.
+  bool is_all_that_happens_now() const {
+    return released_.empty() && (events_.empty() || events_.top().time > now_) && sharing_.next_end().time > now_;
   }
 
-  void serve(Engine& engine, const Job& job) {
+  void arrive(Index node, const Task& task) {
+    if (task.kind == Task::Kind::kernel) return start(node, task);
+    Engine& engine = engines_[task.resource];
+    if (engine.busy) return engine.waiting.push_back(node);
+    const Nanoseconds time = occupy(engine, node);
+    time == now_ ? start(node, task) : events_.emplace(time, node, true);
+  }
+
+  // Returns when the transfer can start.
+  Nanoseconds occupy(Engine& engine, Index node) {
     engine.busy = true;
-    const Nanoseconds time =
-        std::max({now_, timeline_[job.node].start, engine.free_since + costs_.turnaround(job.node)});
-    time == now_ ? start(job) : events_.push({time, job, true});
+    return std::max({now_, timeline_[node].start, engine.free_since + costs_.turnaround(node)});
   }
 
-  void start(const Job& job) {
-    timeline_[job.node].start = now_;
-    sharing_.start(job.node, job.task, now_);
+  void start(Index node, const Task& task) {
+    timeline_[node].start = now_;
+    sharing_.start(node, task, now_);
   }
 
   void finish(const Sharing::Running& ended) {
-    const Index engine_index = ended.task.kind == Task::Kind::transfer ? ended.task.resource : none;
+    const Index engine = ended.task.kind == Task::Kind::transfer ? ended.task.resource : none;
     timeline_[ended.node].end = now_;
-    release_successors(ended.node, engine_index);
+    release_successors(ended.node, engine);
+    if (engine != none) serve_next(engines_[engine]);
     dispatch_released();
-    if (engine_index == none) return;
+  }
 
-    Engine& engine = engines_[engine_index];
+  void serve_next(Engine& engine) {
     engine.busy = false;
     engine.free_since = now_;
     if (engine.waiting.empty()) return;
-    serve(engine, engine.waiting.front());
+    const Index node = engine.waiting.front();
     engine.waiting.pop_front();
+    events_.emplace(occupy(engine, node), node, true);
   }
 
   const WorkGraph& graph_;

@@ -8,7 +8,7 @@ Sharing::Sharing(const Machine& machine, ProgressObserver observe)
     : machine_(machine),
       observe_(std::move(observe)),
       groups_(1 + machine.gpus),
-      next_ends_(groups_.size()),
+      earliest_(2 * groups_.size()),
       solver_(machine.link_bytes_per_second, 1e-9) {}
 
 void Sharing::start(Index node, const Task& task, Nanoseconds now) {
@@ -60,7 +60,13 @@ void Sharing::reshare(Index group, Nanoseconds now) {
     next.time = std::min(next.time, running.ends);
     ++position;
   }
-  next_ends_[group] = next;
+  std::size_t entry = groups_.size() + group;
+  for (earliest_[entry] = next; entry > 1; entry /= 2) {
+    const End& rival = earliest_[entry ^ 1];
+    next.place = rival.time < next.time ? rival.place : next.place;
+    next.time = std::min(next.time, rival.time);
+    earliest_[entry / 2] = next;
+  }
 }
 
 // An end moves only when its speed does, so rounding does not add up over a task that nothing disturbs.

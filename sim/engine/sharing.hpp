@@ -48,7 +48,7 @@ class Sharing {
   Place find(Index node, const Task& task) const;
 
   // When the first task will have done all its work, unless another starts or stops before. Never, if none runs.
-  End next_end() const { return *std::ranges::min_element(next_ends_, {}, &End::time); }
+  End next_end() const { return earliest_[1]; }
 
  private:
   static constexpr Index transfers = 0;
@@ -60,8 +60,8 @@ class Sharing {
   const Machine& machine_;
   ProgressObserver observe_;
   std::vector<std::vector<Running>> groups_;  // kernels in the order in which they are served
-  std::vector<End> next_ends_;                // by group
-  std::vector<Flow> flows_;                   // one for each transfer
+  std::vector<End> earliest_;  // a tournament: entry i is the earlier of 2i and 2i + 1, and the second half is by group
+  std::vector<Flow> flows_;    // one for each transfer
   MaxMinSolver solver_;
 };
 

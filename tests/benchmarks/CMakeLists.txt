@@ -1,3 +1,10 @@
 add_executable(inference inference.cpp)
 target_link_libraries(inference PRIVATE linkcast_analysis)
 set_target_properties(inference PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+pkg_check_modules(simgrid QUIET IMPORTED_TARGET simgrid)
+if(simgrid_FOUND)
+  add_executable(engine_speed engine.cpp)
+  target_link_libraries(engine_speed PRIVATE linkcast_engine PkgConfig::simgrid)
+  set_target_properties(engine_speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+endif()
