@@ -6,6 +6,7 @@ add_library(linkcast_graph STATIC
   graph/occupancy.cpp
   graph/program.cpp
   graph/streams.cpp
+  graph/thread_pools.cpp
   graph/wait_inference.cpp
   graph/window.cpp
   graph/work_graph.cpp)

@@ -34,6 +34,7 @@ PerDirection<std::vector<Sample>> sample_copies(const Program& program, HostMemo
   for (const Index index : program.by_end) {
     const Op& op = trace.ops[index];
     if (!op.crosses_host_link() || op.memory != memory || op.bytes < smallest_sample_bytes) continue;
+    if (op.time.length() == Nanoseconds(0)) continue;
     const Direction opposite = op.copy == CopyKind::h2d ? Direction::d2h : Direction::h2d;
     const Nanoseconds opposed = busy[trace.streams[op.stream].device][opposite].during(op.time);
     samples[direction_of(op)].push_back({op.bytes, op.time.length() - opposed, opposed});
@@ -66,15 +67,40 @@ std::optional<double> observe_both_ways(const Curve& curve, const std::vector<Sa
   return std::clamp(median(shares), 0.4, 1.0);
 }
 
-// Rates decide, since one GPU model comes on several links; the GPU's name is all there is without pinned copies.
-const System& closest_shipped(const Trace& trace, const PerDirection<std::vector<Sample>>& pinned) {
+// What a GPU's PCIe link carries, going by its architecture. Traces give that most reliably through the shared memory
+// of a multiprocessor (CUDA C++ Programming Guide, "Compute Capabilities"): up to 96 KiB until Volta and Turing, which
+// have PCIe 3; 100 or 164 KiB on Ampere and Ada, with PCIe 4; and 228 KiB from Hopper on, with PCIe 5.
+double usual_link_rate(const Trace& trace) {
+  constexpr double pcie4 = 26e9;
+  const std::uint32_t shared = trace.gpus.empty() ? 0 : trace.gpus.front().limits.max_shared_bytes;
+  if (shared == 0) return pcie4;
+  return shared <= 96 * kibibyte ? pcie4 / 2 : shared <= 164 * kibibyte ? pcie4 : 2 * pcie4;
+}
+
+// Without pinned copies the link's rate does not show, except that it is no lower than that of the pageable ones.
+double guess_link_rate(const Trace& trace, const std::vector<Sample>& pageable_uploads) {
+  std::vector<double> rates(pageable_uploads.size());
+  std::ranges::transform(pageable_uploads, rates.begin(), [](const Sample& sample) {
+    return 1e9 * static_cast<double>(sample.bytes) / (sample.alone + sample.opposed).count();
+  });
+  return std::max(usual_link_rate(trace), median(std::move(rates)));
+}
+
+// Pinned rates decide, since one GPU model comes on several links. Without them the GPU's name does, or else a guess.
+const System& closest_shipped(const Trace& trace, const PerDirection<std::vector<Sample>>& pinned,
+                              const std::vector<Sample>& pageable_uploads) {
+  const double guess = guess_link_rate(trace, pageable_uploads);
   const auto distance = [&](const System& system) {
+    const bool same_gpu = !system.gpu.empty() && !trace.gpus.empty() && trace.gpus.front().name == system.gpu;
+    if (pinned.h2d.empty() && pinned.d2h.empty()) {
+      const double rate = system.host_link.pinned.h2d.bandwidth.value.bytes_per_second;
+      return std::pair(same_gpu ? 0 : std::abs(std::log(rate / guess)), !same_gpu);
+    }
     double misfit = 0;
     for (const Direction direction : directions) {
       misfit += std::abs(std::log(median(excess_over(system.host_link.pinned[direction], pinned[direction], 1), 1.0) /
                                   trace.copy_repeats));
     }
-    const bool same_gpu = !trace.gpus.empty() && trace.gpus.front().name == system.gpu;
     // Generations of links are a factor of two apart, so half of that does not outweigh the name.
     return std::pair(misfit + (same_gpu ? 0 : std::log(2) / 2), !system.gpu.empty());
   };
@@ -96,7 +122,8 @@ void fit_bandwidth(Curve& curve, const std::vector<Sample>& samples, double both
 RecordingSystem identify_recording_system(const Program& program, const std::optional<System>& stated) {
   const auto pinned = sample_copies(program, HostMemory::pinned);
   const auto pageable = sample_copies(program, HostMemory::pageable);
-  RecordingSystem recording{stated ? *stated : closest_shipped(program.trace, pinned), stated.has_value()};
+  RecordingSystem recording{stated ? *stated : closest_shipped(program.trace, pinned, pageable.h2d),
+                            stated.has_value()};
 
   for (const Direction direction : directions) {
     HostLink& link = recording.system.host_link;

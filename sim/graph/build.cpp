@@ -7,6 +7,7 @@
 #include "sim/graph/launch_queue.hpp"
 #include "sim/graph/occupancy.hpp"
 #include "sim/graph/streams.hpp"
+#include "sim/graph/thread_pools.hpp"
 #include "sim/graph/wait_inference.hpp"
 
 namespace linkcast {
@@ -78,20 +79,28 @@ class Builder {
 
   void add_host_wait(const Step& step, const HostWait& wait) {
     ThreadState& thread = threads_[step.thread];
-    const Index source = wait.released_by != none ? node_of_step_[wait.released_by] : add_item(wait, thread);
+    // Threads of a pool take turns at one loader.
+    Index& producer = hides_its_waits(trace_) ? pool_producer_ : thread.producer;
+    const Index item = wait.item_ready ? add_item(*wait.item_ready, wait.room_made_by, producer) : none;
     const Index resumed = advance(thread, step.time.start, Cause::host_order, wait.own_work);
-    draft_.link(source, resumed, Cause::handoff, true);
+    if (item != none) draft_.link(item, resumed, Cause::handoff, true);
+    if (wait.released_by != none) {
+      draft_.link(node_of_step_[wait.released_by], resumed, Cause::handoff, true, wait.after_release);
+    }
+    if (wait.released_by_op != none) {
+      draft_.link(draft_.node_of_op[wait.released_by_op], resumed, Cause::handoff, true, wait.after_release);
+    }
   }
 
   // The producer's time for an item runs from whichever came later: its previous item, or room in its queue.
-  Index add_item(const HostWait& wait, ThreadState& thread) {
-    const Index room = wait.room_made_by == none ? Draft::origin : node_of_step_[wait.room_made_by];
-    const Nanoseconds production = wait.item_ready - std::max(draft_.end_of(room), draft_.end_of(thread.producer));
-    const Index item = draft_.add_instant(wait.item_ready);
-    for (const Index cause : {room, thread.producer}) {
+  Index add_item(Nanoseconds ready, Index room_made_by, Index& producer) {
+    const Index room = room_made_by == none ? Draft::origin : node_of_step_[room_made_by];
+    const Nanoseconds production = ready - std::max(draft_.end_of(room), draft_.end_of(producer));
+    const Index item = draft_.add_instant(ready);
+    for (const Index cause : {room, producer}) {
       draft_.link(cause, item, Cause::handoff, true, production);
     }
-    return thread.producer = item;
+    return producer = item;
   }
 
   Index add_issue(const Step& step) {
@@ -252,9 +261,10 @@ class Builder {
   Streams streams_;
   LaunchQueue queue_;
   std::vector<InferredWait> inferred_;
-  std::map<Index, HostWait> host_waits_;
+  HostWaits host_waits_;
   std::vector<ThreadState> threads_;
   std::vector<Index> node_of_step_;  // its last instant
+  Index pool_producer_ = Draft::origin;
   std::uint64_t unresolved_waits_ = 0;
   bool has_one_context_ = std::ranges::all_of(trace_.streams, [](const Stream& stream) { return stream.context == 0; });
 };

@@ -1,9 +1,11 @@
 #include "sim/graph/host_waits.hpp"
 
+#include <array>
 #include <numeric>
 #include <tuple>
 
 #include "sim/graph/statistics.hpp"
+#include "sim/graph/thread_pools.hpp"
 
 namespace linkcast {
 namespace {
@@ -17,13 +19,14 @@ constexpr Nanoseconds usual_dequeue = 100us;
 constexpr Nanoseconds longest_dequeue = 500us;
 constexpr std::size_t most_workers = 32;    // per GPU; hosts have no more cores to give
 constexpr std::size_t prefetch_factor = 2;  // the DataLoader's default: batches queued per worker
-constexpr std::string_view loader_annotation = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__";
-
-using HostWaits = std::map<Index, HostWait>;
+constexpr std::array<std::string_view, 3> loader_requests{
+    "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__", "IteratorGetNextOp::DoCompute",
+    "IteratorGetNextAsOptionalOp::DoCompute"};
 
 Interval gap_before(const Program& program, Index step) {
   const Step& next = program.steps[step];
-  const Nanoseconds since = next.previous == none ? program.window.host.start : program.steps[next.previous].time.end;
+  const Index previous = hides_its_waits(program.trace) && step > 0 ? step - 1 : next.previous;
+  const Nanoseconds since = previous == none ? program.window.host.start : program.steps[previous].time.end;
   return {std::min(since, next.time.start), next.time.start};
 }
 
@@ -102,13 +105,22 @@ void add_producer_waits(const Program& program, const std::vector<Request>& requ
 // A loader that kept up may have had little to spare: leaning tight, each batch was ready only just in time.
 void add_loader_waits(const Program& program, Stance stance, HostWaits& waits) {
   std::map<Index, std::vector<Request>> requests;  // by thread
+  // tf.data is asked on a thread that makes no CUDA call, and any thread may go on with the answer.
+  const bool any_thread = hides_its_waits(program.trace);
+  std::vector<std::size_t> steps_end(program.trace.threads.size(), any_thread ? program.steps.size() : 0);
+  for (Index index = 0; index < program.steps.size() && !any_thread; ++index) {
+    steps_end[program.steps[index].thread] = index + 1;
+  }
   for (const Range& range : program.trace.ranges) {
-    if (program.trace.names[range.name] != loader_annotation || range.time.start < program.window.host.start) continue;
+    const bool is_request =
+        std::ranges::find(loader_requests, program.trace.names[range.name]) != loader_requests.end();
+    if (!is_request || range.time.start < program.window.host.start) continue;
+    const std::span steps = std::span(program.steps).first(steps_end[range.thread]);
     auto step = std::ranges::partition_point(
-        program.steps, [&](const Step& s) { return program.call_of(s).time.start < range.time.end; });
-    step = std::find_if(step, program.steps.end(), [&](const Step& s) { return s.thread == range.thread; });
-    if (step == program.steps.end()) continue;
-    const auto index = static_cast<Index>(step - program.steps.begin());
+        steps, [&](const Step& s) { return program.call_of(s).time.start < range.time.end; });
+    step = std::find_if(step, steps.end(), [&](const Step& s) { return any_thread || s.thread == range.thread; });
+    if (step == steps.end()) continue;
+    const auto index = static_cast<Index>(step - steps.begin());
     const Interval gap = gap_before(program, index);
     if (gap.end >= range.time.end) {
       requests[range.thread].push_back({index, {std::clamp(range.time.start, gap.start, gap.end), range.time.end}});
@@ -196,16 +208,16 @@ class HandoffFinder {
   std::vector<Index> next_;  // the same thread's next step
 };
 
-// What the thread was most often found doing in the site's gaps, when it was not running.
+// What the thread was mostly found doing in the site's gaps, when it was not running.
 ThreadState blocked_state(const Program& program, const std::vector<Index>& site) {
   const std::vector<Thread::Sample>& samples = program.trace.threads[program.steps[site.front()].thread].samples;
-  std::map<ThreadState, int> found;
+  std::map<ThreadState, Nanoseconds> found;
   for (const Index step : site) {
     const Interval gap = gap_before(program, step);
     auto sample = std::ranges::lower_bound(samples, gap.start, {}, &Thread::Sample::time);
-    for (; sample != samples.end() && sample->time < gap.end; ++sample) ++found[sample->state];
+    for (; sample != samples.end() && sample->time < gap.end; ++sample) found[sample->state] += sample->weight;
   }
-  if (found[ThreadState::waiting] + found[ThreadState::sleeping] == 0) return ThreadState::unknown;
+  if (found[ThreadState::waiting] + found[ThreadState::sleeping] == 0ns) return ThreadState::unknown;
   return found[ThreadState::waiting] > found[ThreadState::sleeping] ? ThreadState::waiting : ThreadState::sleeping;
 }
 
@@ -232,9 +244,13 @@ void add_gap_waits(const Program& program, const std::vector<Index>& site, HostW
 
 }  // namespace
 
-std::map<Index, HostWait> find_host_waits(const Program& program, Stance stance) {
+HostWaits find_host_waits(const Program& program, Stance stance) {
   HostWaits waits;
   add_loader_waits(program, stance, waits);
+  if (hides_its_waits(program.trace)) {
+    add_pool_handoffs(program, stance, waits);
+    return waits;
+  }
   const HandoffFinder handoffs(program);
   for (const std::vector<Index>& site : group_by_site(program)) {
     const ThreadState state = blocked_state(program, site);

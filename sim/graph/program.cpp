@@ -71,7 +71,8 @@ void turn_into_sync(Step& query, Nanoseconds since) {
 }
 
 void fold_polling_loops(Program& program) {
-  const bool answers_known = program.trace.profiler == Profiler::linkcast;
+  const bool answers_known =
+      program.trace.profiler == Profiler::linkcast || std::ranges::any_of(program.trace.calls, &Call::not_ready);
   std::vector<QueryRun> runs = find_query_runs(program);
   std::erase_if(runs,
                 [&](const QueryRun& run) { return !program.drives_gpu[program.steps[run.steps.front()].thread]; });

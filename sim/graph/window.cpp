@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
+#include <map>
 
 namespace linkcast {
 namespace {
@@ -23,17 +25,24 @@ Interval hull_of_range(const Trace& trace, std::string_view name) {
   return whole;
 }
 
-std::string list_ranges(const Trace& trace) {
+// Names that hold what was asked for come first, and then the longest: a runtime's own ranges are many and short.
+std::string list_ranges(const Trace& trace, std::string_view asked) {
   constexpr std::size_t most_listed = 8;
-  std::vector<std::string_view> names;
+  std::map<std::string_view, Nanoseconds> lengths;
   for (const Range& range : trace.ranges) {
-    const std::string_view name = trace.names[range.name];
-    if (range.kind != RangeKind::annotation || std::ranges::find(names, name) != names.end()) continue;
-    if (names.size() == most_listed) return fmt::format("choose one of '{}' and more", fmt::join(names, "', '"));
-    names.push_back(name);
+    if (range.kind != RangeKind::annotation) continue;
+    Nanoseconds& longest = lengths[trace.names[range.name]];
+    longest = std::max(longest, range.time.length());
   }
-  return names.empty() ? "the trace has none, so leave --range out"
-                       : fmt::format("choose one of '{}'", fmt::join(names, "', '"));
+  if (lengths.empty()) return "the trace has none, so leave --range out";
+
+  std::vector<std::string_view> names(lengths.size());
+  std::ranges::transform(lengths, names.begin(), [](const auto& entry) { return entry.first; });
+  std::ranges::stable_sort(names, std::greater(), [&](std::string_view name) {
+    return std::pair(boost::algorithm::icontains(name, asked), lengths[name]);
+  });
+  names.resize(std::min(names.size(), most_listed));
+  return fmt::format("choose one of '{}'{}", fmt::join(names, "', '"), lengths.size() > most_listed ? " and more" : "");
 }
 
 }  // namespace
@@ -54,7 +63,7 @@ Window default_window(const Trace& trace) {
 
 Window range_window(const Trace& trace, std::string_view name) {
   const Interval whole = hull_of_range(trace, name);
-  if (whole == empty_hull) throw TraceError(fmt::format("no range named '{}'; {}", name, list_ranges(trace)));
+  if (whole == empty_hull) throw TraceError(fmt::format("no range named '{}'; {}", name, list_ranges(trace, name)));
   return trimmed(whole, trace);
 }
 

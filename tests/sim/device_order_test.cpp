@@ -108,6 +108,15 @@ TEST_CASE("a wait passes through a stream that runs nothing") {
   CHECK(ms_at(0.25, script) == about(8 + 10));
 }
 
+TEST_CASE("an engine that stood idle before a host function ended needs no such pause on another link") {
+  Script script;
+  script.upload(uploads, 4ms);
+  script.download(spare, 20ms);
+  script.host_function(spare, 1ms);
+  script.upload(spare, 4ms);
+  CHECK(ms(script.predict(bandwidth(2)).high) == about(10 + 1 + 2));
+}
+
 TEST_CASE("a host function holds its stream") {
   Script script;
   script.upload(uploads, 4ms);

@@ -179,5 +179,30 @@ TEST_CASE("a range ends with the later of its host work and its device work") {
   CHECK(ms(script.predict_range("step", bandwidth(0.5)).predicted) == about(16));
 }
 
+TEST_CASE("without pinned copies, the recording link is guessed from the GPU's generation") {
+  const auto guessed = [](std::uint32_t shared_kibibytes) {
+    Script script;
+    script.upload(uploads, 4ms, HostMemory::pageable);
+    script.records().push_back({.body = GpuRecord{.max_shared_bytes = shared_kibibytes << 10}});
+    const Trace trace = script.trace();
+    return predict(trace, default_window(trace), std::nullopt, {}).source.name;
+  };
+  CHECK(guessed(96) == "pcie3-x16");
+  CHECK(guessed(164) == "pcie4-x16");
+  CHECK(guessed(228) == "h100-pcie5");
+}
+
+TEST_CASE("page faults are warned of, since their kernel keeps its time") {
+  Script script;
+  script.kernel(compute, 4ms);
+  const Interval time{script.now() + 1ms, script.now() + 2ms};
+  script.records().push_back({.body = OpRecord{.kind = OpKind::copy,
+                                               .copy = CopyKind::h2d,
+                                               .time = time,
+                                               .bytes = 4096,
+                                               .migration = Migration::page_fault}});
+  CHECK(script.predict().warnings == Warnings{{"host_memory_mapped", 1}});
+}
+
 }  // namespace
 }  // namespace linkcast
