@@ -5,12 +5,13 @@ add_library(linkcast_traces STATIC
   ${generated_xplane}
   call_kind.cpp
   convert.cpp
+  foreign.cpp
   importers/json_splitter.cpp
+  importers/json_text.cpp
   importers/nsight.cpp
   importers/nsight_devices.cpp
   importers/nsight_export.cpp
   importers/nsight_host.cpp
-  importers/json_text.cpp
   importers/pytorch.cpp
   importers/sqlite.cpp
   importers/xplane.cpp

@@ -15,6 +15,9 @@ inline constexpr std::uint32_t version = 1;
 
 // The writer's chunks are about 1 MiB; the reader refuses what no writer would produce.
 inline constexpr std::size_t max_chunk_bytes = std::size_t{64} << 20;
+inline constexpr int records_per_chunk = 16384;  // at most
+// A capture packs about 4 times. One of nothing but distinct names of the longest length could pack 1000 times.
+inline constexpr std::uint64_t most_expansion = 2000;
 // A chunk is written once its names reach this size, so with no name longer it stays under the limit.
 inline constexpr std::size_t max_name_bytes = max_chunk_bytes / 4;
 

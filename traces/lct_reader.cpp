@@ -122,15 +122,14 @@ std::optional<std::uint32_t> read_word(InputFile& file) {
   return le32toh(word);
 }
 
-bool unpack(std::string_view frame, pb::Chunk& chunk) {
-  const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+bool unpack(std::string_view frame, std::uint64_t size, pb::Chunk& chunk) {
   if (size > lct::max_chunk_bytes) return false;  // zstd's error codes are huge sizes too
   std::string plain(size, '\0');
   return ZSTD_decompress(plain.data(), size, frame.data(), frame.size()) == size && chunk.ParseFromString(plain);
 }
 
 // False at the end of the file, also if that falls inside the chunk.
-bool read_chunk(InputFile& file, pb::Chunk& chunk) {
+bool read_chunk(InputFile& file, pb::Chunk& chunk, std::uint64_t& unpacked_bytes) {
   const std::uint64_t offset = file.offset();
   const auto damaged = [&] {
     file.fail(
@@ -146,7 +145,9 @@ bool read_chunk(InputFile& file, pb::Chunk& chunk) {
     if (ZSTD_isError(ZSTD_findFrameCompressedSize(frame.data(), frame.size())) == 0) damaged();
     return false;
   }
-  if (!unpack(frame, chunk)) damaged();
+  const std::uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  if (!unpack(frame, size, chunk) || chunk.records_size() > lct::records_per_chunk) damaged();
+  file.limit_expansion(offset + *length, unpacked_bytes += size, lct::most_expansion);
   for (const pb::Record& record : chunk.records()) {
     if (record.name() >= static_cast<std::uint32_t>(chunk.names_size())) damaged();
   }
@@ -164,7 +165,7 @@ void read_lct(InputFile& file, RecordSink& sink) {
   }
 
   pb::Chunk chunk;
-  while (!chunk.last() && read_chunk(file, chunk)) {
+  for (std::uint64_t unpacked_bytes = 0; !chunk.last() && read_chunk(file, chunk, unpacked_bytes);) {
     for (const pb::Record& record : chunk.records()) {
       if (const std::optional<Record::Body> body = decode(record)) {
         sink.add({record.process(), chunk.names(static_cast<int>(record.name())), *body});

@@ -12,8 +12,6 @@
 namespace linkcast {
 namespace {
 
-constexpr int records_per_chunk = 16384;
-
 void encode(Interval time, pb::Interval* out) {
   out->set_start_ns(time.start.count());
   // Unsigned, so that a nonsensical interval wraps, as it does back in the reader.
@@ -166,7 +164,7 @@ void LctWriter::add(const Record& record) {
   out->set_process(record.process);
   out->set_name(chunk_->names.intern(record.name));
   std::visit([out](const auto& body) { encode(body, out); }, record.body);
-  if (chunk_->message.records_size() >= records_per_chunk || chunk_->names.bytes() >= lct::max_name_bytes) flush();
+  if (chunk_->message.records_size() >= lct::records_per_chunk || chunk_->names.bytes() >= lct::max_name_bytes) flush();
 }
 
 void LctWriter::next_file() {

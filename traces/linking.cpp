@@ -126,7 +126,8 @@ class Linker {
                             std::min(spells.back().time.end, call.time.start)};
         if (part.length() <= Nanoseconds(0)) continue;
         call.blocked_before += part.length();
-        trace_.threads[call.thread].samples.push_back({part.start + part.length() / 2, spells.back().state});
+        trace_.threads[call.thread].samples.push_back(
+            {part.start + part.length() / 2, spells.back().state, part.length()});
         since = part.end;
       }
       since = std::max(since, call.time.end);
@@ -232,11 +233,13 @@ void merge_repeated_copies(Trace& trace) {
   trace.ops.resize(kept);
 }
 
+// Since Hopper a kernel may start in the tail of the one before it. Only in a capture is that sure to be the reason.
 void count_stream_overlaps(Trace& trace) {
   std::vector<Nanoseconds> busy_until(trace.streams.size());
   for (const Op& op : trace.ops) {
-    const bool overlaps = op.time.start < busy_until[op.stream] && op.migration == Migration::none;
-    if (overlaps) count_warning(trace.warnings, warning::stream_overlap);
+    const bool may_overlap =
+        op.migration != Migration::none || (op.kind == OpKind::kernel && trace.profiler == Profiler::linkcast);
+    if (op.time.start < busy_until[op.stream] && !may_overlap) count_warning(trace.warnings, warning::stream_overlap);
     busy_until[op.stream] = std::max(busy_until[op.stream], op.time.end);
   }
 }

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 #include <set>
 
+#include "traces/foreign.hpp"
 #include "traces/importers/nsight.hpp"
 #include "traces/importers/pytorch.hpp"
 #include "traces/importers/sqlite.hpp"
@@ -21,17 +23,42 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-std::string_view describe_foreign(std::string_view head) {
-  constexpr std::pair<std::string_view, std::string_view> signatures[] = {
-      {"NVIDIA Tegra Profiler Report", "an Nsight Systems report, which linkcast does not read"},
-      {"PK\x03\x04", "a zip archive, which must be unpacked first"},
-      {"\xff\xfe", "UTF-16 text, which must be saved as UTF-8 first"},
-      {"\x89LCT", "a linkcast trace damaged by a text-mode or partial transfer"},
-  };
-  for (const auto& [signature, description] : signatures) {
-    if (head.starts_with(signature)) return description;
+enum class Format : std::uint8_t { lct, pytorch, nsight_export, nsight_report, xplane, foreign };
+
+constexpr std::size_t head_bytes = 4096;
+
+Format recognise(InputFile& file) {
+  if (constexpr auto byte_order_mark = "\xef\xbb\xbf"sv; file.peek(3) == byte_order_mark) file.skip(3);
+  const std::string_view head = file.peek(head_bytes);
+  const std::size_t first = head.find_first_not_of(" \t\r\n");
+  if (first == std::string_view::npos) file.fail("the file is empty; record the trace again");
+
+  if (head.starts_with(lct::signature)) return Format::lct;
+  if (head.starts_with(sqlite_signature)) return Format::nsight_export;
+  if (head.starts_with(nsight_report_signature)) return Format::nsight_report;
+  if (is_xplane(head)) return Format::xplane;
+  return head[first] == '{' || head[first] == '[' ? Format::pytorch : Format::foreign;
+}
+
+// Profilers leave other views of the same run beside a trace: a report beside its export, JSON beside an XPlane.
+std::vector<std::string> traces_in(const std::string& folder) {
+  std::map<std::string, Format> formats;
+  std::set<Format> present;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (!entry.is_regular_file() || entry.path().filename().string().starts_with('.')) continue;
+    InputFile file(entry.path());
+    present.insert(formats[entry.path()] = recognise(file));
   }
-  return "not a trace";
+  if (formats.empty()) throw TraceError(fmt::format("{}: the folder holds no files; give a trace", folder));
+  const auto is_exported = [&](const std::string& report) {
+    return formats.contains(fs::path(report).replace_extension("sqlite"));
+  };
+  std::vector<std::string> files;
+  for (const auto& [path, format] : formats) {
+    if (present.contains(Format::xplane) && (format == Format::pytorch || format == Format::foreign)) continue;
+    if (format != Format::nsight_report || !is_exported(path)) files.push_back(path);
+  }
+  return files;
 }
 
 }  // namespace
@@ -39,17 +66,9 @@ std::string_view describe_foreign(std::string_view head) {
 std::vector<std::string> trace_files(const std::vector<std::string>& paths) {
   std::vector<std::string> files;
   for (const std::string& path : paths) {
-    if (std::error_code ignored; !fs::is_directory(path, ignored)) {
-      files.push_back(path);
-      continue;
-    }
-    std::vector<std::string> inside;
-    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
-      if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) inside.push_back(entry.path());
-    }
-    if (inside.empty()) throw TraceError(fmt::format("{}: the folder holds no files; give a trace", path));
-    std::ranges::sort(inside);
-    files.insert(files.end(), inside.begin(), inside.end());
+    std::error_code ignored;
+    const std::vector<std::string> found = fs::is_directory(path, ignored) ? traces_in(path) : std::vector{path};
+    files.insert(files.end(), found.begin(), found.end());
   }
   std::set<fs::path> seen;
   for (const std::string& file : files) {
@@ -63,17 +82,14 @@ std::vector<std::string> trace_files(const std::vector<std::string>& paths) {
 
 void read_records(const std::string& path, RecordSink& sink) {
   InputFile file(path);
-  if (constexpr auto byte_order_mark = "\xef\xbb\xbf"sv; file.peek(3) == byte_order_mark) file.skip(3);
-  const std::string_view head = file.peek(4096);
-  const std::size_t first = head.find_first_not_of(" \t\r\n");
-  if (first == std::string_view::npos) file.fail("the file is empty; record the trace again");
-
-  if (head.starts_with(lct::signature)) return read_lct(file, sink);
-  if (head.starts_with(sqlite_signature)) return import_nsight(file, sink);
-  if (is_xplane(head)) return import_xplane(file, sink);
-  if (head[first] == '{' || head[first] == '[') return import_pytorch(file, sink);
-  file.fail(fmt::format("{}; give a linkcast capture (.lct) or a PyTorch profiler trace (.json, .json.gz)",
-                        describe_foreign(head)));
+  switch (recognise(file)) {
+    case Format::lct: return read_lct(file, sink);
+    case Format::pytorch: return import_pytorch(file, sink);
+    case Format::nsight_export: return import_nsight(file, sink);
+    case Format::xplane: return import_xplane(file, sink);
+    case Format::nsight_report:
+    case Format::foreign: file.fail(describe_foreign(path, file.peek(head_bytes)));
+  }
 }
 
 Trace load_trace(const std::vector<std::string>& paths) {
@@ -88,10 +104,13 @@ Trace load_trace(const std::vector<std::string>& paths) {
 }
 
 void refuse_without_work(const std::string& path, const Warnings& warnings) {
-  std::string_view remedy = "record a GPU program with CUDA tracing on, in PyTorch with ProfilerActivity.CUDA";
+  std::string_view remedy =
+      "record a GPU program, in PyTorch with ProfilerActivity.CUDA and in nsys with --trace=cuda, or give JAX's or "
+      "TensorFlow's .xplane.pb";
   if (warnings.contains(warning::bad_records)) remedy = "the records are damaged or have no times, so export it again";
-  if (warnings.contains(warning::cut_short))
+  if (warnings.contains(warning::cut_short)) {
     remedy = "the file is cut short before the first, so copy or record it again";
+  }
   throw TraceError(fmt::format("{}: no kernels, copies or memsets; {}", path, remedy));
 }
 

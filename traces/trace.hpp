@@ -21,6 +21,7 @@ struct Thread {
   struct Sample {
     Nanoseconds time{};
     ThreadState state = ThreadState::unknown;
+    Nanoseconds weight{1};  // how long it lasted, if the profiler says; periodic samples all count alike
   };
 
   std::uint32_t process = 0;

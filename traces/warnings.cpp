@@ -15,7 +15,7 @@ std::string describe_warning(std::string_view name, std::uint64_t count) {
   static const std::map<std::string_view, std::string_view> explanations{
       {cut_short, "the end of the trace is missing: a process was killed or left through _exit, or the disk filled"},
       {dropped_records, "the profiler dropped records; their time is replayed as idle"},
-      {bad_records, "records with a missing or impossible time or size were left out"},
+      {bad_records, "records that are unreadable, or have no possible time or size, were left out"},
       {incomplete_records, "records lack their name, thread, GPU, stream or direction, so their order is a guess"},
       {whole_graphs, "CUDA graphs count as one kernel each, copies and all; with nsys, use --cuda-graph-trace=node"},
       {unknown_records, "records from a later linkcast were left out; upgrade to use them"},
@@ -25,7 +25,7 @@ std::string describe_warning(std::string_view name, std::uint64_t count) {
       {mended_text, "events with invalid text or JSON were mended; their names may differ from the program's"},
       {reused_ids, "several calls share a correlation id; work is tied to the latest one before it"},
       {work_before_launch, "device work seems to start before its launch, so the clocks differ; the lead is kept"},
-      {stream_overlap, "work starts before the work ahead of it in its stream has ended; the shared time counts once"},
+      {stream_overlap, "work overlaps within a stream, as kernels may since Hopper; the shared time counts once"},
       {work_without_call, "device work has no launching call in the trace; only its stream orders it"},
       {launch_without_work, "launches have no device record: they were captured into a graph, or their records lost"},
       {copy_without_size, "copies have no size and keep their recorded time"},

@@ -1,6 +1,7 @@
 """Bad input gets one line with the file, the place and the remedy, and the documented exit status."""
 
 import gzip
+import shlex
 
 from harness import PROGRAM, CommandTest
 from inputs import pytorch_trace, system
@@ -32,16 +33,28 @@ class BadTraces(WithTrace):
             "header.lct": (LCT_SIGNATURE + b"\1\0\0\0", "cut short"),
             "text-mode.lct": (LCT_SIGNATURE.replace(b"\r\n", b"\n"), "text-mode"),
             "checksum.json.gz": (packed[:-8] + bytes(8), "damaged"),
-            "colon.json": (pytorch_trace().replace('"dur":', '"dur"'), "byte"),
+            "colon.json": (pytorch_trace().replace('"dur":', '"dur"'), "damaged"),
+            "key.json": (pytorch_trace().replace('"traceEvents":', '"traceEvents"'), "byte"),
             "package.json": ('{"name": "app"}', "export_chrome_trace"),
             "utf16.json": (pytorch_trace().encode("utf-16"), "UTF-8"),
             "report.sqlite": (b"SQLite format 3\0", "Nsight"),
-            "box.yaml": (system(), "not a trace"),
+            "box.yaml": (system(), "--to"),
+            "notes.txt": ("step 1: 3 ms", "text, not a trace"),
+            "noise.bin": (bytes(range(1, 200)), "binary data"),
+            "ranks.tar.gz": (gzip.compress(b"rank0.json".ljust(257, b"\0") + b"ustar"), "tar archive"),
+            "pointer.json": ("version https://git-lfs.github.com/spec/v1", "git lfs pull"),
+            "bomb.json.gz": (gzip.compress(b"[") + gzip.compress(b" " * 2**24) * 512, "300 times"),
         }
         for name, (content, cause) in cases.items():
             for command in ("analyze", "predict"):
                 with self.subTest(name, command=command):
                     self.assert_refused([command, self.write(name, content), "--json"], f"{name}: ", cause)
+
+    def test_an_nsight_report_gets_a_command_that_can_be_pasted(self):
+        name = "it's $(late).nsys-rep"
+        message = self.linkcast("analyze", self.write(name, "NVIDIA Tegra Profiler Report"), status=2).stderr
+        command = shlex.split(message.partition("made by: ")[2])
+        self.assertEqual(command, ["nsys", "export", "--type", "sqlite", "--output", "it's $(late).sqlite", name])
 
     def test_the_same_file_twice(self):
         self.assert_refused(["predict", "run.json", "./run.json"], "run.json", "twice")
