@@ -129,10 +129,8 @@ TEST_CASE("xplane: device events become ops, and derived lines do not") {
   const GpuRecord& limits = trace.gpus.at(0).limits;
   CHECK(line(trace.gpus[0].name, limits.device, limits.multiprocessors, limits.max_threads) ==
         line("NVIDIA A10", 1, 72, 1536));
-  CHECK(trace.warnings == Warnings{{"copy_without_size", 1},
-                                   {"whole_graphs", 1},
-                                   {"host_memory_unknown", 1},
-                                   {"work_without_call", 9}});
+  CHECK(trace.warnings ==
+        Warnings{{"copy_without_size", 1}, {"whole_graphs", 1}, {"host_memory_unknown", 1}, {"work_without_call", 9}});
 }
 
 TEST_CASE("xplane: host events with a correlation id become calls of the right kind") {
@@ -167,7 +165,7 @@ TEST_CASE("xplane: times keep their nanoseconds on the epoch's clock, from the p
 TEST_CASE("xplane: steps and data requests are all kept, and of other annotations the first and the last") {
   Plane host("/host:CPU");
   std::string events;
-  for (const int step : {1, 2, 3}) {
+  for (const std::int64_t step : {1, 2, 3}) {
     events += host.event("train", 100 * step, 90, 0, host.stat("step_num", step));
     events += host.event("IteratorGetNextOp::DoCompute", 100 * step + 1, 5);
     events += host.event("$model.py:3 forward", 100 * step + 10, 5) + host.event("MemoryAllocation", 100 * step, 0);
@@ -179,7 +177,7 @@ TEST_CASE("xplane: steps and data requests are all kept, and of other annotation
   host.add_line(1, "python3", events);
 
   std::string expected;
-  for (const int step : {1, 2, 3}) {
+  for (const std::int64_t step : {1, 2, 3}) {
     expected += line("train", step, 100 * step, 0) + line("train", 100 * step, 0);
     expected += line("IteratorGetNextOp::DoCompute", 100 * step + 1, 0) +
                 (step == 2 ? "" : line("forward", 100 * step + 20, 0));
