@@ -122,8 +122,8 @@ void add_loader_waits(const Program& program, Stance stance, HostWaits& waits) {
     if (step == steps.end()) continue;
     const auto index = static_cast<Index>(step - steps.begin());
     const Interval gap = gap_before(program, index);
-    if (gap.end >= range.time.end) {
-      requests[range.thread].push_back({index, {std::clamp(range.time.start, gap.start, gap.end), range.time.end}});
+    if (gap.start <= range.time.end && range.time.end <= gap.end) {
+      requests[range.thread].push_back({index, {std::max(range.time.start, gap.start), range.time.end}});
     }
   }
   for (const auto& [thread, of_thread] : requests) {

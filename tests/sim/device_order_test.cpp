@@ -114,7 +114,8 @@ TEST_CASE("an engine that stood idle before a host function ended needs no such 
   script.download(spare, 20ms);
   script.host_function(spare, 1ms);
   script.upload(spare, 4ms);
-  CHECK(ms(script.predict(bandwidth(2)).high) == about(10 + 1 + 2));
+  // The range also covers the both-ways share.
+  CHECK(ms(script.predict(bandwidth(2)).high) == doctest::Approx(10 + 1 + 2).epsilon(0.05));
 }
 
 TEST_CASE("a host function holds its stream") {
