@@ -20,7 +20,7 @@ std::vector<Index> integrate_speeds(std::span<const Node> nodes, std::span<const
     for (; !ends.empty() && ends.top().first <= time; ends.pop()) {
       const auto [end, op] = ends.top();
       const Sharing::Running ran = sharing.stop(sharing.find(op, tasks[op]), end);
-      tasks[op].alone = rounded(std::chrono::duration<double, std::nano>(ran.done_by(end)));
+      tasks[op].alone -= rounded(std::chrono::duration<double, std::nano>(ran.left_ns));
       if (stood_still[op]) ended_stalled.push_back(op);
     }
   };

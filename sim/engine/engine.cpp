@@ -33,17 +33,17 @@ class Simulation {
     dispatch_released();
 
     while (true) {
-      const Sharing::End end = sharing_.next_end();
+      const Nanoseconds end = sharing_.next_end();
       // On a tie the end goes first, and frees what the other may need.
-      if (!events_.empty() && events_.top().time < end.time) {
+      if (!events_.empty() && events_.top().time < end) {
         const Event event = events_.top();
         events_.pop();
         now_ = event.time;
         const Task task = costs_.task(event.node);
         event.is_served ? start(event.node, task) : arrive(event.node, task);
-      } else if (end.time != never) {
-        now_ = end.time;
-        finish(sharing_.stop(end.place, now_));
+      } else if (end != never) {
+        now_ = end;
+        finish(sharing_.stop(sharing_.next_to_end(), now_));
       } else {
         return std::move(timeline_);
       }
@@ -105,7 +105,7 @@ class Simulation {
 
   // Then the queue of events has no order to decide.
   bool is_all_that_happens_now() const {
-    return released_.empty() && (events_.empty() || events_.top().time > now_) && sharing_.next_end().time > now_;
+    return released_.empty() && (events_.empty() || events_.top().time > now_) && sharing_.next_end() > now_;
   }
 
   void arrive(Index node, const Task& task) {
@@ -125,6 +125,11 @@ class Simulation {
   void start(Index node, const Task& task) {
     timeline_[node].start = now_;
     sharing_.start(node, task, now_);
+    // Nodes lie roughly in the order in which they run, but the processor cannot follow many streams at once.
+    const auto ahead = static_cast<Index>(std::min<std::size_t>(node + 8, timeline_.size() - 1));
+    __builtin_prefetch(&timeline_[ahead]);
+    __builtin_prefetch(&graph_.nodes()[ahead]);
+    __builtin_prefetch(graph_.edges_from(ahead).data());
   }
 
   void finish(const Sharing::Running& ended) {

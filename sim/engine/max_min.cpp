@@ -4,38 +4,78 @@
 #include <limits>
 
 namespace linkcast {
+namespace {
 
-MaxMinSolver::MaxMinSolver(std::span<const double> capacities, double tolerance) : tolerance_(tolerance) {
-  for (const double capacity : capacities) links_.push_back({capacity});
-}
+constexpr double infinity = std::numeric_limits<double>::infinity();
 
-void MaxMinSolver::solve(std::span<Flow> flows) {
-  rising_.clear();
-  for (Flow& flow : flows) {
-    rising_.push_back(&flow);
-    for (const std::uint32_t link : flow.route) links_[link].room = links_[link].capacity;
-  }
-  while (!rising_.empty()) {
-    for (const Flow* flow : rising_) {
-      for (const std::uint32_t link : flow->route) links_[link].weight += flow->weight;
+}  // namespace
+
+void set_max_min_rates(std::span<const double> capacities, std::span<Flow> flows, double tolerance) {
+  std::vector<double> room(capacities.begin(), capacities.end());
+  std::vector<double> weight_on(capacities.size());
+  std::vector<Flow*> rising(flows.size());
+  std::ranges::transform(flows, rising.begin(), [](Flow& flow) { return &flow; });
+
+  while (!rising.empty()) {
+    for (const Flow* flow : rising) {
+      for (const std::uint32_t link : flow->route) weight_on[link] += flow->weight;
     }
     // Until a flow stops, its rate holds the rate per unit of weight at which it would have to.
-    double level = std::numeric_limits<double>::infinity();
-    for (Flow* flow : rising_) {
-      double limit = flow->demand / flow->weight;
-      for (const std::uint32_t link : flow->route) limit = std::min(limit, links_[link].room / links_[link].weight);
-      level = std::min(level, flow->rate = limit);
+    double level = infinity;
+    for (Flow* flow : rising) {
+      flow->rate = flow->demand / flow->weight;
+      for (const std::uint32_t link : flow->route) flow->rate = std::min(flow->rate, room[link] / weight_on[link]);
+      level = std::min(level, flow->rate);
     }
-    std::erase_if(rising_, [&](Flow* flow) {
-      const bool stops = !(flow->rate > level * (1 + tolerance_));
-      flow->rate = stops ? std::min(flow->demand, flow->rate * flow->weight) : 0;
+    std::erase_if(rising, [&](Flow* flow) {
+      const bool rises_on = flow->rate > level * (1 + tolerance);
+      flow->rate = rises_on ? 0 : std::min(flow->demand, flow->rate * flow->weight);
       for (const std::uint32_t link : flow->route) {
-        links_[link].room = std::max(0.0, links_[link].room - flow->rate);
-        links_[link].weight = 0;
+        room[link] = std::max(0.0, room[link] - flow->rate);
+        weight_on[link] = 0;
       }
-      return stops;
+      return !rises_on;
     });
   }
+}
+
+FairRates::FairRates(std::span<const double> capacities, double tolerance)
+    : capacities_(capacities), tolerance_(tolerance), links_(capacities.size()) {}
+
+void FairRates::add(const Flow& flow) {
+  for (const std::uint32_t index : flow.route) {
+    Link& link = links_[index];
+    // Starting afresh keeps rounding from adding up.
+    link.weight = link.flows++ == 0 ? flow.weight : link.weight + flow.weight;
+    link.share = capacities_[index] / link.weight;
+  }
+  flows_.push_back(flow);
+  update();
+}
+
+void FairRates::remove(std::size_t position) {
+  for (const std::uint32_t index : flows_[position].route) {
+    Link& link = links_[index];
+    --link.flows;
+    link.weight -= flows_[position].weight;
+    link.share = capacities_[index] / link.weight;
+  }
+  flows_[position] = flows_.back();
+  flows_.pop_back();
+  update();
+}
+
+void FairRates::update() {
+  double lowest = infinity;  // rate per unit of weight
+  double highest_held_back = 0;
+  for (Flow& flow : flows_) {
+    double share = infinity;
+    for (const std::uint32_t link : flow.route) share = std::min(share, links_[link].share);
+    flow.rate = std::min(flow.demand, share * flow.weight);
+    lowest = std::min(lowest, flow.rate / flow.weight);
+    highest_held_back = std::max(highest_held_back, flow.rate < flow.demand ? share : 0);
+  }
+  if (highest_held_back > lowest * (1 + tolerance_)) set_max_min_rates(capacities_, flows_, tolerance_);
 }
 
 }  // namespace linkcast

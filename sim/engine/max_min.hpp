@@ -7,38 +7,48 @@
 namespace linkcast {
 
 struct Flow {
-  std::span<const std::uint32_t> route;  // positions in the capacities
+  std::span<const std::uint32_t> route;  // positions in `capacities`
   double demand = 0;                     // the most it can use
   double weight = 1;
   double rate = 0;  // the result
 };
 
-// Finds weighted max-min fair rates x, in the unit of the capacities:
+// Sets weighted max-min fair rates x, in the unit of the capacities:
 //
 //   for every link l:  sum of x[f] over flows that cross l  <=  capacities[l]
 //   for every flow f:  x[f] <= demand[f]
 //   no x[f] / weight[f] can grow without shrinking one that is no larger
 //
-// It fills progressively: all rates rise in proportion to their weights, and each stops at its demand or when a link
-// on its route is full. Limits within the relative `tolerance` of each other are reached together.
-//
-// The rates depend on the flows alone. It is a class to keep its working memory from one solution to the next.
-class MaxMinSolver {
- public:
-  MaxMinSolver(std::span<const double> capacities, double tolerance);
+// Found by progressive filling: all rates rise in proportion to their weights, and each stops at its demand or when a
+// link on its route is full. Limits within the relative `tolerance` of each other are reached together.
+void set_max_min_rates(std::span<const double> capacities, std::span<Flow> flows, double tolerance);
 
-  void solve(std::span<Flow> flows);
+// Keeps those rates as flows come and go.
+//
+// A link's share, its capacity over the weight of all flows on it, changes only with a flow that crosses it. Mostly
+// each flow is held by its own demand or by the smallest share of all, and then nothing needs to be filled.
+class FairRates {
+ public:
+  FairRates(std::span<const double> capacities, double tolerance);
+
+  void add(const Flow& flow);
+  // The last flow takes its position.
+  void remove(std::size_t position);
+  std::span<const Flow> flows() const { return flows_; }
 
  private:
   struct Link {
-    double capacity = 0;
-    double room = 0;
-    double weight = 0;  // of the flows on it that still rise
+    std::uint32_t flows = 0;
+    double weight = 0;
+    double share = 0;
   };
 
-  std::vector<Link> links_;
-  std::vector<Flow*> rising_;
+  void update();
+
+  std::span<const double> capacities_;
   double tolerance_;
+  std::vector<Link> links_;
+  std::vector<Flow> flows_;
 };
 
 }  // namespace linkcast

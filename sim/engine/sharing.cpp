@@ -1,5 +1,10 @@
 #include "sim/engine/sharing.hpp"
 
+#include <bit>
+#include <limits>
+#include <numeric>
+#include <utility>
+
 #include "sim/graph/rounding.hpp"
 
 namespace linkcast {
@@ -7,79 +12,87 @@ namespace linkcast {
 Sharing::Sharing(const Machine& machine, ProgressObserver observe)
     : machine_(machine),
       observe_(std::move(observe)),
-      groups_(1 + machine.gpus),
-      earliest_(2 * groups_.size()),
-      solver_(machine.link_bytes_per_second, 1e-9) {}
+      rates_(machine.link_bytes_per_second, 1e-9),
+      groups_(std::bit_ceil(1 + machine.gpus)),
+      ends_(groups_.size(), Nanoseconds::max()),
+      earliest_(2 * groups_.size()) {
+  std::iota(earliest_.begin() + std::ssize(groups_), earliest_.end(), 0);
+  for (std::size_t entry = groups_.size() - 1; entry > 0; --entry) earliest_[entry] = earliest_[2 * entry];
+}
 
 void Sharing::start(Index node, const Task& task, Nanoseconds now) {
-  std::vector<Running>& group = groups_[group_of(task)];
-  auto position = group.end();
+  Group& group = groups_[group_of(task)];
+  advance(group, now);
+  group.running.push_back({task, node, static_cast<double>(task.alone.count())});
   if (task.kind == Task::Kind::transfer) {
     const CopyEngine& engine = machine_.engines[task.resource];
-    flows_.push_back({engine.route, task.demand, engine.weight});
+    rates_.add({engine.route, task.demand, engine.weight});
   } else {
-    while (position != group.begin() && position[-1].task.priority > task.priority) --position;
+    for (auto at = group.running.end() - 1; at != group.running.begin() && at[-1].task.priority > task.priority; --at) {
+      std::swap(at[-1], at[0]);
+    }
   }
-  group.insert(position, {.task = task, .node = node, .since = now});
-  reshare(group_of(task), now);
+  reshare(group_of(task));
 }
 
 Sharing::Running Sharing::stop(Place place, Nanoseconds now) {
-  std::vector<Running>& group = groups_[place.group];
-  const Running stopped = group[place.position];
-  if (observe_ && now > stopped.since) observe_(stopped.node, {stopped.since, now}, stopped.speed);
+  advance(groups_[place.group], now);
+  std::vector<Running>& running = groups_[place.group].running;
+  const Running stopped = running[place.position];
   if (place.group == transfers) {
-    // Their order means nothing.
-    flows_[place.position] = flows_.back();
-    flows_.pop_back();
-    group[place.position] = group.back();
-    group.pop_back();
+    rates_.remove(place.position);
+    running[place.position] = running.back();
+    running.pop_back();
   } else {
-    group.erase(group.begin() + place.position);
+    running.erase(running.begin() + place.position);
   }
-  reshare(place.group, now);
+  reshare(place.group);
   return stopped;
 }
 
 Sharing::Place Sharing::find(Index node, const Task& task) const {
-  const std::vector<Running>& group = groups_[group_of(task)];
-  return {group_of(task), static_cast<Index>(std::ranges::find(group, node, &Running::node) - group.begin())};
+  const std::vector<Running>& running = groups_[group_of(task)].running;
+  return {group_of(task), static_cast<Index>(std::ranges::find(running, node, &Running::node) - running.begin())};
 }
 
-void Sharing::reshare(Index group, Nanoseconds now) {
-  if (group == transfers) solver_.solve(flows_);
-  End next{.place = {group}};
+inline void Sharing::advance(Group& group, Nanoseconds now) const {
+  const Interval time{std::exchange(group.since, now), now};
+  for (Running& running : group.running) running.left_ns -= running.speed * static_cast<double>(time.length().count());
+  if (!observe_ || time.length() == Nanoseconds(0)) return;
+  for (const Running& running : group.running) observe_(running.node, time, running.speed);
+}
+
+// Work is kept in fractions of a nanosecond, so rounding does not add up over a task's many changes of speed.
+inline void Sharing::reshare(Index index) {
+  constexpr double endless = std::numeric_limits<double>::infinity();
+  Group& group = groups_[index];
+  double soonest_ns = endless;
   double gpu_left = 1;
+  Index first = 0;
   Index position = 0;
-  for (Running& running : groups_[group]) {
+  for (Running& running : group.running) {
     const double demand = running.task.demand;
-    const double granted = group == transfers ? flows_[position].rate : std::max(gpu_left, 0.0);
+    const double granted = index == transfers ? rates_.flows()[position].rate : std::max(gpu_left, 0.0);
     gpu_left -= demand;
-    set_speed(running, granted < demand ? granted / demand : 1, now);
-    next.place.position = running.ends < next.time ? position : next.place.position;
-    next.time = std::min(next.time, running.ends);
-    ++position;
+    running.speed = demand == 0 ? 1 : std::min(granted, demand) / demand;
+    const double to_go_ns = running.speed < stalled_speed ? endless : running.left_ns / running.speed;
+    first += (position++ - first) * static_cast<Index>(to_go_ns < soonest_ns);
+    soonest_ns = std::min(soonest_ns, to_go_ns);
   }
-  std::size_t entry = groups_.size() + group;
-  for (earliest_[entry] = next; entry > 1; entry /= 2) {
-    const End& rival = earliest_[entry ^ 1];
-    next.place = rival.time < next.time ? rival.place : next.place;
-    next.time = std::min(next.time, rival.time);
-    earliest_[entry / 2] = next;
-  }
+  group.first_to_end = first;
+  const std::chrono::duration<double, std::nano> to_go(std::max(soonest_ns, 0.0));
+  set_end(index, soonest_ns == endless ? Nanoseconds::max() : later(group.since, rounded(to_go)));
 }
 
-// An end moves only when its speed does, so rounding does not add up over a task that nothing disturbs.
-void Sharing::set_speed(Running& running, double speed, Nanoseconds now) const {
-  if (speed == running.speed) return;
-  if (observe_ && now > running.since) observe_(running.node, {running.since, now}, running.speed);
-  running.done_ns = running.done_by(now);
-  running.since = now;
-  running.speed = speed;
-  const std::chrono::duration<double, std::nano> left(static_cast<double>(running.task.alone.count()) -
-                                                      running.done_ns);
-  running.ends =
-      speed < stalled_speed ? Nanoseconds::max() : later(now, std::max(rounded(left / speed), Nanoseconds(0)));
+// Which group wins is a toss-up, so the choices here and above are written to compile without branches.
+inline void Sharing::set_end(Index group, Nanoseconds time) {
+  ends_[group] = time;
+  for (std::size_t entry = groups_.size() + group; entry > 1; entry /= 2) {
+    const Index rival = earliest_[entry ^ 1];
+    group += (rival - group) * static_cast<Index>(ends_[rival] < time);
+    time = Nanoseconds(std::min(time.count(), ends_[rival].count()));
+    earliest_[entry / 2] = group;
+  }
 }
 
 }  // namespace linkcast

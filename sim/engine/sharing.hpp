@@ -25,20 +25,12 @@ class Sharing {
   struct Running {
     Task task;
     Index node = 0;
+    double left_ns = 0;  // of its time alone
     double speed = 0;
-    Nanoseconds since{};                    // at this speed
-    double done_ns = 0;                     // by then, of its time alone
-    Nanoseconds ends = Nanoseconds::max();  // if the speed stays
-
-    double done_by(Nanoseconds time) const { return done_ns + speed * static_cast<double>((time - since).count()); }
   };
   struct Place {
     Index group = 0;
     Index position = 0;
-  };
-  struct End {
-    Nanoseconds time = Nanoseconds::max();
-    Place place;
   };
 
   explicit Sharing(const Machine& machine, ProgressObserver observe = {});
@@ -48,21 +40,29 @@ class Sharing {
   Place find(Index node, const Task& task) const;
 
   // When the first task will have done all its work, unless another starts or stops before. Never, if none runs.
-  End next_end() const { return earliest_[1]; }
+  Nanoseconds next_end() const { return ends_[earliest_[1]]; }
+  Place next_to_end() const { return {earliest_[1], groups_[earliest_[1]].first_to_end}; }
 
  private:
+  struct Group {
+    std::vector<Running> running;  // kernels in the order in which they are served, transfers in that of their flows
+    Nanoseconds since{};           // at these speeds
+    Index first_to_end = 0;
+  };
+
   static constexpr Index transfers = 0;
   static Index group_of(const Task& task) { return task.kind == Task::Kind::transfer ? transfers : 1 + task.resource; }
 
-  void reshare(Index group, Nanoseconds now);
-  void set_speed(Running& running, double speed, Nanoseconds now) const;
+  void advance(Group& group, Nanoseconds now) const;
+  void reshare(Index index);
+  void set_end(Index group, Nanoseconds time);
 
   const Machine& machine_;
   ProgressObserver observe_;
-  std::vector<std::vector<Running>> groups_;  // kernels in the order in which they are served
-  std::vector<End> earliest_;  // a tournament: entry i is the earlier of 2i and 2i + 1, and the second half is by group
-  std::vector<Flow> flows_;    // one for each transfer
-  MaxMinSolver solver_;
+  FairRates rates_;
+  std::vector<Group> groups_;
+  std::vector<Nanoseconds> ends_;  // by group
+  std::vector<Index> earliest_;    // a tournament of groups: entry i is the earlier of entries 2i and 2i + 1
 };
 
 }  // namespace linkcast

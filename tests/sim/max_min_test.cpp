@@ -6,6 +6,8 @@
 #include <array>
 #include <limits>
 
+#include "tests/sim/dice.hpp"
+
 namespace linkcast {
 namespace {
 
@@ -18,10 +20,7 @@ constexpr std::array<std::uint32_t, 2> both{0, 1};
 
 // Every case divides evenly, so rates can be compared exactly.
 Numbers rates(const Numbers& capacities, std::vector<Flow> flows) {
-  MaxMinSolver solver(capacities, 1e-9);
-  // The second solution must owe nothing to the first.
-  solver.solve(std::span(flows).first(flows.size() / 2));
-  solver.solve(flows);
+  set_max_min_rates(capacities, flows, 1e-9);
   Numbers found(flows.size());
   std::ranges::transform(flows, found.begin(), &Flow::rate);
   return found;
@@ -52,6 +51,23 @@ TEST_CASE("flows may be absent, idle or cross no link") {
   CHECK(rates({10}, {}).empty());
   CHECK(rates({10}, {{first, 0}, {first, unlimited}}) == Numbers{0, 10});
   CHECK(rates({10}, {{{}, 25}}) == Numbers{25});
+}
+
+TEST_CASE("rates kept as flows come and go are those found afresh") {
+  const std::array<std::span<const std::uint32_t>, 4> routes{first, second, both, {}};
+  const Numbers capacities{12, 7};
+  FairRates kept(capacities, 1e-9);
+  Dice dice(1);
+  for (int change = 0; change < 2000; ++change) {
+    if (dice.below(6) < kept.flows().size()) {
+      kept.remove(dice.below(kept.flows().size()));
+    } else {
+      kept.add({routes[dice.below(4)], 1.0 * dice.below(12), 0.1 * dice.between(1, 3)});
+    }
+    const Numbers afresh = rates(capacities, {kept.flows().begin(), kept.flows().end()});
+    for (std::size_t flow = 0; flow < afresh.size(); ++flow)
+      REQUIRE(kept.flows()[flow].rate == doctest::Approx(afresh[flow]));
+  }
 }
 
 }  // namespace
