@@ -44,6 +44,7 @@ class Builder {
   struct ThreadState {
     Index node = Draft::origin;           // its latest instant
     Index device_synced = Draft::origin;  // its latest return from a wait for the whole device
+    Index settled = Draft::origin;        // streams unchanged since this node were done by then
     Index stream = none;                  // where it launched last
     Index producer = Draft::origin;       // the latest item of the producer that feeds it
   };
@@ -170,7 +171,7 @@ class Builder {
   Streams::Frontier awaited_by_sync(Index index) {
     const Step& step = program_.steps[index];
     const Call& call = program_.call_of(step);
-    if (awaits_device(step)) return streams_.of_context(call.stream);
+    if (awaits_device(step)) return streams_.of_context(call.stream, threads_[step.thread].settled);
     if (call.event_known) return streams_.of_event(call.awaited);
     return call.stream != none && step.kind != CallKind::event_sync ? streams_.of_stream(call.stream)
                                                                     : inferred_frontier(index);
@@ -180,6 +181,10 @@ class Builder {
     const Step& step = program_.steps[index];
     streams_.add_backlog_until(step.time.end);
     Streams::Frontier awaited = awaited_by_sync(index);
+    Index first_unfinished = none;
+    for (const Streams::Pending& op : awaited) {
+      if (draft_.end_of(op.node) > step.time.end) first_unfinished = std::min(first_unfinished, op.node);
+    }
     // What was still running at the return was not waited for: it is another GPU's, or another thread's later work.
     std::erase_if(awaited,
                   [&](const Streams::Pending& op) { return draft_.end_of(op.node) > step.time.end + clock_skew; });
@@ -204,7 +209,9 @@ class Builder {
     for (const Streams::Pending& op : awaited) {
       draft_.link(op.node, returned, Cause::host_sync, op.inferred, held.after_op);
     }
-    if (awaits_device(step) && has_one_context_) thread.device_synced = returned;
+    if (!awaits_device(step) || !has_one_context_) return;
+    thread.device_synced = returned;
+    thread.settled = std::min(returned, first_unfinished);
   }
 
   // A thread with next to no GPU work may be a heartbeat that lasts as long as the rest does. Leaning loose, it is.

@@ -9,15 +9,20 @@ namespace linkcast {
 
 Streams::Streams(Draft& draft, Stance stance)
     : draft_(draft), trace_(draft.program.trace), stance_(stance), streams_(trace_.streams.size()) {
-  std::vector<bool> used(streams_.size());
-  for (const Index op : draft.program.by_end) used[trace_.ops[op].stream] = true;
-  for (const Step& step : draft.program.steps) {
-    if (const Index stream = draft.program.call_of(step).stream; stream != none) used[stream] = true;
+  for (Index stream = 0; stream < streams_.size(); ++stream) {
+    if (trace_.streams[stream].kind == StreamKind::legacy)
+      legacy_streams_.emplace(trace_.streams[stream].context, stream);
   }
-  for (Index stream = 0; stream < used.size(); ++stream) {
-    if (used[stream]) active_.push_back(stream);
-  }
-  for (const Index op : draft.program.backlog) streams_[trace_.ops[op].stream].backlog.push_back(op);
+  const std::vector<Index>& backlog = draft.program.backlog;
+  std::for_each(backlog.rbegin(), backlog.rend(),
+                [this](Index op) { streams_[trace_.ops[op].stream].backlog.push_back(op); });
+}
+
+void Streams::note_change(Index stream) {
+  State& state = streams_[stream];
+  state.changed_at = static_cast<Index>(draft_.nodes.size());
+  if (!state.recency) state.recency = by_recency_.insert(by_recency_.begin(), stream);
+  by_recency_.splice(by_recency_.begin(), by_recency_, *state.recency);
 }
 
 // Of two ops in one stream the later stands for both, which keeps a frontier as small as the number of streams.
@@ -38,22 +43,27 @@ void Streams::merge(Frontier& into, const Frontier& from) const {
 Streams::Frontier Streams::of_stream(Index stream) const {
   Frontier frontier = streams_[stream].frontier;
   const Stream& own = trace_.streams[stream];
-  if (own.kind != StreamKind::legacy && own.kind != StreamKind::blocking) return frontier;
-  const StreamKind counterpart = own.kind == StreamKind::legacy ? StreamKind::blocking : StreamKind::legacy;
   // What the others held when this stream last got an op, that op already follows.
   const Index caught_up = streams_[stream].history.empty() ? 0 : streams_[stream].history.back();
-  for (const Index other : active_) {
-    if (streams_[other].changed_at > caught_up && trace_.streams[other].kind == counterpart &&
-        trace_.streams[other].context == own.context) {
-      merge(frontier, streams_[other].frontier);
+  if (own.kind == StreamKind::blocking) {
+    for (auto [legacy, end] = legacy_streams_.equal_range(own.context); legacy != end; ++legacy) {
+      if (streams_[legacy->second].changed_at > caught_up) merge(frontier, streams_[legacy->second].frontier);
+    }
+  } else if (own.kind == StreamKind::legacy) {
+    for (const Index other : by_recency_) {
+      if (streams_[other].changed_at <= caught_up) break;
+      if (trace_.streams[other].kind == StreamKind::blocking && trace_.streams[other].context == own.context) {
+        merge(frontier, streams_[other].frontier);
+      }
     }
   }
   return frontier;
 }
 
-Streams::Frontier Streams::of_context(Index any_stream) const {
+Streams::Frontier Streams::of_context(Index any_stream, Index since) const {
   Frontier frontier;
-  for (const Index stream : active_) {
+  for (const Index stream : by_recency_) {
+    if (streams_[stream].changed_at < since) break;
     if (any_stream == none || trace_.streams[stream].context == trace_.streams[any_stream].context) {
       if (!history(stream).empty()) frontier.push_back(pending(history(stream).back(), false));
     }
@@ -75,7 +85,7 @@ Streams::Frontier Streams::of_event(Index record_call) const {
 void Streams::record_event(const Step& step) {
   const Index stream = draft_.program.call_of(step).stream;
   if (stream == none) {
-    for (const Index any : active_) streams_[any].uninterrupted = false;
+    all_interrupted_at_ = static_cast<Index>(draft_.nodes.size());
     return;
   }
   events_[step.call] = streams_[stream].frontier = of_stream(stream);
@@ -84,7 +94,7 @@ void Streams::record_event(const Step& step) {
 
 void Streams::wait(Index stream, const Frontier& awaited) {
   merge(streams_[stream].frontier, awaited);
-  streams_[stream].changed_at = static_cast<Index>(draft_.nodes.size());
+  note_change(stream);
   streams_[stream].uninterrupted = false;
 }
 
@@ -93,7 +103,7 @@ void Streams::run_host_function(const Step& step, Index stream) {
   Frontier frontier = of_stream(stream);
   for (Pending& op : frontier) op.host_function = op.host_function.value_or(step.time.start);
   streams_[stream].frontier = std::move(frontier);
-  streams_[stream].changed_at = static_cast<Index>(draft_.nodes.size());
+  note_change(stream);
   streams_[stream].uninterrupted = false;
 }
 
@@ -118,9 +128,9 @@ void Streams::launch(const Step& step, Index issued) {
 }
 
 void Streams::add_backlog(Index stream, Nanoseconds started_by) {
-  std::deque<Index>& backlog = streams_[stream].backlog;
-  for (; !backlog.empty() && trace_.ops[backlog.front()].time.start <= started_by; backlog.pop_front()) {
-    add_in_stream(backlog.front(), Draft::origin);
+  std::vector<Index>& backlog = streams_[stream].backlog;
+  for (; !backlog.empty() && trace_.ops[backlog.back()].time.start <= started_by; backlog.pop_back()) {
+    add_in_stream(backlog.back(), Draft::origin);
   }
 }
 
@@ -136,7 +146,8 @@ void Streams::add_backlog_until(Nanoseconds time) {
 void Streams::add_in_stream(Index op, Index issued) {
   const Index stream = trace_.ops[op].stream;
   State& state = streams_[stream];
-  const Index continued = state.uninterrupted && trace_.ops[op].crosses_host_link() ? state.history.back() : none;
+  const bool follows_directly = state.uninterrupted && state.history.back() >= all_interrupted_at_;
+  const Index continued = follows_directly && trace_.ops[op].crosses_host_link() ? state.history.back() : none;
   Frontier causes = of_stream(stream);
   // Our own capture names every wait, so there a delay has some other reason.
   const bool waits_known = trace_.profiler == Profiler::linkcast && issued != Draft::origin;
@@ -144,7 +155,7 @@ void Streams::add_in_stream(Index op, Index issued) {
   if (!waits_known && !held) add_cause_by_timing(op, issued, causes);
 
   state.frontier = add_op(op, issued, causes, continued);
-  state.changed_at = static_cast<Index>(draft_.nodes.size());
+  note_change(stream);
   state.frontier.push_back({state.history.back()});
   state.uninterrupted = true;
 }
@@ -179,11 +190,12 @@ void Streams::launch_graph(const Step& step, Index issued) {
     if (!edges_known) add_cause_by_timing(op, issued, causes);
     add_op(op, issued, causes);
     streams_[record.stream].uninterrupted = false;
+    note_change(record.stream);
     done[record.graph_node] = {{draft_.node_of_op[op]}};
     merge(branches, {{draft_.node_of_op[op]}});
   }
   streams_[home].frontier = branches;
-  streams_[home].changed_at = static_cast<Index>(draft_.nodes.size());
+  note_change(home);
 }
 
 // Empty, event and host nodes leave no op, so the ops behind them stand in.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 #include <vector>
 
@@ -41,7 +41,9 @@ class Streams {
   Pending pending(Index node, bool inferred) const;
   Frontier of_event(Index record_call) const;
   Frontier of_stream(Index stream) const;
-  Frontier of_context(Index any_stream) const;  // of all contexts if `any_stream` is none
+  // Of all contexts if `any_stream` is none. It leaves out the streams that have not changed since node `since` was
+  // added.
+  Frontier of_context(Index any_stream, Index since = Draft::origin) const;
   // The stream's ops so far.
   const std::vector<Index>& history(Index stream) const { return streams_[stream].history; }
 
@@ -49,11 +51,13 @@ class Streams {
   struct State {
     Frontier frontier;  // what its next op must follow
     std::vector<Index> history;
-    std::deque<Index> backlog;   // ops without a launch, not added yet
+    std::vector<Index> backlog;  // ops without a launch, not added yet, the next one last
     bool uninterrupted = false;  // no record or wait since its last op
     Index changed_at = 0;        // the number of nodes when its frontier last changed
+    std::optional<std::list<Index>::iterator> recency;
   };
 
+  void note_change(Index stream);
   void merge(Frontier& into, const Frontier& from) const;
   void add_backlog(Index stream, Nanoseconds started_by);
   void add_in_stream(Index op, Index issued);
@@ -68,7 +72,10 @@ class Streams {
   const Trace& trace_;
   Stance stance_;
   std::vector<State> streams_;
-  std::vector<Index> active_;  // streams that have had work or waits
+  // A server may make a stream for each request, so nothing that is done for every step looks at all streams.
+  std::list<Index> by_recency_;                 // the streams that have changed, latest first
+  std::multimap<Index, Index> legacy_streams_;  // by context
+  Index all_interrupted_at_ = 0;                // the number of nodes at the latest record that names no stream
   std::size_t next_backlog_ = 0;
   std::map<Index, Frontier> events_;  // by record call
 };
