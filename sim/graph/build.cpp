@@ -217,13 +217,13 @@ class Builder {
   // A thread with next to no GPU work may be a heartbeat that lasts as long as the rest does. Leaning loose, it is.
   std::vector<bool> threads_that_set_the_end() const {
     std::vector<bool> counts = program_.drives_gpu;
-    std::vector<Nanoseconds> work(counts.size());
+    std::vector<double> work(counts.size());
     for (const Index op : program_.launched) {
-      work[trace_.calls[trace_.ops[op].call].thread] += trace_.ops[op].time.length();
+      work[trace_.calls[trace_.ops[op].call].thread] += static_cast<double>(trace_.ops[op].time.length().count());
     }
-    const Nanoseconds all = std::accumulate(work.begin(), work.end(), Nanoseconds(0));
+    const double all = std::accumulate(work.begin(), work.end(), 0.0);
     for (Index thread = 0; thread < counts.size() && stance_ == Stance::loose; ++thread) {
-      if (work[thread] > Nanoseconds(0) && work[thread] < all / 100) counts[thread] = false;
+      if (work[thread] > 0 && work[thread] < all / 100) counts[thread] = false;
     }
     return counts;
   }

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "sim/graph/rounding.hpp"
 #include "sim/graph/statistics.hpp"
 #include "sim/graph/thread_pools.hpp"
 
@@ -62,7 +63,7 @@ std::size_t count_workers(const std::vector<Request>& requests) {
   std::ranges::transform(requests, lengths.begin(), [](const Request& request) { return request.time.length(); });
   std::ranges::sort(lengths);
   // Half of all the waiting is done in waits at least this long.
-  Nanoseconds half = std::accumulate(lengths.begin(), lengths.end(), 0ns) / 2;
+  Nanoseconds half = std::accumulate(lengths.begin(), lengths.end(), 0ns, later) / 2;
   const Nanoseconds typical =
       *std::ranges::find_if(lengths, [&](Nanoseconds length) { return (half -= length) <= 0ns; });
 
@@ -188,7 +189,7 @@ class HandoffFinder {
     const Nanoseconds after =
         next_[other] == none ? gap.length() : program_.steps[next_[other]].time.end - releaser.time.end;
     const Nanoseconds spell = std::max(after, is_sync(releaser.kind) ? releaser.time.length() : 0ns);
-    return part * (gap.end - releaser.time.end) < spell;
+    return gap.end - releaser.time.end < spell / part;
   }
 
   // A thread wakes soon after it is released, so only the second half of the gap counts.
@@ -225,8 +226,8 @@ ThreadState blocked_state(const Program& program, const std::vector<Index>& site
 // pace is unlikely to be slower than its consumer by so little.
 bool blocks_for_long(const Program& program, const std::vector<Index>& site) {
   Nanoseconds blocked{};
-  for (const Index step : site) blocked += program.steps[step].blocked_before;
-  return 10 * blocked > program.steps[site.back()].time.start - program.steps[site.front()].time.start;
+  for (const Index step : site) blocked = later(blocked, program.steps[step].blocked_before);
+  return blocked > (program.steps[site.back()].time.start - program.steps[site.front()].time.start) / 10;
 }
 
 // Our own capture and Nsight Systems know which part of a gap was spent off the CPU. In other traces all of it may have

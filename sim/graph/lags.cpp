@@ -68,6 +68,8 @@ std::vector<Interval> find_resource_waits(Draft& draft) {
     } else if (trace.ops[op].kind == OpKind::kernel) {
       std::erase_if(recent_kernels,
                     [&](Index other) { return recorded(other).end < node.recorded.start - reaction_time; });
+      node.queued = std::ssize(recent_kernels) < most_at_once;
+      if (!node.queued) continue;
       for (const Index other : recent_kernels) {
         const Op& rival = trace.ops[other];
         if (rival.stream == trace.ops[op].stream || !holds_up(trace, rival, trace.ops[op])) continue;
@@ -157,6 +159,8 @@ class Settler {
   void settle(Edge& edge, bool decides) const {
     if (edge.lag == Draft::unsettled && !decides) edge.lag = typical_[static_cast<int>(edge.cause)];
     edge.lag = std::min(edge.lag, slack(edge));
+    // An engine does not stand by for a copy that came much later.
+    edge.continues = edge.continues && edge.lag <= reaction_time;
     const Node& to = draft_.nodes[edge.to];
     const Nanoseconds stall =
         !to.is_op() && edge.lag > 0ns ? stalls_.during({to.recorded.start - edge.lag, to.recorded.start}) : 0ns;

@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "sim/graph/rounding.hpp"
+
 namespace linkcast {
 namespace {
 
@@ -143,7 +145,7 @@ Program::Program(const Trace& source, const Window& part)
     Step step{.time = call.time, .call = index, .thread = call.thread, .kind = call.kind, .first_op = next_op};
     for (; next_op < launched.size() && trace.ops[launched[next_op]].call == index; ++next_op) ++step.op_count;
     const bool orders_work = step.op_count > 0 || (call.kind != CallKind::other && call.kind != CallKind::allocation);
-    blocked[call.thread] += call.blocked_before;
+    blocked[call.thread] = later(blocked[call.thread], call.blocked_before);
     if (!contains(window, call) || (!orders_work && drives_gpu[call.thread])) continue;
     step.blocked_before = std::exchange(blocked[call.thread], {});
     steps.push_back(step);

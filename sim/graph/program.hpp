@@ -13,6 +13,9 @@ inline constexpr Nanoseconds clock_skew = std::chrono::microseconds(10);
 // What starts this soon after something else ends was plausibly waiting for it. Wake-ups take 2 to 15 us on H100.
 inline constexpr Nanoseconds reaction_time = std::chrono::microseconds(30);
 
+// A GPU runs at most 128 kernels at once. Searches among work of one moment stop well beyond that, and so stay linear.
+inline constexpr std::ptrdiff_t most_at_once = 512;
+
 // One thing that a host thread did: a call, or a whole polling loop.
 struct Step {
   Interval time;
@@ -50,7 +53,8 @@ struct Program {
 template <class Accept>
 Index Program::op_ending_before(Nanoseconds time, Accept accept) const {
   auto op = std::partition_point(by_end.begin(), by_end.end(), [&](Index i) { return trace.ops[i].time.end <= time; });
-  while (op != by_end.begin() && time - trace.ops[*--op].time.end <= reaction_time) {
+  const auto first = op - std::min(op - by_end.begin(), most_at_once);
+  while (op != first && time - trace.ops[*--op].time.end <= reaction_time) {
     if (accept(*op)) return *op;
   }
   return none;

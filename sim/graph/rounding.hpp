@@ -7,8 +7,8 @@
 
 namespace linkcast {
 
-// Simulated times stop growing here, after 36 years, so that adding two cannot overflow.
-inline constexpr Nanoseconds longest_time{std::int64_t{1} << 60};
+// Simulated times stop growing here, after 73 years, so that adding a few cannot overflow.
+inline constexpr Nanoseconds longest_time{std::int64_t{1} << 61};
 
 // To the nearest nanosecond. It runs for every edge of every replay, where std::llround took a fifth of the time.
 inline Nanoseconds rounded(std::chrono::duration<double, std::nano> time) {

@@ -181,10 +181,13 @@ void Streams::launch_graph(const Step& step, Index issued) {
   for (const Index op : ops) {
     const Op& record = trace_.ops[op];
     Frontier causes = edges_known ? causes_in_graph(record.graph_node, done) : Frontier{};
-    for (const Pending& branch : branches) {
-      const bool could_join =
-          !edges_known && stance_ == Stance::tight && draft_.end_of(branch.node) <= record.time.start;
-      if (op_of(branch.node).stream == record.stream || could_join) merge(causes, {{branch.node, !edges_known}});
+    const auto own =
+        std::ranges::find(branches, record.stream, [this](const Pending& p) { return op_of(p.node).stream; });
+    if (own != branches.end()) merge(causes, {{own->node, !edges_known}});
+    if (!edges_known && stance_ == Stance::tight) {
+      // What had ended before this branch's last op began, that op already follows.
+      const Nanoseconds since = own == branches.end() ? Nanoseconds::min() : op_of(own->node).time.start;
+      merge(causes, ended_during(branches, {since, record.time.start}));
     }
     if (causes.empty()) causes = before;
     if (!edges_known) add_cause_by_timing(op, issued, causes);
@@ -196,6 +199,19 @@ void Streams::launch_graph(const Step& step, Index issued) {
   }
   streams_[home].frontier = branches;
   note_change(home);
+}
+
+// The latest few, as inferred causes. All of them would make the edges of a wide graph grow with its square.
+Streams::Frontier Streams::ended_during(const Frontier& branches, Interval time) const {
+  constexpr std::size_t most_joined = 8;
+  Frontier ended;
+  for (const Pending& branch : branches) {
+    const Nanoseconds end = draft_.end_of(branch.node);
+    if (end > time.start && end <= time.end) ended.push_back({branch.node, true});
+  }
+  std::ranges::stable_sort(ended, std::greater(), [this](const Pending& op) { return draft_.end_of(op.node); });
+  ended.resize(std::min(ended.size(), most_joined));
+  return ended;
 }
 
 // Empty, event and host nodes leave no op, so the ops behind them stand in.
@@ -226,7 +242,9 @@ void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes) cons
   });
   if (found == none) return;
   const bool same_graph = waiter.call != none && trace_.ops[found].call == waiter.call;
-  if (same_graph || (waiter.time.start - ready > reaction_time && !holds_up(trace_, trace_.ops[found], waiter))) {
+  // Work without a launch has nothing else to keep it from running early.
+  const bool has_other_reason = waiter.call != none && holds_up(trace_, trace_.ops[found], waiter);
+  if (same_graph || (waiter.time.start - ready > reaction_time && !has_other_reason)) {
     causes.push_back({draft_.node_of_op[found], true});
   }
 }

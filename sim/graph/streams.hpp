@@ -62,6 +62,7 @@ class Streams {
   void add_backlog(Index stream, Nanoseconds started_by);
   void add_in_stream(Index op, Index issued);
   void launch_graph(const Step& step, Index issued);
+  Frontier ended_during(const Frontier& branches, Interval time) const;
   Frontier causes_in_graph(Index graph_node, const std::map<Index, Frontier>& done) const;
   // Returns the causes that were still running when the op ended, and so were not its causes.
   Frontier add_op(Index op, Index issued, const Frontier& causes, Index continued = none);

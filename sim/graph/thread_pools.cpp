@@ -3,14 +3,43 @@
 namespace linkcast {
 namespace {
 
-struct Process {
-  Index latest_step = none;
+// How far a process had come with one of its steps.
+struct Progress {
+  Index step = none;
   Index last_op = none;  // of those launched so far, the one that ends last
 };
 
-bool is_awaited(const Program& program, Stance stance, const Op& op, const Step& step) {
+// Calls that overlap come from threads that run side by side, so each follows what had ended before it.
+Progress progress_by(const Program& program, std::span<const Progress> history, Nanoseconds time) {
+  history = history.last(std::min<std::size_t>(history.size(), most_at_once));
+  const auto ended = [&](const Progress& progress) { return program.steps[progress.step].time.end <= time; };
+  const auto found = std::find_if(history.rbegin(), history.rend(), ended);
+  return found == history.rend() ? Progress{} : *found;
+}
+
+bool waited_for(const Program& program, Stance stance, const Step& step, const Progress& before) {
+  if (before.last_op == none) return false;
+  const Op& op = program.trace.ops[before.last_op];
+  if (op.time.end <= program.steps[before.step].time.end || op.time.end > step.time.start) return false;
   return program.trace.calls[op.call].thread != step.thread || op.copy == CopyKind::d2h ||
          (stance == Stance::tight && op.crosses_host_link());
+}
+
+void add_handoff(const Program& program, Stance stance, Index index, const Progress& before, HostWaits& waits) {
+  const Step& step = program.steps[index];
+  const bool after_op = waited_for(program, stance, step, before);
+  if (!after_op && program.steps[before.step].thread == step.thread) return;
+
+  HostWait& wait = waits[index];
+  wait.released_by = before.step;
+  wait.released_by_op = after_op ? before.last_op : none;
+  if (wait.item_ready) {
+    // Behind a loader's wait, the release is followed only by the work around the request.
+    const Nanoseconds on_device =
+        after_op ? program.trace.ops[before.last_op].time.end - program.steps[before.step].time.end : Nanoseconds(0);
+    wait.after_release = std::max(Nanoseconds(0), wait.own_work - on_device);
+  }
+  wait.own_work = {};
 }
 
 }  // namespace
@@ -18,32 +47,18 @@ bool is_awaited(const Program& program, Stance stance, const Op& op, const Step&
 void add_pool_handoffs(const Program& program, Stance stance, HostWaits& waits) {
   if (stance == Stance::loose) return;
   const Trace& trace = program.trace;
-  std::map<std::uint32_t, Process> processes;
+  std::map<std::uint32_t, std::vector<Progress>> histories;  // by process
   for (Index index = 0; index < program.steps.size(); ++index) {
     const Step& step = program.steps[index];
-    Process& process = processes[trace.threads[step.thread].process];
-    if (process.latest_step != none) {
-      const Step& before = program.steps[process.latest_step];
-      Nanoseconds released = before.time.end;
-      const Op* last = process.last_op == none ? nullptr : &trace.ops[process.last_op];
-      const bool after_op = last != nullptr && last->time.end > released && last->time.end <= step.time.start &&
-                            is_awaited(program, stance, *last, step);
-      if (after_op) released = last->time.end;
-      // Calls that overlap come from threads that really do run side by side.
-      if (released <= step.time.start && (after_op || before.thread != step.thread)) {
-        HostWait& wait = waits[index];
-        wait.released_by = process.latest_step;
-        wait.released_by_op = after_op ? process.last_op : none;
-        // Behind a loader's wait, the release is followed only by the work around the request.
-        if (wait.item_ready)
-          wait.after_release = std::max(Nanoseconds(0), wait.own_work - (released - before.time.end));
-        wait.own_work = {};
-      }
+    std::vector<Progress>& history = histories[trace.threads[step.thread].process];
+    if (const Progress before = progress_by(program, history, step.time.start); before.step != none) {
+      add_handoff(program, stance, index, before, waits);
     }
-    process.latest_step = index;
+    Index last_op = history.empty() ? none : history.back().last_op;
     for (const Index op : program.ops_of(step)) {
-      if (process.last_op == none || trace.ops[op].time.end > trace.ops[process.last_op].time.end) process.last_op = op;
+      if (last_op == none || trace.ops[op].time.end > trace.ops[last_op].time.end) last_op = op;
     }
+    history.push_back({index, last_op});
   }
 }
 

@@ -31,7 +31,7 @@ struct Evidence {
   int explains = 0;  // how often the waiter went on just as the work ended
   int natural = 0;   // how often the streams are the ones that the order of calls suggests
   int seen = 0;
-  Nanoseconds slack{};
+  double slack_ns = 0;
 };
 
 // A place in the program: the call, its neighbouring op, and how many waits came straight before it.
@@ -94,9 +94,14 @@ class Inference {
       for (const Index op : program_.ops_of(step)) note_launch(op, thread);
       if (step.kind == CallKind::event_record) note_record(step, thread);
       if (is_unexplained(step)) {
-        thread.last_site = site_of(index, thread);
-        ++thread.waits_in_a_row;
-        visit(index, sites_[thread.last_site]);
+        const Index site = site_of(index, thread);
+        // A thread that only ever waits makes the same wait over and over, and no row is longer than its streams.
+        if ((thread.last_op != none || step.kind == CallKind::stream_wait) &&
+            thread.waits_in_a_row < static_cast<int>(source_streams)) {
+          thread.last_site = site;
+          ++thread.waits_in_a_row;
+        }
+        visit(index, sites_[site]);
       }
     }
   }
@@ -188,7 +193,7 @@ class Inference {
           const Nanoseconds ended = trace_.ops[op].time.end;
           Evidence& evidence = site.rules[rule];
           ++evidence.seen;
-          evidence.slack += waiter.went_on - ended;
+          evidence.slack_ns += static_cast<double>((waiter.went_on - ended).count());
           evidence.contradicted |= ended > waiter.went_on;
           evidence.explains += ended > waiter.free_at && waiter.went_on - ended <= reaction_time + clock_skew ? 1 : 0;
           evidence.matches_first_record |= site.waits == 1 && depth >= 0 && op == streams_[source].recorded.front();
@@ -210,7 +215,7 @@ class Inference {
 
   void choose(Site& site) {
     const int judged = static_cast<int>(std::min(site.waits, judged_waits));
-    std::optional<std::tuple<int, bool, bool, Nanoseconds>> best;
+    std::optional<std::tuple<int, bool, bool, double>> best;
     for (const auto& [rule, evidence] : site.rules) {
       if (evidence.contradicted || is_taken(site, rule)) continue;
       // Among many waits, a few line up with some op's end by chance.
@@ -218,7 +223,7 @@ class Inference {
       if (stance_ == Stance::loose && explains == 0) continue;
       const std::tuple score{explains, 2 * evidence.natural > evidence.seen,
                              stance_ != Stance::tight && evidence.matches_first_record,
-                             -evidence.slack / evidence.seen};
+                             -evidence.slack_ns / evidence.seen};
       if (!best || score > *best) {
         best = score;
         site.chosen = rule;

@@ -189,7 +189,8 @@ void TimelineFile::add_thread_rows(const Run& run, std::string_view what, std::v
   for (Index index = 0; index < by_thread.size(); ++index) {
     const Thread& thread = trace_.threads[index];
     const std::string owner = one_process ? "Thread" : fmt::format("Process {} thread", thread.process);
-    writer_.add_slices(run.process, fmt::format("{} {} {} ({})", owner, thread.id, what, run.origin),
+    writer_.add_slices(run.process,
+                       fmt::format("{} {} {} ({})", owner, static_cast<std::int64_t>(thread.id), what, run.origin),
                        std::move(by_thread[index]), Within::nested);
   }
 }

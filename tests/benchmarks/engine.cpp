@@ -2,7 +2,9 @@
 // links behind a shared 100 GB/s root each alternate a copy of 1 to 16 MiB and a kernel, a million operations in all.
 // A graph is built once and replayed many times, so the time to build ours is shown beside the engine's.
 //
-// Exits with 1 if the engine is not 20 times as fast, or the finish times differ by over 0.1%.
+// Equal links never need more than one round of filling, so a short run on unequal ones is compared too.
+//
+// Exits with 1 if the engine is not 20 times as fast, or any finish times differ by over 0.1%.
 
 #include "sim/engine/engine.hpp"
 
@@ -10,6 +12,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <random>
 #include <simgrid/s4u.hpp>
 #include <utility>
@@ -23,8 +26,7 @@ using Seconds = std::chrono::duration<double>;
 namespace s4u = simgrid::s4u;
 
 constexpr Index gpus = 8;
-constexpr std::size_t operations = 1'000'000;
-constexpr double link_rate = 55e9;
+
 constexpr double root_rate = 100e9;
 constexpr int rounds = 7;
 
@@ -32,7 +34,12 @@ struct Chunk {
   std::uint64_t bytes = 0;
   Nanoseconds kernel{};
 };
-using Scenario = std::array<std::vector<Chunk>, gpus>;
+
+struct Scenario {
+  Index operations = 0;
+  std::array<double, gpus> link_rates{};
+  std::array<std::vector<Chunk>, gpus> chunks;
+};
 
 struct Outcome {
   Seconds finish{};  // simulated
@@ -52,17 +59,18 @@ class Stopwatch {
 };
 
 // Kernels take 0.1 to 1 ms, so that the root is sometimes full and sometimes not.
-Scenario make_scenario() {
+Scenario make_scenario(Index operations, double slowest_link_rate) {
+  constexpr double fastest_link_rate = 55e9;
   std::mt19937_64 random(1);
-  Scenario scenario;
-  for (std::vector<Chunk>& chunks : scenario) {
+  Scenario scenario{operations};
+  for (Index gpu = 0; gpu < gpus; ++gpu) {
+    scenario.link_rates[gpu] = std::lerp(fastest_link_rate, slowest_link_rate, gpu / (gpus - 1.0));
+    std::vector<Chunk>& chunks = scenario.chunks[gpu];
     chunks.resize(operations / 2 / gpus);
     for (Chunk& chunk : chunks) chunk = {(1 << 20) + random() % (15 << 20), Nanoseconds(100'000 + random() % 900'000)};
   }
   return scenario;
 }
-
-constexpr Index nodes_per_gpu = operations / gpus;
 
 // Node 0 is the start. Then come one GPU's copies and kernels, in turn, and then the next one's.
 class ScenarioCosts final : public Costs {
@@ -70,8 +78,10 @@ class ScenarioCosts final : public Costs {
   explicit ScenarioCosts(const Scenario& scenario) : scenario_(scenario) {}
 
   Task task(Index node) const override {
+    const Index nodes_per_gpu = scenario_.operations / gpus;
     const Index gpu = (node - 1) / nodes_per_gpu;
-    const Chunk& chunk = scenario_[gpu][(node - 1) % nodes_per_gpu / 2];
+    const double link_rate = scenario_.link_rates[gpu];
+    const Chunk& chunk = scenario_.chunks[gpu][(node - 1) % nodes_per_gpu / 2];
     if (node % 2 == 0) return {.kind = Task::Kind::kernel, .resource = gpu, .alone = chunk.kernel, .demand = 1};
     const Nanoseconds alone = rounded(Seconds(static_cast<double>(chunk.bytes) / link_rate));
     return {.kind = Task::Kind::transfer, .resource = gpu, .alone = alone, .demand = link_rate};
@@ -86,15 +96,16 @@ Outcome run_linkcast(const Scenario& scenario) {
   Stopwatch watch;
   Machine machine{.link_bytes_per_second = {root_rate}, .gpus = gpus};
   for (Index gpu = 0; gpu < gpus; ++gpu) {
-    machine.link_bytes_per_second.push_back(link_rate);
+    machine.link_bytes_per_second.push_back(scenario.link_rates[gpu]);
     machine.engines.push_back({{0, gpu + 1}});
   }
+  const Index operations = scenario.operations;
   std::vector<Node> nodes(operations + 1, {.kind = Node::Kind::op});
   nodes.front() = {};
   std::vector<Index> sources(operations);
   std::vector<Edge> edges(operations);
   for (Index node = 1; node <= operations; ++node) {
-    sources[node - 1] = (node - 1) % nodes_per_gpu == 0 ? 0 : node - 1;
+    sources[node - 1] = (node - 1) % (operations / gpus) == 0 ? 0 : node - 1;
     edges[node - 1] = {.to = node, .cause = Cause::stream_order};
   }
   const WorkGraph graph(std::move(nodes), std::move(sources), std::move(edges));
@@ -119,14 +130,14 @@ Outcome run_simgrid(const Scenario& scenario) {
   std::vector<s4u::Host*> devices;
   for (Index gpu = 0; gpu < gpus; ++gpu) {
     devices.push_back(zone->create_host(fmt::format("gpu{}", gpu), flops_per_second)->seal());
-    const s4u::Link* link = zone->create_link(fmt::format("link{}", gpu), link_rate)->seal();
+    const s4u::Link* link = zone->create_link(fmt::format("link{}", gpu), scenario.link_rates[gpu])->seal();
     zone->add_route(host->get_netpoint(), devices.back()->get_netpoint(), nullptr, nullptr,
                     {s4u::LinkInRoute(root), s4u::LinkInRoute(link)}, false);
   }
   zone->seal();
   for (Index gpu = 0; gpu < gpus; ++gpu) {
     s4u::Actor::create("stream", devices[gpu], [&, gpu] {
-      for (const Chunk& chunk : scenario[gpu]) {
+      for (const Chunk& chunk : scenario.chunks[gpu]) {
         s4u::Comm::sendto(host, devices[gpu], chunk.bytes);
         s4u::this_actor::execute(Seconds(chunk.kernel).count() * flops_per_second);
       }
@@ -143,6 +154,7 @@ Outcome measure(Outcome (*run)(const Scenario&), const Scenario& scenario) {
   if (pipe(ends.data()) != 0) throw std::runtime_error("cannot open a pipe");
   Outcome outcome;
 
+  std::fflush(stdout);
   if (fork() == 0) {
     outcome = run(scenario);
     _exit(write(ends[1], &outcome, sizeof outcome) == sizeof outcome ? 0 : 1);
@@ -158,7 +170,7 @@ Outcome measure(Outcome (*run)(const Scenario&), const Scenario& scenario) {
 }  // namespace
 
 int main() try {
-  const Scenario scenario = make_scenario();
+  const Scenario scenario = make_scenario(1'000'000, 55e9);
   // Other users of the machine only ever slow a round down, so each side's quickest counts.
   std::array<Outcome, rounds> their_rounds;
   std::array<Outcome, rounds> our_rounds;
@@ -178,7 +190,12 @@ int main() try {
   const double disagreement = std::abs(ours.finish / theirs.finish - 1);
   fmt::print("\n{:.1f} times as fast, or {:.1f} with setting up; the finish times differ by {:.4f}%\n", ratio,
              (theirs.setting_up + theirs.running) / (ours.setting_up + ours.running), 100 * disagreement);
-  return ratio >= 20 && disagreement <= 0.001 ? 0 : 1;
+
+  const Scenario unequal = make_scenario(320, 20e9);
+  const double unequal_disagreement =
+      std::abs(measure(run_linkcast, unequal).finish / measure(run_simgrid, unequal).finish - 1);
+  fmt::print("On links of 20 to 55 GB/s they differ by {:.4f}%\n", 100 * unequal_disagreement);
+  return ratio >= 20 && std::max(disagreement, unequal_disagreement) <= 0.001 ? 0 : 1;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "engine: %s\n", error.what());
   return 2;

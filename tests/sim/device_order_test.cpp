@@ -118,6 +118,21 @@ TEST_CASE("an engine that stood idle before a host function ended needs no such 
   CHECK(ms(script.predict(bandwidth(2)).high) == doctest::Approx(10 + 1 + 2).epsilon(0.05));
 }
 
+TEST_CASE("an engine does not stand by for a stream's next copy if that came much later") {
+  // No launches: two streams' uploads of 1 take turns, 10 apart.
+  Script script({.profiler = Profiler::pytorch});
+  for (std::uint32_t turn = 0; turn < 6; ++turn) {
+    const Nanoseconds start = script.now() + turn * 10ms;
+    script.records().push_back({.body = OpRecord{.kind = OpKind::copy,
+                                                 .copy = CopyKind::h2d,
+                                                 .memory = HostMemory::pinned,
+                                                 .stream = {1, turn % 2},
+                                                 .time = {start, start + 1ms},
+                                                 .bytes = 10'000'000}});
+  }
+  CHECK(ms(script.predict().replayed) == about(51));
+}
+
 TEST_CASE("a host function holds its stream") {
   Script script;
   script.upload(uploads, 4ms);

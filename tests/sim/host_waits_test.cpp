@@ -39,6 +39,21 @@ TEST_CASE("each kind of sync waits for its own work and no other") {
   CHECK(ms_at(2, script) == about(returns_at / 4 + 20));
 }
 
+TEST_CASE("a thread that does nothing but wait for events has each wait explained") {
+  Script script({.profiler = Profiler::pytorch});
+  for (int round = 0; round < 20; ++round) {
+    script.on_thread(1);
+    script.upload(uploads, 2ms);
+    const Event done = script.record(uploads);
+    const Nanoseconds recorded = script.now();
+    script.work(3ms);
+    script.on_thread(2);
+    script.sleep_until(recorded);
+    script.sync_event(done);
+  }
+  CHECK(!script.predict().warnings.contains("unresolved_waits"));
+}
+
 TEST_CASE("host work hides a copy until the copy outlasts it") {
   for (const Profiler profiler : {Profiler::linkcast, Profiler::pytorch}) {
     CAPTURE(profiler);

@@ -43,6 +43,18 @@ TEST_CASE("work handed along a pool of threads waits for each copy") {
   CHECK(ms(script.predict(bandwidth(0.25)).low) < 9 * 6 + 10 * (2 + 3 + 1) + 15);
 }
 
+TEST_CASE("a call that overlaps another does not pin the run to its recorded time") {
+  Script script({.profiler = Profiler::xplane});
+  script.upload(uploads, 10ms);
+  const Nanoseconds done = script.now() + 10ms + 10us;
+  for (const std::uint64_t thread : {2, 3}) {
+    script.on_thread(thread);
+    script.sleep_until(done + thread * 1us);
+    script.kernel(thread == 2 ? compute : spare, 5ms);
+  }
+  CHECK(ms_at(2, script) == about(5 + 5));
+}
+
 TEST_CASE("a slower link first uses up the time spent waiting for tf.data") {
   const Script script = relay(20, 20ms);
   // At half the bandwidth a step takes 15, so the loader still sets the pace; at an eighth it takes 33.
