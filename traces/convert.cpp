@@ -43,6 +43,9 @@ class Merger final : private RecordSink {
       has_work_ |= usable;
       if (!usable) count_warning(warnings_, warning::bad_records);
     }
+    if (const auto* call = std::get_if<CallRecord>(&record.body); call != nullptr && !TraceBuilder::is_usable(*call)) {
+      count_warning(warnings_, warning::bad_records);
+    }
     // Ids repeat across files, and a reader from before Chunk.ends_file must keep the processes apart too.
     const auto [process, is_new] = processes_.try_emplace(record.process, next_process_);
     if (is_new) ++next_process_;

@@ -78,7 +78,7 @@ std::string shell_word(std::string_view path) {
 }  // namespace
 
 std::string describe_foreign(const std::string& path, std::string_view head) {
-  if (head.starts_with(nsight_report_signature)) {
+  if (head.starts_with("NVIDIA Tegra Profiler Report")) {
     std::filesystem::path exported = path;
     exported.replace_extension(exported.extension() == ".sqlite" ? "export.sqlite" : "sqlite");
     return fmt::format(

@@ -5,8 +5,6 @@
 
 namespace linkcast {
 
-inline constexpr std::string_view nsight_report_signature = "NVIDIA Tegra Profiler Report";
-
 // "What it is; what to do", for a file in none of the formats that linkcast reads. `head` is its first bytes.
 std::string describe_foreign(const std::string& path, std::string_view head);
 

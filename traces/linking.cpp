@@ -194,8 +194,13 @@ class Linker {
       if (op.time.start < trace_.calls[op.call].time.start) count_warning(trace_.warnings, warning::work_before_launch);
     }
     for (Index index = 0; index < trace_.calls.size(); ++index) {
-      if (trace_.calls[index].kind != CallKind::launch || has_work[index]) continue;
-      count_warning(trace_.warnings, warning::launch_without_work);
+      const CallKind kind = trace_.calls[index].kind;
+      // A capture counts what it loses, so there a copy without a record was empty or went into a graph.
+      const bool copies =
+          (kind == CallKind::copy || kind == CallKind::async_copy) && trace_.profiler != Profiler::linkcast;
+      if (!has_work[index] && (kind == CallKind::launch || copies)) {
+        count_warning(trace_.warnings, warning::launch_without_work);
+      }
     }
   }
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <map>
+
 #include <set>
 
 #include "traces/foreign.hpp"
@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-enum class Format : std::uint8_t { lct, pytorch, nsight_export, nsight_report, xplane, foreign };
+enum class Format : std::uint8_t { lct, pytorch, nsight_export, xplane, foreign };
 
 constexpr std::size_t head_bytes = 4096;
 
@@ -35,29 +35,35 @@ Format recognise(InputFile& file) {
 
   if (head.starts_with(lct::signature)) return Format::lct;
   if (head.starts_with(sqlite_signature)) return Format::nsight_export;
-  if (head.starts_with(nsight_report_signature)) return Format::nsight_report;
   if (is_xplane(head)) return Format::xplane;
-  return head[first] == '{' || head[first] == '[' ? Format::pytorch : Format::foreign;
+  // Logs and INI files start with a bracket too.
+  const std::size_t second = head.find_first_not_of(" \t\r\n", first + 1);
+  const bool opens_events = second == std::string_view::npos || head[second] == '{' || head[second] == ']';
+  return head[first] == '{' || (head[first] == '[' && opens_events) ? Format::pytorch : Format::foreign;
 }
 
-// Profilers leave other views of the same run beside a trace: a report beside its export, JSON beside an XPlane.
+// Profilers leave other views of a run beside its trace: RUN.nsys-rep beside RUN.sqlite, and HOST.trace.json.gz or
+// HOST.memory_profile.json.gz beside HOST.xplane.pb.
+bool is_other_view(const fs::path& file, const std::set<fs::path>& folder) {
+  if (file.extension() == ".nsys-rep") return folder.contains(fs::path(file).replace_extension("sqlite"));
+  if (file.string().ends_with(".xplane.pb")) return false;
+  for (fs::path host = file; host.has_extension();) {
+    if (folder.contains(host.replace_extension().string() + ".xplane.pb")) return true;
+  }
+  return false;
+}
+
 std::vector<std::string> traces_in(const std::string& folder) {
-  std::map<std::string, Format> formats;
-  std::set<Format> present;
+  std::set<fs::path> all;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (!entry.is_regular_file() || entry.path().filename().string().starts_with('.')) continue;
-    InputFile file(entry.path());
-    present.insert(formats[entry.path()] = recognise(file));
+    if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.')) all.insert(entry.path());
   }
-  if (formats.empty()) throw TraceError(fmt::format("{}: the folder holds no files; give a trace", folder));
-  const auto is_exported = [&](const std::string& report) {
-    return formats.contains(fs::path(report).replace_extension("sqlite"));
-  };
+  if (fs::is_directory(fs::path(folder) / "plugins/profile")) {
+    throw TraceError(fmt::format("{}: a TensorBoard log; give the folder of one run, under plugins/profile", folder));
+  }
+  if (all.empty()) throw TraceError(fmt::format("{}: the folder holds no files; give a trace", folder));
   std::vector<std::string> files;
-  for (const auto& [path, format] : formats) {
-    if (present.contains(Format::xplane) && (format == Format::pytorch || format == Format::foreign)) continue;
-    if (format != Format::nsight_report || !is_exported(path)) files.push_back(path);
-  }
+  std::ranges::copy_if(all, std::back_inserter(files), [&](const fs::path& file) { return !is_other_view(file, all); });
   return files;
 }
 
@@ -87,7 +93,7 @@ void read_records(const std::string& path, RecordSink& sink) {
     case Format::pytorch: return import_pytorch(file, sink);
     case Format::nsight_export: return import_nsight(file, sink);
     case Format::xplane: return import_xplane(file, sink);
-    case Format::nsight_report:
+
     case Format::foreign: file.fail(describe_foreign(path, file.peek(head_bytes)));
   }
 }

@@ -15,6 +15,9 @@ namespace linkcast {
 
 using Nanoseconds = std::chrono::nanoseconds;
 
+// No record may end after this, in the year 2116, so that the sum of two times cannot overflow.
+inline constexpr Nanoseconds latest_time{std::int64_t{1} << 62};
+
 // A trace that cannot be used. The message names the file, the place and the remedy.
 struct TraceError : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -185,6 +188,10 @@ class RecordSink {
   virtual void add(const Record& record) = 0;
   // Records added from here on were recorded into another file.
   virtual void next_file() {}
+
+  void warn(std::string_view name, std::uint64_t count = 1) {
+    if (count > 0) add({.name = name, .body = WarningRecord{count}});
+  }
 };
 
 }  // namespace linkcast

@@ -7,11 +7,12 @@ namespace linkcast {
 namespace {
 
 // Bounds far beyond any real record, inside which sums of times and sizes cannot overflow.
-constexpr Nanoseconds latest_time{std::int64_t{1} << 62};  // the year 2116
 constexpr Nanoseconds longest_record = std::chrono::hours(24 * 365);
 constexpr std::uint64_t largest_copy_bytes = std::uint64_t{1} << 44;
 
 constexpr std::uint32_t most_gpus = 4096;
+// Other profilers hold a whole recording in memory, and manage minutes.
+constexpr Nanoseconds longest_profile = std::chrono::hours(24);
 
 // A start of 0 is how CUPTI marks a timestamp that it could not collect.
 bool is_possible(Interval time) {
@@ -27,21 +28,52 @@ Index number(Map& numbers, const typename Map::key_type& key) {
 
 }  // namespace
 
+bool TraceBuilder::is_usable(const CallRecord& call) { return is_possible(call.time); }
+
 bool TraceBuilder::is_usable(const OpRecord& op) {
   return is_possible(op.time) && op.bytes <= largest_copy_bytes && op.device < most_gpus;
 }
 
 void TraceBuilder::next_file() {
+  if (!file_is_capture_) drop_strays();
   apply_clock_bases();
   if (const auto ops = std::span(trace_.ops).subspan(std::get<1>(file_start_)); !ops.empty()) {
     Interval time = empty_hull;
     for (const Op& op : ops) time = hull(time, op.time);
     const Interval before = files_time_.value_or(time);
-    if (time.start > before.end || time.end < before.start) warn(warning::files_apart);
+    if (time.start > before.end || time.end < before.start) tally(warning::files_apart);
+    if (!file_marks_.emplace(ops.size(), time.start, time.end).second) tally(warning::files_alike);
     files_time_ = hull(before, time);
   }
+  file_is_capture_ = false;
   ++file_;
   file_start_ = {trace_.calls.size(), trace_.ops.size(), trace_.ranges.size()};
+}
+
+// A timestamp that lost its digits or its base would stretch the run over weeks, in which no link matters.
+void TraceBuilder::drop_strays() {
+  const auto [first_call, first_op, first_range] = file_start_;
+  std::vector<Nanoseconds> starts(trace_.ops.size() - first_op);
+  if (starts.empty()) return;
+  std::ranges::transform(std::span(trace_.ops).subspan(first_op), starts.begin(),
+                         [](const Op& op) { return op.time.start; });
+  const auto middle = starts.begin() + std::ssize(starts) / 2;
+  std::ranges::nth_element(starts, middle);
+
+  const auto drop = [&](std::size_t first, auto& table, auto&... beside) {
+    std::size_t kept = first;
+    for (std::size_t row = first; row < table.size(); ++row) {
+      if (abs(table[row].time.start - *middle) > longest_profile) continue;
+      ((beside[kept] = beside[row]), ...);
+      table[kept++] = table[row];
+    }
+    tally(warning::bad_records, table.size() - kept);
+    table.resize(kept);
+    (beside.resize(kept), ...);
+  };
+  drop(first_call, trace_.calls, references_.calls);
+  drop(first_op, trace_.ops, references_.ops);
+  drop(first_range, trace_.ranges);
 }
 
 void TraceBuilder::apply_clock_bases() {
@@ -66,6 +98,7 @@ void TraceBuilder::add(const Record& record) {
 
 void TraceBuilder::take(const CallRecord& call, std::uint32_t process, std::string_view name) {
   if (!usable(call.time)) return;
+  if (name.empty()) tally(warning::incomplete_records);
   const NameId id = trace_.names.intern(name);
   while (kind_of_name_.size() <= id) {
     kind_of_name_.push_back(classify_call(trace_.names[static_cast<NameId>(kind_of_name_.size())]));
@@ -90,7 +123,7 @@ void TraceBuilder::take(const SyncRecord& sync, std::uint32_t process, std::stri
 }
 
 void TraceBuilder::take(const OpRecord& op, std::uint32_t process, std::string_view name) {
-  if (!is_usable(op)) return warn(warning::bad_records);
+  if (!is_usable(op)) return tally(warning::bad_records);
   // Migrations of one GPU and direction queue behind each other, whatever stream they are listed under.
   const StreamKey lane{none - op.device, static_cast<std::uint32_t>(op.copy)};
   const Index stream = stream_index(process, op.migration == Migration::none ? op.stream : lane);
@@ -105,7 +138,10 @@ void TraceBuilder::take(const OpRecord& op, std::uint32_t process, std::string_v
                         .memory = op.memory,
                         .migration = op.migration});
   references_.ops.push_back({op.correlation, op.graph_node});
-  if (trace_.ops.back().crosses_host_link() && op.bytes == 0) warn(warning::copy_without_size);
+  if (op.kind == OpKind::copy && op.copy == CopyKind::other) tally(warning::incomplete_records);
+  if (!trace_.ops.back().crosses_host_link()) return;
+  if (op.bytes == 0) tally(warning::copy_without_size);
+  if (op.memory == HostMemory::unknown && op.migration == Migration::none) tally(warning::host_memory_unknown);
 }
 
 void TraceBuilder::take(const RangeRecord& range, std::uint32_t process, std::string_view name) {
@@ -134,10 +170,11 @@ void TraceBuilder::take(const GpuRecord& gpu, std::uint32_t /*process*/, std::st
 }
 
 void TraceBuilder::take(const WarningRecord& warning, std::uint32_t /*process*/, std::string_view name) {
-  warn(name, warning.count);
+  tally(name, warning.count);
 }
 
 void TraceBuilder::take(const SessionRecord& session, std::uint32_t process, std::string_view name) {
+  file_is_capture_ = session.profiler == Profiler::linkcast;
   // Of several files, the one that knows least sets what can be relied on.
   if (trace_.profiler == Profiler::unknown || trace_.profiler == Profiler::linkcast) trace_.profiler = session.profiler;
   trace_.copy_repeats = std::max(trace_.copy_repeats, session.copy_repeats);
@@ -174,11 +211,11 @@ void TraceBuilder::take(const BlockedRecord& blocked, std::uint32_t process, std
 }
 
 bool TraceBuilder::usable(Interval time) {
-  if (!is_possible(time)) warn(warning::bad_records);
+  if (!is_possible(time)) tally(warning::bad_records);
   return is_possible(time);
 }
 
-void TraceBuilder::warn(std::string_view name, std::uint64_t count) { count_warning(trace_.warnings, name, count); }
+void TraceBuilder::tally(std::string_view name, std::uint64_t count) { count_warning(trace_.warnings, name, count); }
 
 Index TraceBuilder::thread_index(std::uint32_t process, std::uint64_t thread) {
   const Index index = number(threads_, {process, thread});

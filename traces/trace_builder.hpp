@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -15,8 +16,9 @@ class TraceBuilder final : public RecordSink {
   void next_file() override;
   Trace finish() &&;
 
-  // Whether add() would keep the op.
+  // Whether add() would keep the record.
   static bool is_usable(const OpRecord& op);
+  static bool is_usable(const CallRecord& call);
 
  private:
   void take(const CallRecord& call, std::uint32_t process, std::string_view name);
@@ -34,9 +36,10 @@ class TraceBuilder final : public RecordSink {
 
   void take(const BlockedRecord& blocked, std::uint32_t process, std::string_view name);
 
+  void drop_strays();
   void apply_clock_bases();
   bool usable(Interval time);
-  void warn(std::string_view name, std::uint64_t count = 1);
+  void tally(std::string_view name, std::uint64_t count = 1);
   Index thread_index(std::uint32_t process, std::uint64_t thread);
   Index stream_index(std::uint32_t process, StreamKey key);
 
@@ -45,9 +48,11 @@ class TraceBuilder final : public RecordSink {
   Trace trace_;
   References references_;
   std::uint32_t file_ = 0;
-  std::tuple<std::size_t, std::size_t, std::size_t> file_start_;  // its first call, op and range
-  std::optional<Interval> files_time_;                            // of the ops in the files before it
-  std::map<ScopedId, std::uint32_t> processes_;                   // by file and process id
+  bool file_is_capture_ = false;
+  std::set<std::tuple<std::size_t, Nanoseconds, Nanoseconds>> file_marks_;  // the number and time of each one's ops
+  std::tuple<std::size_t, std::size_t, std::size_t> file_start_;            // its first call, op and range
+  std::optional<Interval> files_time_;                                      // of the ops in the files before it
+  std::map<ScopedId, std::uint32_t> processes_;                             // by file and process id
   std::map<ScopedId, Index> threads_;
   std::map<ScopedId, Index> contexts_;
   std::map<ScopedId, Index> streams_;

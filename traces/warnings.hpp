@@ -21,6 +21,7 @@ inline constexpr std::string_view unknown_records = "unknown_records";
 inline constexpr std::string_view capture_failed = "capture_failed";
 inline constexpr std::string_view clock_stepped = "clock_stepped";
 inline constexpr std::string_view files_apart = "files_apart";
+inline constexpr std::string_view files_alike = "files_alike";
 inline constexpr std::string_view mended_text = "mended_text";
 inline constexpr std::string_view reused_ids = "reused_ids";
 inline constexpr std::string_view work_before_launch = "work_before_launch";

@@ -40,6 +40,7 @@ class BadTraces(WithTrace):
             "report.sqlite": (b"SQLite format 3\0", "Nsight"),
             "box.yaml": (system(), "--to"),
             "notes.txt": ("step 1: 3 ms", "text, not a trace"),
+            "train.log": ("[2026-01-05 10:00] step 1", "text, not a trace"),
             "noise.bin": (bytes(range(1, 200)), "binary data"),
             "ranks.tar.gz": (gzip.compress(b"rank0.json".ljust(257, b"\0") + b"ustar"), "tar archive"),
             "pointer.json": ("version https://git-lfs.github.com/spec/v1", "git lfs pull"),

@@ -46,7 +46,7 @@ class Corpus(CommandTest):
 
     def test_other_views_of_a_run_in_its_folder_are_passed_over(self):
         for trace, other, content in (
-            ("xplane/jax-h200.xplane.pb", "host.trace.json", pytorch_trace()),
+            ("xplane/jax-h200.xplane.pb", "jax-h200.trace.json", pytorch_trace()),
             ("nsys/mordred-db.sqlite", "mordred-db.nsys-rep", "NVIDIA Tegra Profiler Report"),
         ):
             with self.subTest(trace):

@@ -26,7 +26,7 @@ constexpr std::string_view current_form = R"json({"schemaVersion": 1,
 {"ph": "X", "cat": "cuda_driver", "name": "cuLaunchKernel", "tid": 5, "ts": 110, "dur": 4, "args": {"correlation": 4}},
 {"ph": "s", "cat": "ac2g", "name": "ac2g", "id": 4, "pid": 5, "tid": 5, "ts": 110},
 {"ph": "X", "cat": "kernel", "name": "gemm", "pid": 0, "tid": 7, "ts": 152, "dur": 100,
- "args": {"context": 1, "stream": 7, "correlation": 4, "grid": [2, 3, 4], "block": [32, 4, 1], "shared memory": 512}},
+ "args": {"device": 0, "context": 1, "stream": 7, "correlation": 4, "grid": [2, 3, 4], "block": [32, 4, 1], "shared memory": 512}},
 {"ph": "X", "cat": "gpu_user_annotation", "name": "step", "pid": 0, "tid": 7, "ts": 152, "dur": 100}
 ],
 "traceName": "trace.json"})json";
@@ -126,6 +126,7 @@ TEST_CASE("a copy's direction and host memory are read from its name") {
 TEST_CASE("timestamps keep their nanoseconds, which a double of that size would round to 250") {
   CHECK(only_op(event("kernel", "k", "1798226111123456.789", "0.001")).time ==
         between(1'798'226'111'123'456'789, 1'798'226'111'123'456'790));
+  CHECK(only_op(event("kernel", "k", "1.798226111123456789e15")).time.start.count() == 1'798'226'111'123'456'789);
   CHECK(only_op(event("kernel", "k", "1.5e3", "25E-2")).time == between(1'500'000, 1'500'250));
 }
 
@@ -134,7 +135,7 @@ TEST_CASE("an event without a usable time is counted and left out") {
     CAPTURE(length);
     const Trace trace = load_bytes(replaced(current_form, R"("dur": 40.5)", R"("dur": )" + length));
     CHECK(trace.ops.size() == 1);
-    CHECK(trace.warnings == Warnings{{"bad_records", 1}});
+    CHECK(trace.warnings == Warnings{{"bad_records", 1}, {"launch_without_work", 1}});
   }
 }
 
@@ -205,12 +206,45 @@ TEST_CASE("whatever a name holds, its event and those around it are kept") {
                                                                   {R"(\udc80 \ud83d\ude00\u00e9)", R"(\udc80 😀é)"},
                                                                   {"two\nlines\x01", "two lines "},
                                                                   {R"(say "hi" twice)", R"(say "hi" twice)"},
-                                                                  {R"(5" disk {)", R"(5" disk {)"}};
+                                                                  {R"(5" disk {)", R"(5" disk {)"},
+                                                                  {R"(batch["image"])", R"(batch["image"])"},
+                                                                  {R"(C:\data\)", R"(C:\data\)"}};
   for (const auto& name : written_and_read) {
     CAPTURE(name.first);
     const Trace trace = load_bytes(replaced(current_form, "gemm", name.first));
     CHECK(outline(trace) == replaced(outline(load_bytes(current_form)), "gemm", name.second) + "mended_text 1 \n");
   }
+}
+
+TEST_CASE("two stray quotes or brackets in skipped events do not swallow the events between them") {
+  const std::pair<std::string, std::string> names[] = {{R"(split("["))", R"(split("]"))"},
+                                                       {R"(split("{"))", R"(split("}"))"},
+                                                       {R"(5" disk)", R"(5" disk)"},
+                                                       {R"(C:\d\)", R"(C:\d\)"},
+                                                       {R"(f("a", {)", R"(g("b", })"}};
+  for (const auto& pair : names) {
+    CAPTURE(pair.first);
+    const std::string between = "," + event("kernel", "k") + "," + event("kernel", "k", "20") + ",";
+    CHECK(load_bytes("[" + event("cpu_op", pair.first) + between + event("cpu_op", pair.second) + between + "]")
+              .ops.size() == 4);
+  }
+}
+
+TEST_CASE("zeros in place of a file's end count as its end") {
+  const std::string zeros(5000, '\0');
+  CHECK(load_bytes(std::string(current_form) + zeros).warnings.empty());
+  const std::string cut(current_form.substr(0, current_form.find(R"({"ph": "s")")));
+  CHECK(load_bytes(cut + zeros).warnings.contains("cut_short"));
+}
+
+TEST_CASE("GPUs without contexts keep their streams apart, and a missing stream is counted") {
+  const auto on = [](const std::string& place) {
+    return replaced(event("kernel", "k"), "}", R"(, "args": {)" + place + "}}");
+  };
+  const Trace trace = load_bytes("[" + on(R"("device": 0, "stream": 7)") + "," + on(R"("device": 1, "stream": "7")") +
+                                 "," + on(R"("device": 1)") + "]");
+  CHECK(trace.streams.size() == 3);
+  CHECK(trace.warnings.at("incomplete_records") == 1);
 }
 
 TEST_CASE("a field without a value does not lose its event, and an event past mending is counted") {
@@ -219,7 +253,7 @@ TEST_CASE("a field without a value does not lose its event, and an event past me
   const Trace trace = load_bytes(replaced(current_form, R"("ts": 110.25, )", R"("ts": 110.25 )"));
   CHECK(trace.ops.size() == 1);
   CHECK(trace.calls.size() == 4);
-  CHECK(trace.warnings == Warnings{{"bad_records", 1}});
+  CHECK(trace.warnings == Warnings{{"bad_records", 1}, {"launch_without_work", 1}});
 }
 
 TEST_CASE("ids tie records together whatever their sign, size or quotes") {

@@ -26,6 +26,7 @@ Record upload_at(std::int64_t start, std::uint64_t correlation, std::uint64_t by
   return {1, "",
           OpRecord{.kind = OpKind::copy,
                    .copy = CopyKind::h2d,
+                   .memory = HostMemory::pinned,
                    .stream = {1, 8},
                    .time = between(start, start + 50),
                    .correlation = correlation,
@@ -200,6 +201,30 @@ TEST_CASE("impossible records are counted and left out") {
   CHECK(trace.ops.empty());
   CHECK(trace.calls.empty());
   CHECK(trace.warnings == Warnings{{"bad_records", 4}});
+}
+
+TEST_CASE("guesses about copies are counted, whichever profiler left them open") {
+  const auto warnings_for = [](CopyKind copy, HostMemory memory) {
+    const OpRecord op{
+        .kind = OpKind::copy, .copy = copy, .memory = memory, .time = between(20, 30), .correlation = 1, .bytes = 8};
+    return build({call_at(10, "cudaMemcpy", 1), {1, "", op}}).warnings;
+  };
+  CHECK(warnings_for(CopyKind::other, HostMemory::pinned) == Warnings{{"incomplete_records", 1}});
+  CHECK(warnings_for(CopyKind::d2h, HostMemory::unknown) == Warnings{{"host_memory_unknown", 1}});
+  CHECK(warnings_for(CopyKind::d2d, HostMemory::unknown).empty());
+}
+
+TEST_CASE("a stray timestamp is left out, and a file given again is noticed") {
+  constexpr std::int64_t epoch = 1'798'226'111'000'000'000;
+  TraceBuilder builder;
+  for (int file = 0; file < 2; ++file) {
+    for (const Record& record :
+         {kernel_at(1, 1), call_at(epoch, "cudaGraphLaunch", 1), kernel_at(epoch + 10, 1), kernel_at(epoch + 70, 1)}) {
+      builder.add(record);
+    }
+    builder.next_file();
+  }
+  CHECK(std::move(builder).finish().warnings == Warnings{{"bad_records", 2}, {"files_alike", 1}});
 }
 
 TEST_CASE("a copy without a size is kept and counted") {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <optional>
 
 #include "traces/importers/json_text.hpp"
 
@@ -14,6 +15,15 @@ using json_text::separators;
 
 constexpr std::size_t window_bytes = std::size_t{128} << 10;  // with its index, it stays in a core's own cache
 constexpr std::size_t max_element_bytes = std::size_t{64} << 20;
+
+// By its own brackets if another element or the array's end follows there, and else by the start of the next event.
+std::size_t element_end(std::string_view text) {
+  const std::size_t by_next = json_text::event_end(text);
+  const std::size_t by_brackets = json_text::value_end(text.substr(0, by_next));
+  const std::size_t after = text.find_first_not_of(separators, by_brackets);
+  const bool fits = after == json_text::unfinished || text[after] == '{' || text[after] == ']';
+  return by_next == json_text::unfinished || (by_brackets != json_text::unfinished && fits) ? by_brackets : by_next;
+}
 
 class Splitter {
  public:
@@ -74,30 +84,31 @@ class Splitter {
     return false;
   }
 
-  // False if it could not move on. What is left of a batch with a malformed element is then taken one by one.
+  // The elements of a batch that fails are then taken one by one.
   bool take_batch(std::string_view key) {
-    batch_.assign("[").append(file_.peek(window_bytes));
-    const std::size_t end = json_text::objects_end(batch_);
-    if (end == 0) return false;
+    const auto [count, end] = json_text::leading_objects(batch_.assign("[").append(file_.peek(window_bytes)));
     batch_.resize(end);
-    const std::optional<std::size_t> taken = handler_.take_elements(key, batch_ += ']');
-    if (!taken) {
-      file_.skip(end - 1);
-      return true;
-    }
-    suspect_until_ = file_.offset() + end - 1;
-    for (std::size_t element = 0; element < *taken && next_token() == '{'; ++element) file_.skip(whole_value().size());
-    return true;
+    const bool taken = count > 0 && handler_.take_elements(key, batch_ += ']', count);
+    if (taken) file_.skip(end - 1);
+    if (!taken) suspect_until_ = file_.offset() + (count > 0 ? end - 1 : window_bytes);
+    return taken;
   }
 
   // False if the file ends inside it.
   bool take_element(std::string_view key) {
-    const std::string_view element = whole_value();
+    const std::string_view element = whole_value(element_end);
     if (element.empty()) return false;
     const auto take = [&](std::string_view text) {
-      return handler_.take_elements(key, batch_.assign("[").append(text).append("]")).value_or(1) > 0;
+      return handler_.take_elements(key, batch_.assign("[").append(text).append("]"), 1);
     };
-    if (!take(element)) ++(take(json_text::mended(element)) ? damage_.mended : damage_.unreadable);
+    // An element that had to be cut where the next one starts may hide part of another.
+    if (json_text::value_end(element) != element.size()) {
+      ++damage_.unreadable;
+    } else if (!take(element)) {
+      const bool mended = take(json_text::mended(element));
+      damage_.mended += mended ? 1 : 0;
+      damage_.unreadable += mended ? 0 : 1;
+    }
     file_.skip(element.size());
     return true;
   }
@@ -122,10 +133,10 @@ class Splitter {
   }
 
   // The value at the read position; empty if the file ends inside it.
-  std::string_view whole_value() {
+  std::string_view whole_value(std::size_t (*find_end)(std::string_view) = json_text::value_end) {
     for (std::size_t size = 4096; size <= max_element_bytes; size *= 4) {
       const std::string_view window = file_.peek(size);
-      const std::size_t end = json_text::value_end(window);
+      const std::size_t end = find_end(window);
       const bool file_ends = window.size() < size;
       // Whether a quote ends its string depends on what follows it.
       if (end < window.size() || (end == window.size() && file_ends)) return window.substr(0, end);
@@ -135,13 +146,21 @@ class Splitter {
                            file_.offset(), max_element_bytes >> 20));
   }
 
-  // Moves past separators, and returns what follows them unless the file ends.
-  std::optional<char> next_token() {
+  // Moves past any of `skipped`, and returns what follows unless the file ends.
+  std::optional<char> skip_all(std::string_view skipped) {
     for (std::string_view window; !(window = file_.peek(4096)).empty();) {
-      const std::size_t at = window.find_first_not_of(separators);
+      const std::size_t at = window.find_first_not_of(skipped);
       file_.skip(std::min(at, window.size()));
       if (at != std::string_view::npos) return window[at];
     }
+    return std::nullopt;
+  }
+
+  // A host that crashes can leave zeros in place of a file's end.
+  std::optional<char> next_token() {
+    const std::optional<char> next = skip_all(separators);
+    if (next != '\0') return next;
+    if (skip_all({"\0", 1})) malformed();
     return std::nullopt;
   }
 

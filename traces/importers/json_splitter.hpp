@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,9 +11,9 @@ class JsonHandler {
  public:
   virtual ~JsonHandler() = default;
 
-  // Some elements of the top-level array `key`, as a JSON array of their own. If one is malformed, returns how many
-  // were taken before it.
-  virtual std::optional<std::size_t> take_elements(std::string_view key, std::string& batch) = 0;
+  // `count` elements of the top-level array `key`, as a JSON array of their own. Takes them all and returns true or,
+  // if that is not what the batch parses as, takes none.
+  virtual bool take_elements(std::string_view key, std::string& batch, std::size_t count) = 0;
   // A whole number at the top level.
   virtual void take_number(std::string_view key, std::int64_t number) = 0;
 };

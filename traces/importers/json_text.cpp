@@ -1,6 +1,7 @@
 #include "traces/importers/json_text.hpp"
 
 #include <boost/locale/encoding_utf.hpp>
+#include <cctype>
 #include <charconv>
 #include <cstdint>
 #include <cstring>
@@ -8,19 +9,39 @@
 namespace linkcast::json_text {
 namespace {
 
-// What follows `at`, past any spaces; the text's end counts as a comma.
-char next_after(std::string_view text, std::size_t at) {
-  const std::size_t next = text.find_first_not_of(" \t\r\n", at + 1);
-  return next == std::string_view::npos ? ',' : text[next];
+constexpr std::string_view spaces = " \t\r\n";
+
+// Where the text goes on after `at`, past any of `skipped`.
+std::size_t skip(std::string_view text, std::size_t at, std::string_view skipped = spaces) {
+  return std::min(text.find_first_not_of(skipped, at + 1), text.size());
 }
 
+// The text's end counts as a comma.
+char char_at(std::string_view text, std::size_t at) { return at < text.size() ? text[at] : ','; }
+
 bool is_one_of(char c, std::string_view choices) { return choices.find(c) != std::string_view::npos; }
+
+// A key's colon follows, or brackets close and then the value, the line or the document is over.
+bool can_end_string(std::string_view text, std::size_t quote) {
+  using namespace std::string_view_literals;
+  const std::size_t next = skip(text, quote);
+  if (!is_one_of(char_at(text, next), "}]")) return is_one_of(char_at(text, next), ",:\0"sv);
+  return is_one_of(char_at(text, skip(text, next, " \t}]")), ",\r\n{\0"sv);
+}
+
+// A quote, a comma and the start of a key. After a backslash that is no valid JSON, but a name that ends in one.
+bool is_before_key(std::string_view text, std::size_t quote) {
+  const std::size_t comma = skip(text, quote);
+  const std::size_t key = skip(text, comma);
+  return char_at(text, quote) == '"' && char_at(text, comma) == ',' && char_at(text, key) == '"' &&
+         std::isalpha(static_cast<unsigned char>(char_at(text, key + 1))) != 0;
+}
 
 // One past the quote that closes the string opening at `text[at]`.
 std::size_t string_end(std::string_view text, std::size_t at) {
   for (++at; at < text.size(); ++at) {
-    if (text[at] == '"' && is_one_of(next_after(text, at), ",:}]")) return at + 1;
-    if (text[at] == '\\') ++at;
+    if (text[at] == '"' && can_end_string(text, at)) return at + 1;
+    if (text[at] == '\\' && !is_before_key(text, at + 1)) ++at;
   }
   return unfinished;
 }
@@ -68,8 +89,8 @@ std::size_t value_end(std::string_view text) {
 }
 
 // Every byte of a trace passes here. The search for the rare characters and the count of quotes both run in vectors.
-std::size_t objects_end(const std::string& text) {
-  std::size_t end = 0;
+Objects leading_objects(const std::string& text) {
+  Objects objects;
   std::size_t depth = 0;
   std::uint8_t in_string = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -78,15 +99,24 @@ std::size_t objects_end(const std::string& text) {
     at += plain.size();
     if (text[at] == '\\') {
       ++at;
-    } else if (in_string == 0 && text[at] == '{') {
-      ++depth;
-    } else if (in_string == 0 && text[at] == '}' && --depth == 0) {
-      end = at + 1;
-      const std::size_t next = text.find_first_not_of(separators, end);
-      if (next == std::string::npos || text[next] != '{') break;
+    } else if (text[at] == '{') {
+      // A stray quote turns strings and structure inside out.
+      if (in_string != 0 && char_at(text, skip(text, at)) == '"') break;
+      if (in_string == 0 && depth++ > 0 && !is_one_of(text[text.find_last_not_of(spaces, at - 1)], ":,[")) break;
+    } else if (text[at] == '}' && in_string == 0 && --depth == 0) {
+      objects = {objects.count + 1, at + 1};
+      if (char_at(text, skip(text, at, separators)) != '{') break;
     }
   }
-  return end;
+  return objects;
+}
+
+std::size_t event_end(std::string_view text) {
+  for (std::size_t at = text.find('}'); at != unfinished; at = text.find('}', at + 1)) {
+    const std::size_t next = skip(text, at, separators);
+    if (char_at(text, next) == '{' && text.substr(skip(text, next)).starts_with("\"ph\"")) return at + 1;
+  }
+  return unfinished;
 }
 
 std::string mended(std::string_view value) {
@@ -95,7 +125,7 @@ std::string mended(std::string_view value) {
     const std::size_t end = value[at] == '"' ? string_end(value, at) : unfinished;
     if (end == unfinished) {
       out += value[at];
-      if (value[at] == ':' && is_one_of(next_after(value, at), ",}")) out += "null";
+      if (value[at] == ':' && is_one_of(char_at(value, skip(value, at)), ",}")) out += "null";
       ++at;
     } else {
       append_escaped(out += '"', value.substr(at + 1, end - at - 2));

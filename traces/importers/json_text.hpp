@@ -13,9 +13,17 @@ inline constexpr std::string_view separators = " \t\r\n,";
 // One past the string, object or array that `text` starts with. A quote ends a string only where JSON could go on.
 std::size_t value_end(std::string_view text);
 
-// One past the last whole element of the run of objects in the array that `text` opens, or 0. Several times as fast as
-// value_end, and right only for valid JSON.
-std::size_t objects_end(const std::string& text);
+struct Objects {
+  std::size_t count = 0;
+  std::size_t end = 0;
+};
+
+// The whole objects at the start of the array that `text` opens. Several times as fast as value_end, because it takes
+// quotes at face value. It stops before an object in which they cannot be right.
+Objects leading_objects(const std::string& text);
+
+// One past the trace event that `text` starts with, going by where the next one starts. For when its quotes mislead.
+std::size_t event_end(std::string_view text);
 
 // The value with its stray quotes and backslashes escaped, control characters as spaces, bytes that are not UTF-8 left
 // out, and null for each missing value.

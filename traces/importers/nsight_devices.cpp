@@ -157,8 +157,7 @@ class DeviceReader {
   void add_op(const WorkTable& table, std::string_view name, const OpRecord& op) {
     const std::uint32_t process = source_.process(table.global_id);
     const bool has_stream = NsightExport::id(table.stream) || op.migration != Migration::none;
-    const bool has_direction = op.kind != OpKind::copy || op.copy != CopyKind::other;
-    if (name.empty() || !NsightExport::id(table.device) || !has_stream || !has_direction) {
+    if (name.empty() || !NsightExport::id(table.device) || !has_stream) {
       source_.warn(warning::incomplete_records);
     }
     if (op.graph_node != 0) launches_with_nodes_.emplace(process, op.correlation);

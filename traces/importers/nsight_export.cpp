@@ -8,7 +8,6 @@ namespace {
 
 // No record lies further from the start of its session.
 constexpr std::int64_t longest_session = Nanoseconds(std::chrono::hours(24 * 365)).count();
-constexpr std::int64_t latest_time = std::int64_t{1} << 62;  // the year 2116
 
 // Any number of rows can share one string, and each is hashed anew. Kernels' names differ long before this.
 constexpr std::size_t longest_name = 16384;
@@ -24,7 +23,7 @@ NsightExport::NsightExport(SqliteDatabase& database, RecordSink& sink)
   SqliteTable session = table("TARGET_INFO_SESSION_START_TIME");
   const Column start = session.column("utcEpochNs");
   const std::int64_t time = session.next() ? start.integer().value_or(0) : 0;
-  if (time > longest_session && time < latest_time) session_start_ = time;
+  if (time > longest_session && time < latest_time.count()) session_start_ = time;
 
   // Most strings are symbols of call stacks, so they are looked up one by one unless a tool has dropped the key.
   if (string_table_.has_key("id")) return;
@@ -52,7 +51,7 @@ std::string_view NsightExport::text(const Column& column) {
 // epoch.
 std::optional<std::int64_t> NsightExport::offset(const Column& time) const {
   const auto value = time.integer();
-  if (!value || *value <= -longest_session || *value >= latest_time) return std::nullopt;
+  if (!value || *value <= -longest_session || *value >= latest_time.count()) return std::nullopt;
   if (*value < longest_session) return value;
   if (!session_start_) return *value - longest_session;
   return std::abs(*value - *session_start_) < longest_session ? std::optional(*value - *session_start_) : std::nullopt;

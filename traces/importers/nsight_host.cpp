@@ -135,7 +135,7 @@ class HostReader {
   }
 
   void add_call(std::uint32_t process, const NamedCall& row) {
-    if (row.name.empty() || row.call.thread == 0) source_.warn(warning::incomplete_records);
+    if (!row.name.empty() && row.call.thread == 0) source_.warn(warning::incomplete_records);
     if (row.name == "cudaMallocManaged" || row.name == "cuMemAllocManaged") source_.warn(warning::host_memory_mapped);
     if (classify_call(row.name) == CallKind::device_sync) device_syncs_.emplace_back(process, row.call.correlation);
     source_.note_caller({process, row.call.thread});

@@ -3,9 +3,9 @@
 #include <simdjson.h>
 
 #include <algorithm>
-
 #include <charconv>
 #include <cmath>
+#include <vector>
 
 #include "traces/importers/json_splitter.hpp"
 #include "traces/warnings.hpp"
@@ -61,21 +61,27 @@ std::optional<Nanoseconds> microseconds(json::value value) {
   const char* const end = token.data() + token.size();
   std::int64_t whole = 0;
   const auto [rest, error] = std::from_chars(token.data(), end, whole);
-  constexpr std::int64_t limit = (std::int64_t{1} << 62) / 1000;
+  constexpr std::int64_t limit = latest_time.count() / 1000;
   if (error != std::errc() || token.front() == '-' || whole >= limit) return std::nullopt;
 
-  const bool has_exponent = std::any_of(rest, end, [](char c) { return c == 'e' || c == 'E'; });
-  double part = 0;
-  if (rest != end && std::from_chars(has_exponent ? token.data() : rest, end, part).ptr != end && *rest != '.') {
-    return std::nullopt;
+  if (std::any_of(rest, end, [](char c) { return c == 'e' || c == 'E'; })) {
+    long double number = 0;
+    const bool valid = std::from_chars(token.data(), end, number).ptr == end && number < limit;
+    return valid ? std::optional(Nanoseconds(std::llround(number * 1000))) : std::nullopt;
   }
-  if (part >= static_cast<double>(limit)) return std::nullopt;
-  return Nanoseconds((has_exponent ? 0 : whole * 1000) + std::llround(part * 1e3));
+  double fraction = 0;
+  if (rest != end && *rest != '.') return std::nullopt;
+  std::from_chars(rest, end, fraction);
+  return Nanoseconds(whole * 1000 + std::llround(fraction * 1e3));
 }
 
 Event::Number natural(json::value value) {
   std::uint64_t number = 0;
   if (value.get(number) == simdjson::SUCCESS) return number;
+  if (const std::string_view token = bare_token(value); value.type() == json::json_type::string) {
+    const auto [rest, error] = std::from_chars(token.data(), token.data() + token.size(), number);
+    return error == std::errc() && rest == token.data() + token.size() ? Event::Number(number) : std::nullopt;
+  }
   // A trace that has been through a data frame writes 4 as 4.0.
   double real = -1;
   const bool whole = value.get(real) == simdjson::SUCCESS && real >= 0 && real < 0x1p53 && real == std::floor(real);
@@ -145,10 +151,15 @@ Event read_event(json::object object) {
   return event;
 }
 
+// Some profilers give no context, and number each GPU's streams from the start.
+std::uint32_t context_of(const Event& event) {
+  return narrow(event.context) != 0 ? narrow(event.context) : narrow(event.device);
+}
+
 std::optional<StreamKey> stream_key(const Event& event, Event::Number stream) {
   // An unknown stream is written as -1, in some versions unsigned.
   if (!stream || *stream >= std::numeric_limits<std::uint32_t>::max()) return std::nullopt;
-  return StreamKey{narrow(event.context), narrow(stream)};
+  return StreamKey{context_of(event), narrow(stream)};
 }
 
 // Direction and memory kind are only in the name: "Memcpy HtoD (Pinned -> Device)". A is a CUDA array.
@@ -167,7 +178,7 @@ void describe_copy(std::string_view name, OpRecord& op) {
 OpRecord device_op(const Event& event, OpKind kind, Interval time) {
   OpRecord op{.kind = kind,
               .device = narrow(event.device),
-              .stream = {narrow(event.context), narrow(event.stream)},
+              .stream = {context_of(event), narrow(event.stream)},
               .time = time,
               .correlation = event.correlation,
               .bytes = event.bytes.value_or(0),
@@ -224,30 +235,33 @@ class Importer final : public JsonHandler {
 
   void import(InputFile& file) {
     const JsonDamage damage = split_json_arrays(file, *this);
-    if (!has_events_ && !damage.cut_short) {
+    if (!has_events_ && !damage.cut_short && damage.unreadable == 0) {
       file.fail("JSON, but with no trace events; give a trace from torch.profiler's export_chrome_trace()");
     }
     sink_.add({.body = SessionRecord{.profiler = Profiler::pytorch, .clock_base = base_}});
-    warn(warning::cut_short, damage.cut_short ? 1 : 0);
-    warn(warning::mended_text, damage.mended);
-    warn(warning::bad_records, damage.unreadable);
+    sink_.warn(warning::cut_short, damage.cut_short ? 1 : 0);
+    sink_.warn(warning::mended_text, damage.mended);
+    sink_.warn(warning::bad_records, damage.unreadable);
   }
 
-  std::optional<std::size_t> take_elements(std::string_view key, std::string& batch) override {
+  // simdjson skips what is not asked for by counting brackets, so stray ones in a name show only in the count.
+  bool take_elements(std::string_view key, std::string& batch, std::size_t count) override {
     const bool events = key == "traceEvents" || key.empty();
-    if (!events && key != "deviceProperties") return std::nullopt;
+    if (!events && key != "deviceProperties") return true;
     batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
-    std::size_t taken = 0;
+    records_.clear();
     try {
       json::document document = parser_.iterate(batch.data(), batch.size(), batch.capacity());
       for (json::object object : document.get_array()) {
-        events ? take_event(read_event(object)) : sink_.add(read_gpu(object));
-        ++taken;
+        events ? hold(read_event(object)) : records_.push_back(read_gpu(object));
+        --count;
       }
     } catch (const simdjson::simdjson_error&) {
-      return taken;
+      return false;
     }
-    return std::nullopt;
+    if (count != 0) return false;
+    for (const Record& record : records_) sink_.add(record);
+    return true;
   }
 
   void take_number(std::string_view key, std::int64_t number) override {
@@ -255,17 +269,18 @@ class Importer final : public JsonHandler {
   }
 
  private:
-  void take_event(const Event& event) {
+  void hold(const Event& event) {
     has_events_ |= !event.phase.empty();
-    if (const auto body = translate(event)) sink_.add({.name = event.name, .body = *body});
-  }
-
-  void warn(std::string_view name, std::uint64_t count) {
-    if (count > 0) sink_.add({.name = name, .body = WarningRecord{count}});
+    const std::optional<Record::Body> body = translate(event);
+    if (body) records_.push_back({.name = event.name, .body = *body});
+    if (body && std::holds_alternative<OpRecord>(*body) && !(event.stream && event.device)) {
+      records_.push_back({.name = warning::incomplete_records, .body = WarningRecord{}});
+    }
   }
 
   RecordSink& sink_;
   json::parser parser_;
+  std::vector<Record> records_;  // of one batch; their names live in the parser
   bool has_events_ = false;
   Nanoseconds base_{};
 };

@@ -54,6 +54,12 @@ SqliteDatabase::SqliteDatabase(InputFile& file, std::string_view remedy) : file_
   const std::uint64_t pages = boost::endian::load_big_u32(header + page_count_offset);
   if (page_bytes < smallest_page_bytes) fail("the SQLite database has a damaged header");
 
+  // The file is opened without its log, so rows that are still there would be missed.
+  std::error_code absent;
+  if (std::filesystem::file_size(file.path() + "-wal", absent) > 0 && !absent) {
+    file.fail("part of the database is still in the -wal file beside it; close the program that is writing it");
+  }
+
   std::uint64_t bytes = file.is_plain_file() ? std::filesystem::file_size(file.path()) : 0;
   if (file.is_plain_file() && bytes % page_bytes == 0) {
     open(file.path(), "immutable");

@@ -25,7 +25,7 @@ bool counts_from_profile_start(const Line& line) { return Nanoseconds(line.start
 
 // The builder counts a record without a time as bad.
 Interval time_of(const Line& line, const Event& event) {
-  constexpr std::int64_t limit = std::int64_t{1} << 62;
+  constexpr std::int64_t limit = latest_time.count();
   if (event.occurrences() != 0 || line.start_ns <= -limit || line.start_ns >= limit) return {};
   Nanoseconds start(line.start_ns + event.offset_ps() / 1000);
   if (counts_from_profile_start(line)) start += lead_in;
@@ -89,9 +89,9 @@ class Importer {
 
     const Nanoseconds base = !on_epoch_clock_ && profile_start_ > lead_in ? profile_start_ - lead_in : Nanoseconds(0);
     sink_.add({.body = SessionRecord{.profiler = Profiler::xplane, .clock_base = base}});
-    for (const std::string& message : remarks.warnings) warn(warning::dropped_records, count_dropped(message));
-    warn(warning::capture_failed, remarks.errors.size());
-    warn(warning::cut_short, remarks.cut_short ? 1 : 0);
+    for (const std::string& message : remarks.warnings) sink_.warn(warning::dropped_records, count_dropped(message));
+    sink_.warn(warning::capture_failed, remarks.errors.size());
+    sink_.warn(warning::cut_short, remarks.cut_short ? 1 : 0);
   }
 
  private:
@@ -127,7 +127,7 @@ class Importer {
     plane.visit_events([&](const Line& line, const Event& event) {
       if (gpu && !is_stream(line)) return;
       const auto name = plane.event_names.find(event.name_id());
-      if (name == plane.event_names.end()) return warn(warning::bad_records);
+      if (name == plane.event_names.end()) return sink_.warn(warning::bad_records);
       const Item item{name->second, line.id, time_of(line, event), reader.read(event.stats())};
       if (const auto overhead = overhead_kind(item.name); overhead && number(item.stats.correlation) == 0) {
         return sink_.add({.name = item.name, .body = RangeRecord{*overhead, 0, item.time}});
@@ -159,13 +159,11 @@ class Importer {
       op.migration = Migration::unknown;
     } else if (stats.copy || name.starts_with("Memcpy")) {
       describe_copy(name, stats, op);
-      const bool crosses_link = op.copy == CopyKind::h2d || op.copy == CopyKind::d2h;
-      if (crosses_link && op.memory == HostMemory::unknown) warn(warning::host_memory_unknown);
     } else if (stats.memset || name.starts_with("Memset")) {
       op.kind = OpKind::memset;
       op.bytes = leading_number(detail(stats.memset, "num_bytes"));
     } else if (name.starts_with("CudaGraphExec:")) {
-      warn(warning::whole_graphs);
+      sink_.warn(warning::whole_graphs);
     } else if (stats.residency || name.starts_with("UM_") ||
                (op.correlation == 0 && !line.name.starts_with("Stream"))) {
       return;  // an allocation's lifetime, a count of page faults, or the driver's overhead
@@ -206,11 +204,9 @@ class Importer {
           fmt::format("no kernels, copies or memsets, as the profiler failed with '{}'; mend that and record again",
                       error.substr(0, error.find_first_of(std::string_view("\n\0", 2)))));
     }
-    file_.fail("an XPlane trace with no kernels, copies or memsets; record on a GPU, with CUPTI on the library path");
-  }
-
-  void warn(std::string_view name, std::uint64_t count = 1) {
-    if (count > 0) sink_.add({.name = name, .body = WarningRecord{count}});
+    file_.fail(
+        "an XPlane trace with no kernels, copies or memsets; record on a GPU, with CUPTI on the library path, and copy "
+        "the whole file");
   }
 
   InputFile& file_;
