@@ -14,6 +14,8 @@ namespace {
 
 // An assumed figure is named if its spread moves the result by this share.
 constexpr double noticeable = 0.005;
+// Copies that take under this share of the run are not worth varying.
+constexpr double negligible = 0.0002;
 // For an assumed figure that states none: measured hosts with one kind of link differ by about this much.
 constexpr double unstated_spread = 0.1;
 // A figure's spread also covers other machines. Two runs on one shared host have been seen to differ by this much.
@@ -181,18 +183,25 @@ void vary_inputs(const Program& program, const Noise& noise, const Replayer& rep
   add(prediction, {"control", "the error of the control", "try a window with fewer threads and streams"},
       {prediction.predicted + (prediction.measured - prediction.replayed)});
 
-  // A figure that no copy uses cannot matter, and each costs two replays.
-  PerDirection<bool> used;
-  PerDirection<bool> used_pageable;
+  // Each figure costs two replays, and cannot move the result by more than its copies take.
+  PerDirection<Duration> on_link;
+  PerDirection<Duration> staging;
   for (const Index index : program.by_end) {
     const Op& op = program.trace.ops[index];
-    used[direction_of(op)] |= op.crosses_host_link();
-    used_pageable[direction_of(op)] |= op.crosses_host_link() && op.memory == HostMemory::pageable;
+    if (!op.crosses_host_link()) continue;
+    const Direction direction = direction_of(op);
+    const Duration recorded = op.time.length();
+    on_link[direction] += std::max(recorded, prediction.target.host_link.pinned[direction].time(op.bytes));
+    if (op.memory != HostMemory::pageable) continue;
+    staging[direction] += std::max(recorded, prediction.target.host.pageable[direction].time(op.bytes));
   }
+  const auto matters = [&](Duration time) { return time > negligible * Duration(prediction.predicted); };
   for (const Direction direction : directions) {
     // Otherwise one system is both ends of the ratio, and the errors of its figures cancel.
-    if (used[direction] && (what_if.to || what_if.pinned)) finder.vary_figures(direction, used_pageable[direction]);
-    if (used.h2d && used.d2h) finder.vary_both_ways(direction);
+    if (matters(on_link[direction] + staging[direction]) && (what_if.to || what_if.pinned)) {
+      finder.vary_figures(direction, matters(staging[direction]));
+    }
+    if (matters(std::min(on_link.h2d, on_link.d2h))) finder.vary_both_ways(direction);
   }
 }
 
