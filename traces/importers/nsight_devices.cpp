@@ -3,6 +3,7 @@
 #include <limits>
 #include <map>
 
+#include "traces/importers/fitted.hpp"
 #include "traces/importers/nsight_export.hpp"
 #include "traces/warnings.hpp"
 
@@ -49,12 +50,6 @@ template <class Meaning, std::size_t count>
 Meaning decode(const Column& code, const Meaning (&meanings)[count], Meaning unknown) {
   const auto index = NsightExport::id(code);
   return index && *index < count ? meanings[*index] : unknown;
-}
-
-// 0, which means unknown, if the value does not fit.
-template <class Count>
-Count fitted(std::uint64_t value) {
-  return value <= std::numeric_limits<Count>::max() ? static_cast<Count>(value) : 0;
 }
 
 std::uint64_t amount(const Column& column) { return NsightExport::id(column).value_or(0); }

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <vector>
 
+#include "traces/importers/fitted.hpp"
 #include "traces/importers/json_splitter.hpp"
 #include "traces/warnings.hpp"
 
@@ -88,7 +89,7 @@ Event::Number natural(json::value value) {
   return whole ? Event::Number(static_cast<std::uint64_t>(real)) : std::nullopt;
 }
 
-std::uint32_t narrow(Event::Number number) { return static_cast<std::uint32_t>(number.value_or(0)); }
+std::uint32_t narrow(Event::Number number) { return fitted<std::uint32_t>(number.value_or(0)); }
 
 // Throws for a bad escape, which the splitter then mends.
 std::string_view text(json::value value) {
@@ -182,8 +183,8 @@ OpRecord device_op(const Event& event, OpKind kind, Interval time) {
               .time = time,
               .correlation = event.correlation,
               .bytes = event.bytes.value_or(0),
-              .shape = {event.blocks, narrow(event.shared_bytes), static_cast<std::uint16_t>(event.threads),
-                        static_cast<std::uint16_t>(narrow(event.registers))}};
+              .shape = {event.blocks, narrow(event.shared_bytes), fitted<std::uint16_t>(event.threads),
+                        fitted<std::uint16_t>(narrow(event.registers))}};
   if (kind == OpKind::copy) describe_copy(event.name, op);
   return op;
 }

@@ -24,12 +24,6 @@ constexpr std::pair<std::string_view, Stats::Slot Stats::*> slot_of_name[] = {
     {"profile_start_time", &Stats::profile_start},
 };
 
-// A number that does not fit is as good as unknown.
-template <class Narrow>
-Narrow fitting(std::uint64_t value) {
-  return value <= std::numeric_limits<Narrow>::max() ? static_cast<Narrow>(value) : 0;
-}
-
 // Of "x,y,z".
 std::uint64_t volume(std::string_view extents) {
   std::uint64_t product = 1;
@@ -97,11 +91,11 @@ KernelShape kernel_shape(const Stats& stats) {
   std::uint64_t shared_bytes = 0;
   // Early releases give "shm", later ones the other two.
   for (const std::string_view key : {"shm", "static_shared", "dynamic_shared"}) {
-    shared_bytes += fitting<std::uint32_t>(leading_number(detail(stats.kernel, key)));
+    shared_bytes += fitted<std::uint32_t>(leading_number(detail(stats.kernel, key)));
   }
-  return {volume(detail(stats.kernel, "grid")), fitting<std::uint32_t>(shared_bytes),
-          fitting<std::uint16_t>(volume(detail(stats.kernel, "block"))),
-          fitting<std::uint16_t>(leading_number(detail(stats.kernel, "regs")))};
+  return {volume(detail(stats.kernel, "grid")), fitted<std::uint32_t>(shared_bytes),
+          fitted<std::uint16_t>(volume(detail(stats.kernel, "block"))),
+          fitted<std::uint16_t>(leading_number(detail(stats.kernel, "regs")))};
 }
 
 void describe_copy(std::string_view name, const Stats& stats, OpRecord& op) {
@@ -116,7 +110,7 @@ void describe_copy(std::string_view name, const Stats& stats, OpRecord& op) {
   if (name.ends_with("P2P") || name.ends_with("DTOD")) op.copy = CopyKind::peer;  // pages migrate only to another GPU
   if (op.copy == CopyKind::h2d) op.memory = host_memory(source);
   if (op.copy == CopyKind::d2h) op.memory = host_memory(target);
-  if (op.copy == CopyKind::peer) op.peer_device = fitting<std::uint32_t>(leading_number(detail(stats.copy, "dest")));
+  if (op.copy == CopyKind::peer) op.peer_device = fitted<std::uint32_t>(leading_number(detail(stats.copy, "dest")));
 }
 
 // The file gives the compute capability alone. Its limits are those of the CUDA Programming Guide's table.
@@ -130,7 +124,7 @@ GpuRecord gpu_limits(std::uint32_t device, const Stats& stats) {
   };
   constexpr std::uint32_t registers = 65536;
 
-  const auto multiprocessors = fitting<std::uint32_t>(number(stats.multiprocessors));
+  const auto multiprocessors = fitted<std::uint32_t>(number(stats.multiprocessors));
   const bool nvidia = !stats.vendor || stats.vendor->text == "Nvidia";
   for (const Capability& known : capabilities) {
     if (nvidia && known.major == number(stats.major) && known.minor == number(stats.minor)) {
