@@ -1,9 +1,15 @@
-foreach(module IN ITEMS accuracy bad_input convert corpus nsight predict stored_files validate)
-  add_test(NAME cli_${module}
-    COMMAND python3 -B -m unittest --verbose ${module}_test
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(cli_${module} PROPERTIES ENVIRONMENT LINKCAST=$<TARGET_FILE:linkcast>)
+# The further arguments are the unittest modules or classes to run.
+function(linkcast_cli_test name)
+  add_test(NAME cli_${name} COMMAND python3 -B -m unittest --verbose ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(cli_${name} PROPERTIES ENVIRONMENT LINKCAST=$<TARGET_FILE:linkcast>)
+endfunction()
+
+foreach(module IN ITEMS accuracy bad_input corpus nsight predict stored_files validate)
+  linkcast_cli_test(${module} ${module}_test)
 endforeach()
+linkcast_cli_test(convert convert_test.Refusals convert_test.Timeline)
+linkcast_cli_test(round_trips convert_test.ToLct)
 
 set_tests_properties(cli_accuracy cli_corpus PROPERTIES SKIP_REGULAR_EXPRESSION "LINKCAST_SHARED is not set")
-set_tests_properties(cli_accuracy PROPERTIES LABELS accuracy)
+# These predict real traces many times over, which takes minutes under the sanitizers.
+set_tests_properties(cli_accuracy cli_round_trips PROPERTIES LABELS slow)

@@ -224,9 +224,14 @@ TEST_CASE("two stray quotes or brackets in skipped events do not swallow the eve
                                                        {R"(f("a", {)", R"(g("b", })"}};
   for (const auto& pair : names) {
     CAPTURE(pair.first);
-    const std::string between = "," + event("kernel", "k") + "," + event("kernel", "k", "20") + ",";
-    CHECK(load_bytes("[" + event("cpu_op", pair.first) + between + event("cpu_op", pair.second) + between + "]")
-              .ops.size() == 4);
+    std::string json = "[";
+    for (const std::string& name : {pair.first, pair.second}) {
+      for (const std::string& element : {event("cpu_op", name), event("kernel", "k"), event("kernel", "k", "20")}) {
+        json.append(element).append(",");
+      }
+    }
+    json.back() = ']';
+    CHECK(load_bytes(json).ops.size() == 4);
   }
 }
 
