@@ -4,6 +4,8 @@
 #include <charconv>
 #include <limits>
 
+#include "traces/importers/fitted.hpp"
+
 namespace linkcast::xplane {
 namespace {
 
