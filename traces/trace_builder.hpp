@@ -33,7 +33,6 @@ class TraceBuilder final : public RecordSink {
   void take(const RepeatRecord& repeat, std::uint32_t process, std::string_view name);
   void take(const GraphNodeRecord& node, std::uint32_t process, std::string_view name);
   void take(const ThreadSampleRecord& sample, std::uint32_t process, std::string_view name);
-
   void take(const BlockedRecord& blocked, std::uint32_t process, std::string_view name);
 
   void drop_strays();
@@ -42,7 +41,6 @@ class TraceBuilder final : public RecordSink {
   void tally(std::string_view name, std::uint64_t count = 1);
   Index thread_index(std::uint32_t process, std::uint64_t thread);
   Index stream_index(std::uint32_t process, StreamKey key);
-
   Index graph_node_index(ScopedId node);
 
   Trace trace_;
