@@ -170,13 +170,13 @@ void read_lct(InputFile& file, RecordSink& sink) {
       if (const std::optional<Record::Body> body = decode(record)) {
         sink.add({record.process(), chunk.names(static_cast<int>(record.name())), *body});
       } else {
-        sink.add({.name = warning::unknown_records, .body = WarningRecord{}});
+        sink.warn(warning::unknown_records);
       }
     }
     if (chunk.ends_file()) sink.next_file();
   }
   if (!chunk.last()) {
-    sink.add({.name = warning::cut_short, .body = WarningRecord{}});
+    sink.warn(warning::cut_short);
   } else if (!file.peek(1).empty()) {
     file.fail(fmt::format("data follows the trace's end at byte {}; give each trace as its own file", file.offset()));
   }

@@ -66,7 +66,7 @@ void Collector::add(const Record& record) {
     while (const auto shared = sharing_.extract(op->device)) warn(shared.mapped(), 1);
   }
   if (const auto* warning = std::get_if<WarningRecord>(&record.body)) {
-    collected_.warnings[std::string(record.name)] += warning->count;
+    count_warning(collected_.warnings, record.name, warning->count);
   }
   writer_.add(record);
 }
@@ -74,10 +74,6 @@ void Collector::add(const Record& record) {
 void Collector::write_session(std::optional<Interval> window) {
   const Settings& settings = channel_.settings;
   add({.name = settings.range.data(), .body = SessionRecord{Profiler::linkcast, settings.copy_repeats, window}});
-}
-
-void Collector::warn(std::string_view name, std::uint64_t count) {
-  if (count > 0) add({.name = name, .body = WarningRecord{count}});
 }
 
 void Collector::drain() {

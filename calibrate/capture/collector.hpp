@@ -32,7 +32,6 @@ class Collector final : private RecordSink {
  private:
   void add(const Record& record) override;
   void write_session(std::optional<Interval> window);
-  void warn(std::string_view name, std::uint64_t count);
   void drain();
   void checkpoint();
   template <class Step>

@@ -9,9 +9,8 @@ SimulatedRun simulate_run(const Trace& trace, const Window& window, const std::o
   const Program program(trace, window);
   const RecordingSystem source = identify_recording_system(program, from);
   const Replayer replayer(program, source);
-  SimulatedRun run{.source = source.system, .target = target_system(source.system, what_if)};
-  const Timeline timeline = replayer.timeline(run.target, what_if);
-  run.length = timeline.back().end;
+  const Timeline timeline = replayer.timeline(target_system(source.system, what_if), what_if);
+  SimulatedRun run{.length = timeline.back().end};
 
   const WorkGraph& graph = replayer.built().graph;
   std::vector<Index> entry_of(timeline.size(), none);

@@ -15,8 +15,6 @@ struct SimulatedRun {
   };
 
   Nanoseconds length{};
-  System source;
-  System target;
   std::vector<Timed> ops;
   std::vector<Timed> calls;  // those that order work; a polling loop stands as its last query
 };

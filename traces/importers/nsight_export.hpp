@@ -23,7 +23,7 @@ class NsightExport {
 
   SqliteTable table(const char* name) { return {database_, name}; }
   void add(std::uint32_t process, std::string_view name, const Record::Body& body) { sink_.add({process, name, body}); }
-  void warn(std::string_view name) { add(0, name, WarningRecord{}); }
+  void warn(std::string_view name) { sink_.warn(name); }
 
   // The entry of StringIds, as valid UTF-8; empty if there is none.
   std::string_view string(const Column& id);
