@@ -7,11 +7,21 @@
 #include <future>
 #include <latch>
 #include <numeric>
+#include <thread>
 
 #include "calibrate/execute/workflow_data.hpp"
 #include "models/units.hpp"
 
 namespace linkcast {
+namespace {
+
+// Polls, as the workers of task runtimes do: waking a thread takes as long as a small task.
+void await(const std::shared_future<void>& end) {
+  while (end.wait_for(std::chrono::seconds(0)) != std::future_status::ready) std::this_thread::yield();
+  end.get();
+}
+
+}  // namespace
 
 void check_host_has_room(std::size_t doubles) {
   const auto memory = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
@@ -91,8 +101,10 @@ void Executor::perform(const Execution::Action& action, const Device& device) co
 }
 
 // A failure passes on to all that waits for the failed action, so every thread ends.
-Nanoseconds Executor::time_workers() const {
+Timeline Executor::time_workers() const {
   using Clock = std::chrono::steady_clock;
+  Clock::time_point start;
+  Timeline timeline(plan_.actions.size());
   std::vector<std::promise<void>> promises(plan_.actions.size());
   std::vector<std::shared_future<void>> ends(promises.size());
   std::ranges::transform(promises, ends.begin(), [](std::promise<void>& end) { return end.get_future().share(); });
@@ -108,9 +120,11 @@ Nanoseconds Executor::time_workers() const {
       worker.device->attach();
       has_attached = true;
       attached.count_down();
-      for (opened.get(); next != worker.actions.end(); ++next) {
-        for (const Index cause : causes_[*next]) ends[cause].get();
+      for (await(opened); next != worker.actions.end(); ++next) {
+        for (const Index cause : causes_[*next]) await(ends[cause]);
+        timeline[*next].start = Clock::now() - start;
         perform(plan_.actions[*next], *worker.device);
+        timeline[*next].end = Clock::now() - start;
         promises[*next].set_value();
       }
     } catch (...) {
@@ -121,11 +135,11 @@ Nanoseconds Executor::time_workers() const {
   threads.reserve(workers_.size());
   for (const auto& [number, worker] : workers_) threads.push_back(std::async(std::launch::async, work, worker));
   attached.wait();
-  const Clock::time_point start = Clock::now();
+  start = Clock::now();
   gate.set_value();
   ends.back().wait();  // first, so that this thread is seldom woken
   for (const std::shared_future<void>& end : ends) end.get();
-  return Clock::now() - start;
+  return timeline;
 }
 
 Executor::Outcome Executor::run() const {
@@ -136,8 +150,9 @@ Executor::Outcome Executor::run() const {
     if (datum.writer == none) fill_input(workflow_, buffer, block_in(home_of(datum.readers.front()), buffer));
     if (datum.is_result) results[buffer] = block_in(home_of(datum.writer), buffer);
   }
-  const Nanoseconds time = time_workers();
-  return {time, residual_of(workflow_, results)};
+  Timeline timeline = time_workers();
+  const Nanoseconds time = std::ranges::max(timeline, {}, &Interval::end).end;
+  return {time, residual_of(workflow_, results), std::move(timeline)};
 }
 
 }  // namespace linkcast

@@ -13,6 +13,7 @@ class Executor {
   struct Outcome {
     Nanoseconds time{};  // from inputs at home to results at home
     double residual = 0;
+    Timeline timeline;  // by action
   };
 
   // `workflow` is LU or a wavefront, in which no version of a buffer has a reader besides the task that overwrites it.
@@ -32,7 +33,7 @@ class Executor {
   void allocate();
   void share_out_actions();
   void perform(const Execution::Action& action, const Device& device) const;
-  Nanoseconds time_workers() const;
+  Timeline time_workers() const;
 
   const Workflow& workflow_;
   const Platform& platform_;

@@ -9,7 +9,8 @@
 namespace linkcast {
 namespace {
 
-constexpr std::size_t timed_rounds = 9;
+constexpr std::size_t most_rounds = 9;
+constexpr auto time_for_rounds = std::chrono::seconds(3);  // no round begins after it
 constexpr Index most_operands = 3;
 
 // For each kernel, and last for the overhead.
@@ -35,9 +36,12 @@ KernelSamples sample_kernels(const Devices& devices, std::size_t store, std::siz
     return Duration(std::chrono::steady_clock::now() - start);
   };
 
-  for (const BlockKernel kernel : block_kernels) time(kernel, blocks);  // a GPU loads its code at first use
+  if (store < devices.gpus.size()) {
+    for (const BlockKernel kernel : block_kernels) time(kernel, blocks);  // a GPU loads its code at first use
+  }
   KernelSamples samples;
-  for (std::size_t round = 0; round < timed_rounds; ++round) {
+  const auto deadline = std::chrono::steady_clock::now() + time_for_rounds;
+  for (std::size_t round = 0; round < most_rounds && std::chrono::steady_clock::now() < deadline; ++round) {
     for (std::size_t at = 0; at < block_kernels.size(); ++at) samples[at].push_back(time(block_kernels[at], blocks));
     samples.back().push_back(time(BlockKernel::product, corners));
   }

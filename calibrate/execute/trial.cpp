@@ -7,6 +7,7 @@
 
 #include "calibrate/execute/executor.hpp"
 #include "calibrate/execute/kernel_timing.hpp"
+#include "calibrate/execute/rehearsal.hpp"
 #include "calibrate/execute/saved_schedule.hpp"
 #include "calibrate/execute/workflow_data.hpp"
 #include "models/units.hpp"
@@ -20,7 +21,8 @@ bool Trial::is_right() const { return residual <= largest_right_residual; }
 
 Trial run_trial(const TrialSettings& settings, const System& system, const Devices& devices) {
   // All that can be refused comes before the timing.
-  const Platform platform(system, {.gpus = devices.gpus.size(), .cores = settings.cores, .gpu_memory = UINT64_MAX});
+  PlatformChoice choice{.gpus = devices.gpus.size(), .cores = settings.cores, .gpu_memory = UINT64_MAX};
+  Platform platform(system, choice);
   Trial trial{.times = shipped_task_times()};
   Workflow workflow = generate_workflow(settings.kind, {settings.size, settings.block}, trial.times);
   check_host_has_room((std::ranges::max(workflow.buffers) + 1) * settings.block * settings.block);
@@ -28,8 +30,14 @@ Trial run_trial(const TrialSettings& settings, const System& system, const Devic
   if (!settings.mapping.empty()) saved = load_schedule(settings.mapping, workflow.graph, platform);
 
   const std::size_t cores = platform.processors().size() - platform.gpus();
-  trial.times.cpu = measure_kernels(devices, platform.gpus(), settings.block, std::max<std::size_t>(cores, 1));
+  // A core takes minutes over a GPU's largest blocks, so one that gets no task is timed on smaller ones.
+  const std::size_t core_block = cores > 0 ? settings.block : std::min(settings.block, trial.times.cpu.block);
+  trial.times.cpu = measure_kernels(devices, platform.gpus(), core_block, std::max<std::size_t>(cores, 1));
   if (platform.gpus() > 0) trial.times.gpu = measure_kernels(devices, 0, settings.block, 1);
+  const Rehearsal rehearsal = rehearse(workflow, trial.times, platform, devices);
+  trial.times = rehearsal.times;
+  choice.added_to_copies = rehearsal.added_to_copies;
+  platform = Platform(system, choice);
   workflow = generate_workflow(settings.kind, {settings.size, settings.block}, trial.times);
   const PlacementProblem problem(workflow.graph, platform);
   const Execution plan = saved ? execute(problem, std::move(*saved)) : place(problem, {}).best;
@@ -42,9 +50,9 @@ Trial run_trial(const TrialSettings& settings, const System& system, const Devic
 
   const Executor executor(workflow, platform, plan, devices);
   while (trial.runs.size() < settings.runs && trial.is_right()) {
-    const auto [time, residual] = executor.run();
-    trial.runs.push_back(time);
-    trial.residual = std::max(residual, trial.residual);  // in this order, not a number stays one
+    const Executor::Outcome outcome = executor.run();
+    trial.runs.push_back(outcome.time);
+    trial.residual = std::max(outcome.residual, trial.residual);  // in this order, not a number stays one
   }
   std::ranges::sort(trial.runs);
   return trial;

@@ -30,7 +30,8 @@ std::string home_near(const System& system, const Topology& topology, const std:
 }  // namespace
 
 Platform::Platform(const System& system, const PlatformChoice& choice)
-    : gpu_memory_(choice.gpu_memory ? choice.gpu_memory : memory_in_name(system.gpu)) {
+    : gpu_memory_(choice.gpu_memory ? choice.gpu_memory : memory_in_name(system.gpu)),
+      added_to_copies_(choice.added_to_copies) {
   const Fabric fabric(system, choice.gpus.value_or(1));
   machine_ = fabric.machine();
   connections_ = fabric.topology().connections();
@@ -104,7 +105,7 @@ void Platform::share_host_engines(int copy_engines) {
 }
 
 Duration Platform::copy_time(Index from, Index to, std::uint64_t bytes) const {
-  return from == to || bytes == 0 ? Duration(0) : passage(from, to).path.curve.time(bytes);
+  return from == to || bytes == 0 ? Duration(0) : passage(from, to).path.curve.time(bytes) + added_to_copies_;
 }
 
 PlacementProblem::PlacementProblem(const TaskGraph& tasks, const Platform& machine) : graph(tasks), platform(machine) {

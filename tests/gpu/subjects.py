@@ -128,6 +128,23 @@ def torch_spawns() -> None:
     run_two_workers("spawn", torch_uploads)
 
 
+def torch_collectives() -> None:
+    """Under torchrun. NCCL refuses ranks that share a GPU, unless it takes them for hosts that a network joins."""
+    torch, distributed = importlib.import_module("torch"), importlib.import_module("torch.distributed")
+    rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    os.environ.update(NCCL_HOSTID=f"rank{rank}", NCCL_SOCKET_IFNAME="lo", NCCL_NET="Socket")
+    distributed.init_process_group("nccl", device_id=torch.device("cuda", 0))
+    block, gathered = (torch.ones(count * BLOCK_BYTES // 4, device="cuda") for count in (1, ranks))
+    distributed.all_reduce(block)
+    distributed.all_gather_into_tensor(gathered, block)
+    distributed.reduce_scatter_tensor(block, gathered)
+    distributed.all_to_all_single(gathered, block.repeat(ranks))
+    distributed.broadcast(block, src=0)
+    (distributed.recv if rank else distributed.send)(block, 1 - rank)
+    assert block[0].item() == gathered[-1].item() == ranks * ranks
+    distributed.destroy_process_group()
+
+
 def torch_loader() -> None:
     torch = importlib.import_module("torch")
 

@@ -39,6 +39,14 @@ def subject(*arguments: object) -> list[object]:
     return [sys.executable, subjects.__file__, *arguments]
 
 
+def two_ranks(name: str) -> list[object]:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    options = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    return [sys.executable, "-m", "torch.distributed.run", *options, subjects.__file__, name]
+
+
 def scan(passes: int) -> list[object]:
     return [BIN / "linkcast-q6-scan", "--rows", ROWS, "--chunk-rows", ROWS // CHUNKS, "--passes", passes]
 
@@ -90,12 +98,16 @@ class Frameworks(Case):
 
     @needs_torch
     def test_torchrun(self) -> None:
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            port = probe.getsockname()[1]
-        options = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
-        self.capture([sys.executable, "-m", "torch.distributed.run", *options, subjects.__file__, "torch_uploads"])
+        self.capture(two_ranks("torch_uploads"))
         self.check_blocks(2 * BLOCKS)
+
+    @needs_torch
+    def test_nccl_calls_are_described_and_matched(self) -> None:
+        self.capture(two_ranks("torch_collectives"))
+        summary = self.whole_trace()
+        # Five collectives, a send and a receive.
+        self.assertEqual(summary["ranks"], {"world_size": 2, "recorded": 2, "collectives": 7, "matched": 7})
+        self.assertFalse([name for name in summary["warnings"] if name.startswith("collective")])
 
     @needs_torch
     def test_spawned_workers(self) -> None:
