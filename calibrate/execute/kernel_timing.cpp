@@ -61,14 +61,14 @@ KernelTable measure_kernels(const Devices& devices, std::size_t store, std::size
     for (std::size_t at = 0; at < all.size(); ++at) all[at].insert(all[at].end(), own[at].begin(), own[at].end());
   }
 
-  KernelTable table{Origin::measured, devices[store].description(), block};
+  KernelTable::Row row{block};
   const auto median = [](std::vector<Duration> times) {
     std::ranges::sort(times);
     return times[times.size() / 2];
   };
-  std::transform(all.begin(), all.end() - 1, table.times.begin(), median);
-  table.overhead = std::min(median(all.back()), std::ranges::min(table.times));
-  return table;
+  std::transform(all.begin(), all.end() - 1, row.times.begin(), median);
+  const Duration overhead = std::min(median(all.back()), std::ranges::min(row.times));
+  return {Origin::measured, devices[store].description(), overhead, {row}};
 }
 
 }  // namespace linkcast

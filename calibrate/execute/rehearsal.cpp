@@ -30,11 +30,12 @@ struct KernelTallies {
   // A kernel that did not run there slows as the others did.
   void correct(KernelTable& table) const {
     if (all.count == 0) return;
+    auto& times = table.rows.front().times;
     for (std::size_t at = 0; at < each.size(); ++at) {
       const Tally& tally = each[at].count > 0 ? each[at] : all;
-      table.times[at] *= tally.measured / tally.simulated;
+      times[at] *= tally.measured / tally.simulated;
     }
-    table.overhead = std::min(table.overhead, std::ranges::min(table.times));
+    table.overhead = std::min(table.overhead, std::ranges::min(times));
   }
 };
 

@@ -31,7 +31,7 @@ Trial run_trial(const TrialSettings& settings, const System& system, const Devic
 
   const std::size_t cores = platform.processors().size() - platform.gpus();
   // A core takes minutes over a GPU's largest blocks, so one that gets no task is timed on smaller ones.
-  const std::size_t core_block = cores > 0 ? settings.block : std::min(settings.block, trial.times.cpu.block);
+  const std::size_t core_block = cores > 0 ? settings.block : std::min(settings.block, trial.times.cpu.rows[0].block);
   trial.times.cpu = measure_kernels(devices, platform.gpus(), core_block, std::max<std::size_t>(cores, 1));
   if (platform.gpus() > 0) trial.times.gpu = measure_kernels(devices, 0, settings.block, 1);
   const Rehearsal rehearsal = rehearse(workflow, trial.times, platform, devices);

@@ -14,7 +14,7 @@ struct TrialSettings {
   std::string mapping;  // a file for load_schedule(); without one, the best refinement of the usual mappings
 };
 
-// A placed workflow's real time beside its prediction, which rests on kernels timed alone beforehand.
+// A placed workflow's real time beside its prediction, which rests on a smaller one's tasks and copies.
 struct Trial {
   std::string graph;
   TaskTimes times;

@@ -105,13 +105,18 @@ GraphSource::GraphSource(const std::string& name_or_path) : generator_(workflow_
   if (!generator_) from_file_ = load_task_graph(name_or_path);
 }
 
-TaskGraph GraphSource::graph_for(const GraphSetup& setup) const {
+TaskGraph GraphSource::graph_for(const GraphSetup& setup, const System& system) const {
   if (!generator_ && (setup.shape.size || setup.shape.block || setup.times)) {
     throw std::runtime_error(from_file_.name + " has its own tasks and times; leave out --size, --block and --times");
   }
   TaskGraph graph = generator_
                         ? generate_workflow(*generator_, setup.shape, setup.times.value_or(shipped_task_times())).graph
                         : from_file_;
+  // The shipped times are an assumption about any other GPU.
+  const bool has_own_times = setup.times && setup.times->gpu.source != shipped_task_times().gpu.source;
+  if (generator_ && !has_own_times && system.gpu.find(shipped_times_gpu) == std::string::npos) {
+    graph.assumes_gpu_times = true;
+  }
   if (setup.change.kernel_speed == 1) return graph;
   graph.source +=
       fmt::format("{}GPU times divided by {:g}", graph.source.empty() ? "" : "; ", setup.change.kernel_speed);
@@ -126,7 +131,7 @@ TaskGraph GraphSource::graph_for(const GraphSetup& setup) const {
 PlacedGraph::PlacedGraph(const GraphSource& source, GraphSetup chosen)
     : setup(std::move(chosen)),
       system(setup.machine()),
-      graph(source.graph_for(setup)),
+      graph(source.graph_for(setup, system)),
       platform(system, setup.platform),
       problem(graph, platform),
       placement(place(problem, bisections(problem), setup.moves)) {}

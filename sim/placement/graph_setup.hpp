@@ -44,7 +44,7 @@ class GraphSource {
  public:
   explicit GraphSource(const std::string& name_or_path);
 
-  TaskGraph graph_for(const GraphSetup& setup) const;
+  TaskGraph graph_for(const GraphSetup& setup, const System& system) const;
 
  private:
   std::optional<WorkflowKind> generator_;

@@ -16,7 +16,7 @@ struct PlatformChoice {
   bool uses_cpus = true;
   std::optional<std::uint64_t> gpu_memory;
   std::string data_on = "numa";  // a home of data, or a kind of which each processor uses the nearest
-  Duration added_to_copies{};  // a runtime's own cost for each
+  Duration added_to_copies{};    // a runtime's own cost for each
 };
 
 // The processors of a system, the memories in which they keep data, and the ways between those.

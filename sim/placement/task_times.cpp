@@ -1,5 +1,6 @@
 #include "sim/placement/task_times.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "models/units.hpp"
@@ -17,30 +18,17 @@ KernelTable read_kernel_table(const Setting& entry) {
   for (const BlockKernel kernel : block_kernels) keys.push_back(to_string(kernel));
   entry.expect_keys(keys);
   KernelTable table{.source = *entry.file};
-  table.block = entry.at("block").as(+[](std::string_view text) { return parse_count(text, 1, 1 << 20); });
+  KernelTable::Row& row = table.rows.emplace_back();
+  row.block = entry.at("block").as(+[](std::string_view text) { return parse_count(text, 1, 1 << 20); });
   if (const Setting* origin = entry.find("origin")) table.origin = origin->as(parse_choice<table_origins>);
   if (const Setting* source = entry.find("source")) table.source = source->text();
   if (const Setting* overhead = entry.find("overhead")) table.overhead = overhead->as(parse_duration);
   for (const BlockKernel kernel : block_kernels) {
     const Setting& time = entry.at(to_string(kernel));
     if (time.as(parse_duration) < table.overhead) time.fail("the time is less than the overhead in it; check both");
-    table.times[static_cast<std::size_t>(kernel)] = time.as(parse_duration);
+    row.times[static_cast<std::size_t>(kernel)] = time.as(parse_duration);
   }
   return table;
-}
-
-KernelTable assumed_v100() {
-  constexpr double peak_per_nanosecond = 7800;  // double-precision operations, in NVIDIA's data sheet of the SXM2
-  constexpr std::size_t side = 2048;
-  constexpr Duration launch_and_sync = std::chrono::microseconds(10);
-  const auto time = [&](double operations_per_cell, double share_of_peak) {
-    return launch_and_sync + Duration(operations_per_cell * std::pow(side, 3) / (share_of_peak * peak_per_nanosecond));
-  };
-  return {Origin::assumed,
-          "shares of a V100's published peak",
-          side,
-          launch_and_sync,
-          {time(2.0 / 3, 0.1), time(1, 0.5), time(1, 0.5), time(2, 0.85), time(2, 0.1)}};
 }
 
 }  // namespace
@@ -52,19 +40,34 @@ std::string_view to_string(BlockKernel kernel) {
 }
 
 Duration KernelTable::time(BlockKernel kernel, double cells) const {
-  return overhead + (times[static_cast<std::size_t>(kernel)] - overhead) * cells / std::pow(block, 3);
+  const auto cells_of = [](const Row& row) { return std::pow(row.block, 3); };
+  const auto time_of = [kernel](const Row& row) { return row.times[static_cast<std::size_t>(kernel)]; };
+  const auto above = std::ranges::upper_bound(rows, cells, {}, cells_of);
+  if (above == rows.begin() || above == rows.end()) {
+    const Row& nearest = above == rows.begin() ? rows.front() : rows.back();
+    return overhead + (time_of(nearest) - overhead) * cells / cells_of(nearest);
+  }
+  const Row& below = above[-1];
+  const double way = std::log(cells / cells_of(below)) / std::log(cells_of(*above) / cells_of(below));
+  return time_of(below) * std::pow(time_of(*above) / time_of(below), way);
 }
 
+// By measure_kernels(), on one machine.
 TaskTimes shipped_task_times() {
-  using std::chrono::microseconds;
-  // measure_kernels() on a shared virtual machine, with the thread's CPU time for a clock.
-  const KernelTable core{
-      Origin::measured,
-      "one core of an Intel Xeon, with Eigen for SSE2",
-      512,
-      microseconds(10),
-      {microseconds(16'130), microseconds(23'850), microseconds(21'350), microseconds(42'850), microseconds(96'060)}};
-  return {core, assumed_v100()};
+  using namespace std::chrono_literals;
+  return {.cpu = {Origin::measured,
+                  "one core of an Intel Xeon, with Eigen for SSE2",
+                  879ns,
+                  {{512, {9.335ms, 13.56ms, 11.63ms, 24.07ms, 62.63ms}}}},
+          .gpu = {Origin::measured,
+                  fmt::format("an NVIDIA {}, with cuBLAS", shipped_times_gpu),
+                  17.52us,
+                  {{128, {208.9us, 33.42us, 42.66us, 17.73us, 80.5us}},
+                   {256, {466.3us, 85.46us, 84.6us, 23.6us, 223.4us}},
+                   {512, {1.059ms, 157.1us, 166.4us, 33.68us, 779.4us}},
+                   {1024, {2.396ms, 330.8us, 374.3us, 73.42us, 8.025ms}},
+                   {2048, {5.344ms, 605.4us, 885.2us, 320us, 130.6ms}},
+                   {4096, {12.51ms, 2.753ms, 2.706ms, 2.241ms, 1.337s}}}}};
 }
 
 TaskTimes load_task_times(const std::string& path) {
@@ -80,11 +83,12 @@ TaskTimes load_task_times(const std::string& path) {
 std::string to_yaml(const TaskTimes& times) {
   std::string text = "format: 1\n";
   for (const auto& [kind, table] : {std::pair("cpu", times.cpu), std::pair("gpu", times.gpu)}) {
-    if (table.origin != Origin::measured) continue;
+    if (table.origin != Origin::measured || table.rows.size() > 1) continue;
+    const KernelTable::Row& row = table.rows.front();
     text += fmt::format("{}:\n  origin: measured\n  source: {:?}\n  block: {}\n  overhead: {}\n", kind, table.source,
-                        table.block, format_duration(table.overhead));
+                        row.block, format_duration(table.overhead));
     for (const BlockKernel kernel : block_kernels) {
-      text += fmt::format("  {}: {}\n", to_string(kernel), format_duration(table.times[static_cast<int>(kernel)]));
+      text += fmt::format("  {}: {}\n", to_string(kernel), format_duration(row.times[static_cast<int>(kernel)]));
     }
   }
   return text;

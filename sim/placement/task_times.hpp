@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <vector>
 
 #include "models/system.hpp"
 
@@ -21,13 +22,18 @@ std::string_view to_string(BlockKernel kernel);
 
 // Of one kind of processor.
 struct KernelTable {
+  struct Row {
+    std::size_t block = 1;  // its side
+    std::array<Duration, block_kernels.size()> times{};
+  };
+
   Origin origin = Origin::assumed;
   std::string source;
-  std::size_t block = 1;  // the side that `times` are for
   Duration overhead{};    // the part of each time that does not grow with the work
-  std::array<Duration, block_kernels.size()> times{};
+  std::vector<Row> rows;  // by block; a file has one
 
-  // For the work of a block of `cells`: its side cubed.
+  // For the work of a block of `cells`: its side cubed. It follows a power law between two rows, and beyond them all
+  // but the overhead is in proportion to the work.
   Duration time(BlockKernel kernel, double cells) const;
 };
 
@@ -36,10 +42,11 @@ struct TaskTimes {
   KernelTable gpu;
 };
 
+inline constexpr std::string_view shipped_times_gpu = "H200";
 TaskTimes shipped_task_times();
 // A kind of processor that the file leaves out keeps its shipped times. Errors read "file:line: cause; remedy".
 TaskTimes load_task_times(const std::string& path);
-// Of the tables that were measured.
+// Of the tables that were measured at one block, as `execute` does.
 std::string to_yaml(const TaskTimes& times);
 
 }  // namespace linkcast

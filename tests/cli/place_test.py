@@ -78,7 +78,7 @@ class Place(GraphTest):
         self.assertEqual(swept["points"][0]["predicted_ns"], TIME_NS)
         self.assert_refused(["analyze", "steps.yaml"], "--system")
 
-    def test_it_prints_the_rivals_and_says_that_a_generators_gpu_times_are_assumed(self):
+    def test_it_prints_the_rivals_and_says_that_an_h200s_times_are_assumed_of_other_gpus(self):
         text = self.linkcast("place", "lu", "--size", "4096", "--system", "dgx1-v100").stdout
         for rival in RIVALS:
             self.assertRegex(text, rf"\n{rival} +[\d.]+ ms")
@@ -155,7 +155,7 @@ class Execute(GraphTest):
             self.assertTrue(self.answer("execute", kind, *self.SHAPE, "-o", "times.yaml")["right"])
             place = "place", kind, *self.SHAPE, *BOX, "--gpus", "0", "--times", "times.yaml"
             placed = self.answer(*place)
-            self.assertRegex(placed["task_times"], "CPU measured: one core of .*; GPU assumed")
+            self.assertRegex(placed["task_times"], "CPU measured: one core of .*; GPU measured: an NVIDIA H200")
             self.write("placed.json", self.linkcast(*place, "--json").stdout)
             answer = self.answer("execute", kind, *self.SHAPE, "--mapping", "placed.json")
             self.assertLess(answer["residual"], 1e-14)

@@ -170,8 +170,7 @@ TEST_CASE("random graphs keep their order and the GPUs' memory, and are never pl
 }
 
 TEST_CASE("the generators have the tasks of their algorithms, timed by their work") {
-  const KernelTable table{
-      .block = 2, .overhead = microseconds(1), .times = {{microseconds(2), {}, {}, microseconds(3)}}};
+  const KernelTable table{.overhead = microseconds(1), .rows = {{2, {microseconds(2), {}, {}, microseconds(3)}}}};
   const auto graph_of = [&](WorkflowKind kind) { return generate_workflow(kind, {16, 4}, {table, table}).graph; };
   const TaskGraph lu = graph_of(WorkflowKind::lu);
   CHECK(lu.tasks.size() == 16 + 9 + 4 + 1);
@@ -184,6 +183,15 @@ TEST_CASE("the generators have the tasks of their algorithms, timed by their wor
   CHECK(std::ranges::count(product.data, none, &TaskGraph::Datum::writer) == 3 * 16);
   CHECK(std::ranges::count(product.data, true, &TaskGraph::Datum::is_result) == 16);
   CHECK(graph_of(WorkflowKind::kmeans).tasks.size() == 5 * (4 + 1));
+}
+
+TEST_CASE("a task's time follows a power law between measured blocks, and its work beyond them") {
+  const KernelTable table{.overhead = microseconds(2), .rows = {{4, {microseconds(10)}}, {16, {microseconds(90)}}}};
+  const auto us_at = [&](double side) { return table.time(BlockKernel::factor, side * side * side).count() / 1000; };
+  CHECK(us_at(2) == doctest::Approx(2 + 8 / 8));
+  CHECK(us_at(4) == doctest::Approx(10));
+  CHECK(us_at(8) == doctest::Approx(30));
+  CHECK(us_at(32) == doctest::Approx(2 + 88 * 8));
 }
 
 TEST_CASE("joined nodes have their own drives, and share the file server's link") {
