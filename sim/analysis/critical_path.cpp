@@ -307,7 +307,7 @@ CriticalPath PathFinder::simulated(const ExplainedTimeline& run, const CopyModel
   std::size_t on_order = 0;
   if (change.is_set()) {
     const LoaderPlan plan(loader_, change);
-    if (!plan.unchanged) on_order = plan.setup.depth();
+    if (!plan.unchanged) on_order = plan.simulated.depth();
   }
   return Walk(*this, copies, kernels, run.timeline, on_order).follow(run.reasons);
 }

@@ -12,7 +12,9 @@ void list_loader_assumptions(const RecordedLoader& loader, const LoaderChange& c
   if (!change.recorded_workers && plan.recorded.workers > 0) {
     list.push_back(fmt::format("that the recording had {} (going by {})",
                                fmt::format("{} worker{}", plan.recorded.workers, plan.recorded.workers > 1 ? "s" : ""),
-                               loader.workers_from_rhythm ? "the rhythm of its waits" : "its busy child processes"));
+                               loader.workers_from_rhythm ? "the rhythm of its waits"
+                               : loader.is_pool           ? "its busy threads"
+                                                          : "its busy child processes"));
   }
   if (!change.recorded_prefetch && plan.recorded.workers > 0) {
     list.push_back(fmt::format("a recorded prefetch of {}", plan.recorded.prefetch));

@@ -5,7 +5,7 @@
 namespace linkcast {
 
 LoaderGate::LoaderGate(const RecordedLoader& recorded, const BuiltGraph& built, LoaderPlan plan)
-    : loader_(plan.setup, std::move(plan.batches), plan.start) {
+    : loader_(plan.simulated, std::move(plan.batches), plan.start) {
   const std::span<const Node> nodes = built.graph.nodes();
   for (const RecordedLoader::Ask& ask : recorded.asks) {
     // The thread's first instant in that step.
@@ -17,6 +17,12 @@ LoaderGate::LoaderGate(const RecordedLoader& recorded, const BuiltGraph& built, 
     }
     asks_.push_back(node);
     own_.try_emplace(node, nodes[node].recorded.start - nodes[before].recorded.end).first->second -= ask.wait;
+  }
+  // A wait for one of these would hold the run to the recorded loader's pace.
+  for (const Index step : recorded.steps) {
+    const Index last = built.node_of_step[step];
+    for (Index node = step == 0 ? 1 : built.node_of_step[step - 1] + 1; node <= last; ++node)
+      own_[node] = Nanoseconds(0);
   }
   for (const Supply& supply : built.supplies) {
     if (std::ranges::binary_search(recorded.threads, supply.thread)) own_[supply.node] = Nanoseconds(0);

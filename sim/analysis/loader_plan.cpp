@@ -117,7 +117,24 @@ std::vector<Duration> times_without_mean(const RecordedLoader& loader, const Loa
   return times_from_waits(loader, setup, std::min(just_in_time, median(std::move(seen), just_in_time)) * unseen_time);
 }
 
+LoaderSetup as_simulated(const RecordedLoader& loader, const LoaderSetup& setup) {
+  return loader.is_pool && setup.workers > 0 ? LoaderSetup{.workers = 1, .prefetch = setup.prefetch} : setup;
+}
+
+// As one of its threads would take. The waits also hold the part of a batch for which the others stand by.
+std::vector<Duration> times_of_pool(const RecordedLoader& loader, const LoaderSetup& setup) {
+  const LoaderSetup as_one = as_simulated(loader, setup);
+  std::vector<Duration> times =
+      falls_behind(loader.asks, as_one)
+          ? times_without_mean(loader, as_one, 1)
+          : times_with_mean(loader, as_one,
+                            Duration(loader.work.value_or(RecordedLoader::Work()).total) / setup.workers);
+  for (Duration& time : times) time *= static_cast<double>(setup.workers);
+  return times;
+}
+
 std::vector<Duration> recorded_times(const RecordedLoader& loader, const LoaderSetup& setup, double unseen_time) {
+  if (loader.is_pool) return times_of_pool(loader, setup);
   if (setup.workers > 0) {
     return loader.work ? times_with_mean(loader, setup, loader.work->total)
                        : times_without_mean(loader, setup, unseen_time);
@@ -195,12 +212,13 @@ Duration step_without_waits(const std::vector<Ask>& asks) {
 LoaderPlan::LoaderPlan(const RecordedLoader& loader, const LoaderChange& change, const LoaderLeeway& leeway)
     : recorded(recorded_setup(loader, change)),
       fetch_share(change.recorded_fetch_share),
-      setup(changed_setup(recorded, change)) {
+      setup(changed_setup(recorded, change)),
+      simulated(as_simulated(loader, setup)) {
   const std::vector<Ask>& asks = loader.asks;
   pace_known = loader.work || falls_behind(asks, recorded);
   // The pause was long enough for each worker to fill its recorded queue. Nothing says that it would fill a deeper one.
-  const bool got_ahead = starts_full(asks, recorded) != leeway.other_start;
-  start = {.ready = got_ahead ? setup.workers * recorded.prefetch : 0, .step = step_without_waits(asks)};
+  const bool got_ahead = starts_full(asks, as_simulated(loader, recorded)) != leeway.other_start;
+  start = {.ready = got_ahead ? simulated.workers * recorded.prefetch : 0, .step = step_without_waits(asks)};
 
   if (!fetch_share && loader.work) {
     fetch_share = Duration(loader.work->asleep) / std::max(loader.work->total, Nanoseconds(1));
@@ -220,8 +238,13 @@ LoaderPlan::LoaderPlan(const RecordedLoader& loader, const LoaderChange& change,
   const double at_work = std::min(mean_of(times) / period, std::max(1.0, static_cast<double>(recorded.workers)));
   const double share = fetch_share.value_or(0);
   workers_fetching = at_work * share;
-  const double fetching = share * std::min(1.0, recorded.storage_streams / workers_fetching);
-  const double preparing = (1 - share) * std::min(1.0, recorded.cores / (at_work - workers_fetching));
+  double fetching = share * std::min(1.0, recorded.storage_streams / workers_fetching);
+  double preparing = (1 - share) * std::min(1.0, recorded.cores / (at_work - workers_fetching));
+  if (loader.is_pool && setup.workers > 0) {
+    const auto threads = static_cast<double>(setup.workers);
+    fetching /= std::min(threads, setup.storage_streams);
+    preparing /= std::min(threads, setup.cores);
+  }
 
   bool pins_more = false;
   for (std::size_t index = 0; index < asks.size(); ++index) {

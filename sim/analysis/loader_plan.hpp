@@ -26,6 +26,7 @@ struct LoaderPlan {
 
   bool unchanged = false;
   LoaderSetup setup;
+  LoaderSetup simulated;  // the same, but a pool of threads is one worker, as fast as all of them
   std::vector<BatchWork> batches;
   Loader::Start start;
 };

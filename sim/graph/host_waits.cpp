@@ -17,7 +17,8 @@ using namespace std::chrono_literals;
 // Blocking and waking a thread costs tens of microseconds, so a shorter gap has no room for a wait worth modelling.
 constexpr Nanoseconds shortest_wait = 100us;
 constexpr Nanoseconds usual_dequeue = 100us;
-constexpr std::size_t most_workers = 32;  // per GPU; hosts have no more cores to give
+constexpr std::size_t fewest_coincidences = 4;  // that make a pattern
+constexpr std::size_t most_workers = 32;        // per GPU; hosts have no more cores to give
 constexpr std::array<std::string_view, 3> loader_requests{dataloader_request, "IteratorGetNextOp::DoCompute",
                                                           "IteratorGetNextAsOptionalOp::DoCompute"};
 
@@ -104,6 +105,14 @@ class HandoffFinder {
     std::erase_if(handoffs,
                   [&](const auto& handoff) { return gap_before(program_, handoff.first).length() < 2 * usual_work; });
 
+    // A thread that lets go of a lock to make a call, as Python's do, wakes whichever thread it happened to hold up.
+    if (handoffs.size() < fewest_coincidences) {
+      std::erase_if(handoffs, [&](const auto& handoff) {
+        return !drives_gpu(handoff.second) && !is_sync(program_.steps[handoff.second].kind) &&
+               site.size() > 2 * fewest_coincidences;
+      });
+    }
+
     const std::size_t long_gaps = handoffs.size();
     const auto ends_later_than = [this](int part) {
       return
@@ -112,7 +121,7 @@ class HandoffFinder {
     const bool beyond_chance = std::ranges::none_of(handoffs, ends_later_than(10));
     const std::size_t prompt = long_gaps - std::ranges::count_if(handoffs, ends_later_than(2));
     // Chance alone passes half of the gaps.
-    if (prompt == 0 || 4 * prompt < 3 * long_gaps || (prompt < 4 && !beyond_chance)) return false;
+    if (prompt == 0 || 4 * prompt < 3 * long_gaps || (prompt < fewest_coincidences && !beyond_chance)) return false;
     // At such a site, a thread that was blocked and woke late, as it does when the cores are taken, still waited.
     std::erase_if(handoffs, [&](const auto& handoff) {
       const Nanoseconds gap = gap_before(program_, handoff.first).length();
@@ -196,6 +205,27 @@ void add_gap_waits(const Program& program, const std::vector<Index>& site, HostW
   add_producer_waits(program, requests, program.trace.blocking_known ? reaction_time : longest_dequeue, waits);
 }
 
+// The marked requests of a loader that keeps up, or none.
+std::vector<Request> promptly_answered(const Program& program) {
+  RequestsByThread marked = find_requests(program, marked_requests);
+  const bool keeps_up = marked.size() == 1 && take_little_time(marked.begin()->second);
+  return keeps_up ? std::move(marked.begin()->second) : std::vector<Request>();
+}
+
+// Such a loader may give the GPU work from threads of its own. What they wait for is the order that a request places.
+void add_order_waits(const Program& program, const std::vector<Index>& site, const std::vector<Request>& requests,
+                     HostWaits& waits) {
+  for (const Index step : site) {
+    const Interval gap = gap_before(program, step);
+    const auto after = std::ranges::partition_point(requests, [&](const Request& r) { return r.time.start < gap.end; });
+    if (after == requests.begin() || after[-1].time.start < gap.start) continue;
+    const Step& asker = program.steps[after[-1].step];
+    if (asker.thread == program.steps[step].thread || asker.previous >= step) continue;
+    const Nanoseconds blocked = std::min(program.steps[step].blocked_before, gap.length());
+    waits.try_emplace(step, HostWait{.own_work = gap.length() - blocked, .released_by = asker.previous});
+  }
+}
+
 }  // namespace
 
 Interval gap_before(const Program& program, Index step) {
@@ -248,6 +278,12 @@ Nanoseconds dequeue_time(const std::vector<Request>& requests, Nanoseconds margi
   return quickest > margin ? std::min(usual_dequeue, margin) : quickest;
 }
 
+bool take_little_time(const std::vector<Request>& requests) {
+  const std::vector<Nanoseconds> lengths = lengths_of(requests);
+  return std::accumulate(lengths.begin(), lengths.end(), 0ns, later) <
+         (requests.back().time.end - requests.front().time.start) / 20;
+}
+
 std::size_t count_workers(const std::vector<Request>& requests) {
   std::vector<Nanoseconds> lengths = lengths_of(requests);
   std::ranges::sort(lengths);
@@ -276,10 +312,13 @@ HostWaits find_host_waits(const Program& program, Stance stance) {
     return waits;
   }
   const HandoffFinder handoffs(program);
+  const std::vector<Request> orders = promptly_answered(program);
   const bool producer_at_its_limit = has_saturated_helper(program);
   for (const std::vector<Index>& site : group_by_site(program)) {
     const ThreadState state = blocked_state(program, site);
-    if (state == ThreadState::sleeping || handoffs.add_waits(site, waits) || site.size() < 2) continue;
+    if (state == ThreadState::sleeping || handoffs.add_waits(site, waits)) continue;
+    if (state == ThreadState::waiting) add_order_waits(program, site, orders, waits);
+    if (site.size() < 2) continue;
     // Leaning tight, a thread waits for a helper that starts only when asked, which is as good as work.
     const bool starved = state == ThreadState::waiting && (producer_at_its_limit || blocks_for_long(program, site));
     if (stance == Stance::loose || (stance == Stance::likely && starved)) add_gap_waits(program, site, waits);

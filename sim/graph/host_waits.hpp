@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 
 #include "sim/graph/program.hpp"
@@ -32,6 +33,7 @@ using HostWaits = std::map<Index, HostWait>;
 HostWaits find_host_waits(const Program& program, Stance stance);
 
 inline constexpr std::string_view dataloader_request = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__";
+inline constexpr std::array<std::string_view, 1> marked_requests{"next_batch"};
 inline constexpr int default_prefetch = 2;  // the DataLoader's: batches queued per worker
 // Taking a ready batch from a DataLoader's queue takes 50 to 100 us; what goes this far beyond that is waiting.
 inline constexpr Nanoseconds longest_dequeue = std::chrono::microseconds(500);
@@ -54,5 +56,8 @@ RequestsByThread find_requests(const Program& program, std::span<const std::stri
 Nanoseconds dequeue_time(const std::vector<Request>& requests, Nanoseconds margin);
 // Workers that start together deliver together, so the distance between the long waits is their number; else 1.
 std::size_t count_workers(const std::vector<Request>& requests);
+
+// Whether they fill under a twentieth of the time from the first to the last, as those to a loader that keeps up do.
+bool take_little_time(const std::vector<Request>& requests);
 
 }  // namespace linkcast

@@ -14,7 +14,6 @@ constexpr std::size_t fewest_batches = 4;
 constexpr std::array<std::string_view, 1> asks_of_workers{dataloader_request};
 constexpr std::array<std::string_view, 1> asks_without_workers{
     "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"};
-constexpr std::array<std::string_view, 1> marked_asks{"next_batch"};
 
 // Of a burst that lies partly outside `time`, a part counts. The looks can fall into step with a thread's sleeps, and
 // find all of them or none. So one that sleeps at all is taken to do so whenever it is in a burst and not on a CPU. A
@@ -40,6 +39,15 @@ Nanoseconds cpu_time(const Thread& thread, Interval time) {
   return work.total - work.asleep;
 }
 
+// Those that compute about as much as the busiest.
+std::vector<Index> busiest_of(const Program& program, std::vector<Index> threads) {
+  const auto time_of = [&](Index thread) { return cpu_time(program.trace.threads[thread], program.window.host); };
+  Nanoseconds most{};
+  for (const Index thread : threads) most = std::max(most, time_of(thread));
+  std::erase_if(threads, [&](Index thread) { return time_of(thread) <= most / 4; });
+  return threads;
+}
+
 // The main threads of the processes that were started after the program's own, give the GPU nothing, and compute about
 // as much as the busiest of them. That leaves out launchers, loggers and the idle workers of another loader.
 std::vector<Index> find_workers(const Program& program) {
@@ -55,14 +63,23 @@ std::vector<Index> find_workers(const Program& program) {
   for (const std::uint32_t process : drivers) first_driver = std::min(first_driver, threads[main_thread[process]].id);
 
   std::vector<Index> workers;
-  Nanoseconds most{};
   for (const auto& [process, thread] : main_thread) {
-    if (drivers.contains(process) || threads[thread].id < first_driver) continue;
-    workers.push_back(thread);
-    most = std::max(most, cpu_time(threads[thread], program.window.host));
+    if (!drivers.contains(process) && threads[thread].id >= first_driver) workers.push_back(thread);
   }
-  std::erase_if(workers, [&](Index thread) { return cpu_time(threads[thread], program.window.host) <= most / 4; });
-  return workers;
+  return busiest_of(program, std::move(workers));
+}
+
+// Threads that work for less than a tenth of the time together are a logger's or the driver's.
+std::vector<Index> find_pool(const Program& program, Index consumer) {
+  const std::vector<Thread>& threads = program.trace.threads;
+  std::vector<Index> pool;
+  for (Index thread = 0; thread < threads.size(); ++thread) {
+    if (threads[thread].process == threads[consumer].process && !program.drives_gpu[thread]) pool.push_back(thread);
+  }
+  pool = busiest_of(program, std::move(pool));
+  Nanoseconds work{};
+  for (const Index thread : pool) work = later(work, cpu_time(threads[thread], program.window.host));
+  return work > program.window.host.length() / 10 ? pool : std::vector<Index>();
 }
 
 // Each epoch may have workers of its own.
@@ -135,8 +152,9 @@ bool mostly_waits(const Thread& thread, const std::vector<Request>& requests) {
 }
 
 // All of a request is a wait if the program makes the batch itself.
-std::vector<RecordedLoader::Ask> asks_from(const Program& program, const std::vector<Request>& requests, bool own) {
-  const Nanoseconds dequeue = own ? Nanoseconds(0) : dequeue_time(requests, longest_dequeue);
+std::vector<RecordedLoader::Ask> asks_from(const Program& program, const std::vector<Request>& requests, bool own,
+                                           Nanoseconds slowest_dequeue) {
+  const Nanoseconds dequeue = own ? Nanoseconds(0) : dequeue_time(requests, slowest_dequeue);
   std::vector<RecordedLoader::Ask> asks;
   for (const Request& request : requests) {
     const Nanoseconds beyond = request.time.length() - dequeue;
@@ -235,6 +253,20 @@ void add_workers(const Program& program, const std::vector<Index>& workers, Reco
   loader.work = work;
 }
 
+void add_pool(const Program& program, std::vector<Index> pool, RecordedLoader& loader) {
+  const Interval steady{loader.asks.front().taken(), loader.asks.back().taken()};
+  const auto batches = std::ssize(loader.asks) - 1;
+  RecordedLoader::Work& work = loader.work.emplace();
+  for (const Index thread : pool) {
+    const RecordedLoader::Work its = work_during(program.trace.threads[thread], steady);
+    work.total = later(work.total, its.total / batches);
+    work.asleep = later(work.asleep, its.asleep / batches);
+  }
+  loader.is_pool = true;
+  loader.workers = pool.size();
+  loader.threads = std::move(pool);
+}
+
 }  // namespace
 
 RecordedLoader find_loader(const Program& program) {
@@ -249,30 +281,40 @@ RecordedLoader find_loader(const Program& program) {
 
   RequestsByThread found = repeated(find_requests(program, asks_of_workers));
   bool own = false;
+  std::vector<Index> pool;
+  bool pool_keeps_up = false;
   if (found.empty()) {
     found = repeated(find_requests(program, asks_without_workers));
     own = !found.empty();
   }
   if (found.empty()) {
-    found = repeated(find_requests(program, marked_asks));
+    found = repeated(find_requests(program, marked_requests));
     if (!found.empty() && !workers.empty()) {
       // Processes that start as the requests end belong to what comes next.
       const Nanoseconds too_late = found.begin()->second.end()[-std::ptrdiff_t{fewest_batches}].time.start;
       if (trace.threads[workers.front()].bursts.front().time.start > too_late) workers.clear();
     }
-    own = !found.empty() && trace.profiler == Profiler::linkcast && workers.empty() &&
-          !mostly_waits(trace.threads[found.begin()->first], found.begin()->second);
+    if (!found.empty() && trace.profiler == Profiler::linkcast && workers.empty()) {
+      const auto& [consumer, requests] = *found.begin();
+      pool = find_pool(program, consumer);
+      pool_keeps_up = !pool.empty() && take_little_time(requests);
+      own = !pool_keeps_up && !mostly_waits(trace.threads[consumer], requests);
+    }
   }
   if (found.empty() && !workers.empty()) found = requests_before_uploads(program);
   if (found.empty()) return {};
 
   const std::vector<Request>& requests = found.begin()->second;
-  RecordedLoader loader{.asks = asks_from(program, requests, own), .one_of_several = found.size() > 1};
+  // A framework's Python takes longer than the DataLoader's to pick a batch up, and only quick requests show how long.
+  const Nanoseconds slowest_dequeue = pool_keeps_up ? Nanoseconds::max() : longest_dequeue;
+  RecordedLoader loader{.asks = asks_from(program, requests, own, slowest_dequeue), .one_of_several = found.size() > 1};
   if (own) {
     loader.workers = 0;
     if (trace.blocking_known) loader.work = own_work_per_batch(program, loader.asks);
   } else if (!workers.empty()) {
     add_workers(program, workers, loader);
+  } else if (!pool.empty()) {
+    add_pool(program, std::move(pool), loader);
   } else if (const std::size_t rhythm = count_workers(requests); rhythm > 1) {
     const auto waits = std::ranges::count_if(loader.asks, [](const auto& ask) { return ask.wait > Nanoseconds(0); });
     loader.workers_from_rhythm = 2 * waits * rhythm >= requests.size();
@@ -280,6 +322,10 @@ RecordedLoader find_loader(const Program& program) {
   }
   loader.threads.push_back(found.begin()->first);
   std::ranges::sort(loader.threads);
+  for (Index step = 0; step < program.steps.size(); ++step) {
+    const Index thread = program.steps[step].thread;
+    if (!program.drives_gpu[thread] && std::ranges::binary_search(loader.threads, thread)) loader.steps.push_back(step);
+  }
   return loader;
 }
 

@@ -32,12 +32,15 @@ struct RecordedLoader {
   bool one_of_several = false;         // others feed other threads or processes
   std::optional<std::size_t> workers;  // zero if the program makes its own batches
   bool workers_from_rhythm = false;    // of the waits, since the workers themselves were not recorded
+  bool is_pool = false;                // the workers are threads of the program, and share each batch
   std::optional<Work> work;            // if it was recorded
   std::vector<Index> threads;          // its own and the one that it feeds, in order
+  std::vector<Index> steps;            // of its own threads, such as the calls that pin a batch
 };
 
 // The asks are the DataLoader's annotations, or ranges named "next_batch". A capture needs neither: there the workers
 // are child processes that make no CUDA call, and a batch is asked for just before the uploads that move the most.
+// Where marked requests have no such processes, the workers are the busiest threads that give the GPU nothing.
 RecordedLoader find_loader(const Program& program);
 
 }  // namespace linkcast

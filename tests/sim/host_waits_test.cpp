@@ -270,6 +270,42 @@ void train_on_batch(Script& script, Nanoseconds batch_ready) {
   script.sync_stream(compute);
 }
 
+TEST_CASE("one wake-up after a bystander's call does not tie the program to the recorded clock") {
+  Script script;
+  for (int step = 0; step < 100; ++step) {
+    if (step == 90) {
+      const Nanoseconds lock_free = script.now() + 2ms;
+      script.on_thread(2);
+      script.sleep_until(lock_free);
+      script.query(0);
+      script.on_thread(1);
+      script.block_until(lock_free + 20us, ThreadState::waiting);
+    }
+    script.upload(compute, 10ms);
+    script.sync_stream(compute);
+  }
+  CHECK(ms_at(2, script) == about(100 * 5 + 2));
+}
+
+TEST_CASE("a loader that keeps up and decodes on the GPU follows the requests") {
+  Script script;
+  for (int step = 0; step < 100; ++step) {
+    script.on_thread(1);
+    script.work(2ms);
+    const Nanoseconds asked = script.now();
+    script.work(50us);
+    script.range("next_batch", asked);
+    script.work(950us);
+    script.upload(compute, 8ms);
+    script.sync_stream(compute);
+    script.kernel(compute, 10us);
+    script.on_thread(2);
+    script.block_until(asked + 500us, ThreadState::waiting);
+    script.kernel(spare, 100us);
+  }
+  CHECK(ms_at(4, script) == about(100 * (3 + 8 / 4.0)));
+}
+
 TEST_CASE("a starved loader absorbs a slower link until the step outlasts it") {
   Script script({.profiler = Profiler::pytorch});
   script.sync_device();

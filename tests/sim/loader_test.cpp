@@ -295,6 +295,76 @@ TEST_CASE("a handoff does not hold a run to the recorded pace because of a stray
   CHECK(relayed_ms_with_eight_workers(Profiler::linkcast, 200us, 15ms) < 100 * 5.5);
 }
 
+// Threads of the program share the 60 ms of each batch, and keep two batches ready. A step takes 1 ms and its kernel.
+struct PoolRun {
+  static constexpr int warm_up = 8;
+  static constexpr int steps = 100;
+
+  int threads = 2;
+  Nanoseconds kernel = 4ms;
+  Nanoseconds dequeue = 10us;
+  bool makes_calls = false;  // one of them, as each batch is done
+
+  Script script() const {
+    Script script;
+    const Nanoseconds each = Nanoseconds(60ms) / threads;
+    std::vector<Nanoseconds> ready;
+    const auto order = [&] { ready.push_back(std::max(script.now(), ready.empty() ? 0ns : ready.back()) + each); };
+    order();
+    order();
+    Nanoseconds start{};
+    for (int batch = 0; batch < warm_up + steps; ++batch) {
+      if (makes_calls) {
+        script.on_thread(100);
+        script.sleep_until(ready[batch] - 5us);
+        script.query(0);
+        script.on_thread(1);
+      }
+      const Nanoseconds asked = script.now();
+      if (batch == warm_up) start = asked;
+      script.block_until(ready[batch], ThreadState::waiting);
+      if (dequeue > 100us)
+        script.records().push_back({.body = ThreadSampleRecord{1, script.now(), ThreadState::running}});
+      script.work(dequeue);
+      script.range("next_batch", asked);
+      order();
+      script.upload(compute, 1ms);
+      script.kernel(compute, kernel);
+      script.sync_stream(compute);
+    }
+    script.range("timed", start);
+    for (int thread = 0; thread < threads; ++thread) {
+      for (const Nanoseconds end : ready) {
+        script.records().push_back(
+            {.body = BurstRecord{.thread = 100U + thread, .time = {end - each, end}, .work = each}});
+      }
+    }
+    return script;
+  }
+
+  double step_ms(const LoaderChange& change) const {
+    return ms(script().predict_range("timed", {.loader = change}).predicted) / steps;
+  }
+};
+
+TEST_CASE("threads of the program that make its batches are its workers") {
+  CHECK(PoolRun{}.step_ms({.workers = 3}) == pace(60.0 / 3));
+  CHECK(PoolRun{}.step_ms({.workers = 24}) == pace(5));
+  CHECK(PoolRun{}.step_ms({.workers = 24, .cores = 4}) == pace(60.0 / 4));
+  CHECK(PoolRun{}.step_ms({.preparation_speed = 2}) == pace(30.0 / 2));
+  CHECK(PoolRun{.threads = 20}.step_ms({.workers = 4}) == pace(60.0 / 4));
+}
+
+TEST_CASE("a loader's own CUDA calls do not hold a run to the recorded pace") {
+  CHECK(PoolRun{.makes_calls = true}.step_ms({.workers = 24}) == pace(5));
+}
+
+TEST_CASE("a slow hand-over from threads that keep up is not the making of a batch") {
+  const PoolRun fed{.threads = 4, .kernel = 28ms, .dequeue = 1ms};
+  CHECK(fed.step_ms({.workers = 8}) == pace(1 + 1 + 28));
+  CHECK(fed.step_ms({.workers = 1}) == pace(60));
+}
+
 TEST_CASE("what a trace does not show of a loader is asked for") {
   const auto names = [](const char* words) { return doctest::Contains(words); };
   const LoaderRun starved{.profiler = Profiler::pytorch};
