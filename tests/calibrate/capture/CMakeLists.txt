@@ -29,7 +29,8 @@ if(TARGET linkcast_capture)
   linkcast_suite(nccl_capture SOURCES nccl_test.cpp LIBRARIES stand_in_runs)
   add_dependencies(test_nccl_capture nvtx_hooks mock_nccl)
   target_compile_definitions(test_nccl_capture PRIVATE
-    LINKCAST_MOCK_NCCL="$<TARGET_FILE:mock_nccl>" LINKCAST_NVTX_HOOKS="$<TARGET_FILE:nvtx_hooks>")
+    LINKCAST_MOCK_NCCL="$<TARGET_FILE:mock_nccl>" LINKCAST_NVTX_HOOKS="$<TARGET_FILE:nvtx_hooks>"
+    LINKCAST_FIXTURES="${PROJECT_SOURCE_DIR}/tests/fixtures")
   find_library(NCCL_LIBRARY nccl PATHS ${CUDAToolkit_LIBRARY_DIR} NO_DEFAULT_PATH)
   if(NCCL_LIBRARY)
     target_compile_definitions(test_nccl_capture PRIVATE LINKCAST_REAL_NCCL="${NCCL_LIBRARY}")

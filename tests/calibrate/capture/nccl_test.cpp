@@ -60,6 +60,22 @@ TEST_CASE_FIXTURE(MockJob, "the payload of an older NCCL is not misread") {
   CHECK(described(record("0 1", 2, "before_2.25")) == Described{{NcclOp::all_reduce, 0}});
 }
 
+// Of torch_collectives() in tests/gpu/subjects.py, on an H200.
+TEST_CASE("a capture of real NCCL has what its two ranks asked for") {
+  constexpr std::uint64_t block = 4 << 20;
+  const Trace trace = load_trace({LINKCAST_FIXTURES "/nccl_two_ranks.lct"});
+  Described found = described(trace);
+  std::ranges::sort(found);
+  CHECK(found == Described{{NcclOp::all_reduce, block},
+                           {NcclOp::all_gather, 2 * block},
+                           {NcclOp::reduce_scatter, 2 * block},
+                           {NcclOp::broadcast, block},
+                           {NcclOp::all_to_all, 2 * block},
+                           {NcclOp::send, block},
+                           {NcclOp::receive, block}});
+  CHECK(std::ranges::all_of(trace.exchanges, &Exchange::whole));
+}
+
 #ifdef LINKCAST_REAL_NCCL
 TEST_CASE_FIXTURE(MockJob, "the installed NCCL describes its calls as the mock does") {
   // 25 floats from each of 4 ranks.
