@@ -5,26 +5,23 @@ import argparse
 from pathlib import Path
 
 from accuracy import ROOT
-from pipeline import COORDL, DALI, FEW, FLOATS, MANY, TF_DATA, preparation_speed
+from pipeline import COORDL, DALI, FEW, FLOATS, MANY, NVJPEG, TF_DATA
 from reruns import answer, by_run
 from study import LINKS, draw, print_table
 
-
-def rows(out):
-    """By label: the recorded run, and the what-if that makes another framework of it."""
-    recorded = {
-        "DataLoader, 4 workers": (FEW, []),
-        "DataLoader, 12": (MANY, []),
-        "DataLoader, 12, floats": (FLOATS, []),
-        "DataLoader, 12, floats, unpinned": (f"{FLOATS},pin=0", []),
-        "CoorDL's ideas, 4, from the drive": (COORDL, []),
-    }
-    modelled = {
-        f"{name}, {workers} *": (run, ["--preparation-speed", str(preparation_speed(out, alone))])
-        for name, alone in {"DALI": DALI, "tf.data": TF_DATA}.items()
-        for workers, run in {4: FEW, 12: MANY}.items()
-    }
-    return recorded | modelled
+# By label: the capture, and the run in it.
+ROWS = {
+    "DataLoader, 4 workers": ("pipeline", FEW),
+    "DataLoader, 12": ("pipeline", MANY),
+    "DataLoader, 12, floats": ("pipeline", FLOATS),
+    "DataLoader, 12, floats, unpinned": ("pipeline", f"{FLOATS},pin=0"),
+    "CoorDL's ideas, 4, from the drive": ("pipeline", COORDL),
+    "DALI, 4": ("frameworks", f"{DALI},{FEW}"),
+    "DALI, 12": ("frameworks", f"{DALI},{MANY}"),
+    "DALI, 4, nvJPEG": ("frameworks", NVJPEG),
+    "tf.data, 4": ("frameworks", f"{TF_DATA},{FEW}"),
+    "tf.data, 12": ("frameworks", f"{TF_DATA},{MANY}"),
+}
 
 
 def main():
@@ -36,8 +33,10 @@ def main():
     arguments = parser.parse_args()
     batch, steps = (by_run(arguments.out / "traced.jsonl", field) for field in ("batch", "step_ms"))
     table, analyses, times = [], {}, {}
-    for label, (run, what_if) in rows(arguments.out).items():
-        options = [arguments.out / "pipeline.lct", "--range", run, "--from", arguments.system, *what_if]
+    for label, (capture, run) in ROWS.items():
+        if run not in steps:
+            continue
+        options = [arguments.out / f"{capture}.lct", "--range", run, "--from", arguments.system]
         analysis = analyses[label] = answer([arguments.linkcast, "analyze", *options])
         elsewhere = {link: answer([arguments.linkcast, "analyze", *options, "--to", link]) for link in LINKS}
         times[label] = {link: there["verdict"]["time_ns"] for link, there in elsewhere.items()}
@@ -59,7 +58,7 @@ def main():
         )
     header = ["Loader", "Images/s", "GPU idle", "Overlap", "Link use", "Stalls", "PCIe 3 to C2C", "Bound by"]
     print_table(header, table)
-    draw(analyses, times, arguments.plot, "Measured on PCIe 5; * simulated")
+    draw(analyses, times, arguments.plot)
 
 
 if __name__ == "__main__":

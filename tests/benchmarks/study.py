@@ -2,7 +2,7 @@
 """Makes the operators' tables and plots of docs/study.md.
 
 `record` needs a GPU, and adds its runs to the folder in which accuracy.py left the operators' captures. `report` needs
-only that folder and matplotlib. `bundled` draws the recordings that are in the repository.
+only that folder and matplotlib.
 """
 
 import argparse
@@ -27,6 +27,7 @@ METHODS = {
     "coherent": "coherence",
 }  # With their names in the table of Lutz et al.
 MANAGED = ("prefetch", "migration")
+RUNS = "runs"  # the folder in OUT, since accuracy.py has a join.pinned too
 TUPLE_BYTES = 16
 LINKS = ["pcie3-x16", "pcie4-x16", "ac922", "gh200"]
 
@@ -43,15 +44,22 @@ def recordings():
         yield f"join.table_{place}", f"join --hash-table {place} --gpu-memory {budget}", False
 
 
+def larger_than_the_gpu():
+    """Q6 over 96 GB, and the capture at a tenth of that from which it is predicted."""
+    yield "q6.small", "q6 --scale-factor 100", True
+    yield "q6.large", "q6 --scale-factor 1000", False
+
+
 def record(arguments):
-    for name, options, captured in recordings():
+    (folder := arguments.out / RUNS).mkdir(exist_ok=True)
+    for name, options, captured in larger_than_the_gpu() if arguments.large else recordings():
         command = [arguments.build / "bin/linkcast-operators", *options.split()]
         if captured:
-            capture = ["capture", "--range", "timed", "-o", arguments.out / f"{name}.lct", "--"]
+            capture = ["capture", "--range", "timed", "-o", folder / f"{name}.lct", "--"]
             command = [arguments.build / "bin/linkcast", *capture, *command]
         done = subprocess.run(command, capture_output=True, text=True, timeout=600)
         if done.returncode == 0:
-            (arguments.out / f"{name}.txt").write_text(done.stdout)
+            (folder / f"{name}.txt").write_text(done.stdout)
         print(name, (done.stdout or done.stderr).strip(), flush=True)
 
 
@@ -67,7 +75,7 @@ class Results:
 
     def printed(self, name, unit):
         """A figure from the program's own line, or None if the machine refused the run."""
-        file = self.folder / f"{name}.txt"
+        file = self.folder / RUNS / f"{name}.txt"
         return float(re.findall(rf"([\d.]+) {unit}", file.read_text())[0]) if file.exists() else None
 
     def link_rate(self):
@@ -97,6 +105,13 @@ def validation_table(results):
     print_table(["Operator", *cases.values()], rows)
 
 
+def large_scan(results):
+    measured = results.printed("q6.large", "ms")
+    predicted = results.answer("predict", f"{RUNS}/q6.small", "--data-scale", "10")["predicted_ns"] / 1e6
+    row = [f"{predicted:.0f} ms", f"{measured:.0f} ms", f"{predicted / measured - 1:+.1%}"]
+    print_table(["Q6 at scale factor 1000, predicted", "Measured", "Error"], [row])
+
+
 def operator_table(results, analyses, times):
     rows = []
     for name, analysis in analyses.items():
@@ -111,11 +126,10 @@ def operator_table(results, analyses, times):
                 f"{analysis['breakdown']['overlap']:.0%}",
                 f"{uploads['use_of_peak']:.0%}",
                 f"{times[name]['pcie3-x16'] / times[name]['gh200']:.1f}x",
-                f"{analysis['verdict']['time_ns'] / analysis['verdict']['infinite_link_ns']:.1f}x",
                 f"{analysis['verdict']['bound_by']}, {on_c2c['bound_by']}",
             ]
         )
-    header = ["Operator", "Throughput", "GPU idle", "Overlap", "Link use", "PCIe 3 to C2C", "Ceiling", "Bound by"]
+    header = ["Operator", "Throughput", "GPU idle", "Overlap", "Link use", "PCIe 3 to C2C", "Bound by, here and on C2C"]
     print_table(header, rows)
 
 
@@ -146,13 +160,14 @@ def outside_check(results, shared):
             if (series, case) not in published:
                 rows[-1] += ["-"] * 3
                 continue
-            predicted = size / TUPLE_BYTES / results.answer("predict", name, "--to", system, *options)["predicted_ns"]
+            time = results.answer("predict", f"{RUNS}/{name}", "--to", system, *options)["predicted_ns"]
+            predicted = size / TUPLE_BYTES / time
             truth = float(published[series, case])
             rows[-1] += [f"{predicted:.2f}", f"{truth:.2f}", f"{predicted / truth - 1:+.0%}"]
     print_table(["Method", "PCIe 3", "Published", "Error", "NVLink 2", "Published", "Error"], rows)
 
 
-def draw(analyses, times, file, title="Measured on PCIe 5"):
+def draw(analyses, times, file):
     import matplotlib.pyplot as plt
     from plots import STYLE
 
@@ -171,11 +186,11 @@ def draw(analyses, times, file, title="Measured on PCIe 5"):
         widths = [100 * analysis["breakdown"][field] / analysis["span_ns"] for analysis in analyses.values()]
         shares.barh(names, widths, left=starts, label=label, color=colour)
         starts = [start + width for start, width in zip(starts, widths, strict=True)]
-    shares.set(title=title, xlabel="Share of the run, %", xlim=(0, 100))
+    shares.set(title="Measured on PCIe 5", xlabel="Share of the run, %", xlim=(0, 100))
     shares.invert_yaxis()
     for link, marker in zip(LINKS[1:], "s^o", strict=True):
         gains.plot([times[name][LINKS[0]] / times[name][link] for name in names], names, marker, label=link)
-    gains.set(title="Simulated", xlabel=f"Speed-up over {LINKS[0]}", xlim=(0, None))
+    gains.set(title="Simulated", xlabel=f"Speed-up over {LINKS[0]}", xlim=(0, 1.05 * gains.get_xlim()[1]))
     figure.legend(loc="outside lower center", ncols=4)
     figure.savefig(file, metadata={"Date": None} | ({"Creator": None} if file.suffix == ".svg" else {}))
 
@@ -189,28 +204,13 @@ def report(arguments):
         for name in names
     }
     operator_table(results, analyses, times)
-    validation_table(results)
+    if any(arguments.out.glob("*.json")):
+        validation_table(results)
+    if results.printed("q6.large", "ms"):
+        large_scan(results)
     method_table(results)
     outside_check(results, arguments.shared)
     draw(analyses, times, arguments.plot)
-
-
-def bundled(arguments):
-    traces = {
-        "Q6 scan": "sample:q6_scan",
-        "ResNet-18, pinned cache": "sample:resnet_loader",
-        "DataLoader, files": ROOT / "tests/fixtures/file_loader.lct",
-    }
-
-    def answer(*words):
-        return json.loads(run([arguments.build / "bin/linkcast", *words, "--json"]))
-
-    analyses = {name: answer("analyze", trace) for name, trace in traces.items()}
-    times = {
-        name: {link: answer("predict", trace, "--to", link)["predicted_ns"] for link in LINKS}
-        for name, trace in traces.items()
-    }
-    draw(analyses, times, arguments.out / "recordings.svg")
 
 
 def main():
@@ -219,8 +219,9 @@ def main():
     common.add_argument("out", type=Path)
     common.add_argument("--build", type=Path, default=ROOT / "build")
     verbs = parser.add_subparsers(required=True)
-    verbs.add_parser("record", parents=[common]).set_defaults(verb=record)
-    verbs.add_parser("bundled", parents=[common]).set_defaults(verb=bundled)
+    recording = verbs.add_parser("record", parents=[common])
+    recording.add_argument("--large", action="store_true", help="only Q6 over more data than the GPU holds")
+    recording.set_defaults(verb=record)
     reporting = verbs.add_parser("report", parents=[common])
     reporting.add_argument("--system", required=True, help="the recording machine, from linkcast calibrate")
     reporting.add_argument("--shared", type=Path, required=True, help="the folder that LINKCAST_SHARED names")
