@@ -17,6 +17,8 @@ struct Transfer {
   Direction direction = Direction::h2d;  // h2d: the GPU reads it; d2h: the GPU writes it
   std::string place;                     // a home of data, or another GPU; empty for the GPU's nearest host memory
   Method method = Method::pinned;
+
+  auto operator<=>(const Transfer&) const = default;
 };
 
 // How a transfer goes through a machine, and how fast when nothing else runs.

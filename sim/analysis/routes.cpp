@@ -118,7 +118,9 @@ std::vector<Path> Routes::paths_of_twins(Index gpu, Transfer transfer, std::opti
   for (std::size_t twin = 0; twin < std::min(own.size(), other.size()); ++twin) {
     transfer.gpu = own[twin];
     if (peer) transfer.place = gpu_name(other[twin]);
-    paths.push_back(fabric_.path(transfer, more_overlap_));
+    auto known = paths_.find(transfer);
+    if (known == paths_.end()) known = paths_.emplace(transfer, fabric_.path(transfer, more_overlap_)).first;
+    paths.push_back(known->second);
   }
   return paths;
 }

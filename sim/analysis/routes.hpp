@@ -115,6 +115,7 @@ class Routes {
   Seating seating_;
   Fabric fabric_;
   Machine machine_;
+  mutable std::map<Transfer, Path> paths_;  // all nodes of a job have the same
   std::vector<PerDirection<Way>> host_ways_;
   std::map<Job::Pair, Peer> peers_;
   std::map<std::uint32_t, double> collective_rates_;  // by limit, the most that one collective can put on it
