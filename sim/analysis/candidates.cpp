@@ -237,7 +237,7 @@ std::vector<Index> Candidate::steps() const {
 
 std::optional<std::string_view> why_no_workers_are_tried(const RecordedLoader& loader) {
   if (loader.asks.empty()) return "the trace does not show four or more requests to a loader with workers";
-  if (loader.one_of_several) return "several threads or processes have loaders; record one of them";
+  if (loader.beyond_model != nullptr) return loader.beyond_model;
   if (!loader.workers) {
     return "the trace does not show how many there were; give predict --loader-workers and --recorded-workers";
   }

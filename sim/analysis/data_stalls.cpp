@@ -6,7 +6,7 @@ namespace linkcast {
 
 std::optional<DataStalls> split_stalls(const Replayer& replayer, const System& target, WhatIf what_if) {
   const RecordedLoader& loader = replayer.loader();
-  if (loader.asks.empty() || loader.one_of_several) return std::nullopt;
+  if (loader.asks.empty() || loader.beyond_model != nullptr) return std::nullopt;
   DataStalls stalls{.batches = loader.asks.size(), .workers = loader.workers, .run = replayer.run(target, what_if)};
   LoaderChange& change = what_if.loader;
   if (change.recorded_workers) stalls.workers = *change.recorded_workers;

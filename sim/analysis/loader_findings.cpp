@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "models/units.hpp"
 
 namespace linkcast {
@@ -66,6 +68,15 @@ void vary_loader(const Replayer& replayer, Prediction& prediction) {
     prediction.add(
         {"recorded_workers", "the number of workers in the recording", "give --recorded-workers"},
         {had(&LoaderChange::recorded_workers, workers - 1), had(&LoaderChange::recorded_workers, 2 * workers)});
+  }
+  // A framework may keep more threads than it lets run at once.
+  if (loader.is_pool && loader.work && !change.recorded_workers) {
+    const Duration period =
+        Duration(loader.asks.back().taken() - loader.asks.front().taken()) / (loader.asks.size() - 1);
+    const double at_once =
+        std::clamp<double>(std::round(loader.work->total / std::max(period, Duration(1))), 1, workers);
+    prediction.add({"recorded_workers", "the number of workers in the recording", "give --recorded-workers"},
+                   {had(&LoaderChange::recorded_workers, static_cast<int>(at_once))});
   }
   if (!change.recorded_prefetch && workers > 0) {
     prediction.add({"recorded_prefetch", "the depth of the recorded queue", "give --recorded-prefetch"},

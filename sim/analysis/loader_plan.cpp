@@ -133,6 +133,14 @@ std::vector<Duration> times_of_pool(const RecordedLoader& loader, const LoaderSe
   return times;
 }
 
+// Some fetch while others prepare, so the fuller of the two stages sets how many of a pool's threads get on at once.
+double threads_at_work(const LoaderSetup& setup, double fetching, double preparing) {
+  const double both = fetching + preparing;
+  if (setup.workers == 0 || both == 0) return 1;
+  return both / std::max({both / static_cast<double>(setup.workers), fetching / setup.storage_streams,
+                          preparing / setup.cores});
+}
+
 std::vector<Duration> recorded_times(const RecordedLoader& loader, const LoaderSetup& setup, double unseen_time) {
   if (loader.is_pool) return times_of_pool(loader, setup);
   if (setup.workers > 0) {
@@ -170,8 +178,7 @@ LoaderSetup recorded_setup(const RecordedLoader& loader, const LoaderChange& cha
   demand(!loader.asks.empty(),
          "no data loader was found in this window; loader what-ifs need four batches or more from a PyTorch "
          "DataLoader, from worker processes in a capture, or from requests in ranges named next_batch");
-  demand(!loader.one_of_several,
-         "several threads or processes are fed by loaders; record one of them, and give --loader-jobs for the rest");
+  demand(loader.beyond_model == nullptr, loader.beyond_model);
   demand(change.recorded_workers || loader.workers,
          "the trace does not show how many workers the loader had; give --recorded-workers, or use linkcast capture");
   const std::size_t workers = change.recorded_workers ? *change.recorded_workers : loader.workers.value_or(0);
@@ -238,13 +245,11 @@ LoaderPlan::LoaderPlan(const RecordedLoader& loader, const LoaderChange& change,
   const double at_work = std::min(mean_of(times) / period, std::max(1.0, static_cast<double>(recorded.workers)));
   const double share = fetch_share.value_or(0);
   workers_fetching = at_work * share;
-  double fetching = share * std::min(1.0, recorded.storage_streams / workers_fetching);
-  double preparing = (1 - share) * std::min(1.0, recorded.cores / (at_work - workers_fetching));
-  if (loader.is_pool && setup.workers > 0) {
-    const auto threads = static_cast<double>(setup.workers);
-    fetching /= std::min(threads, setup.storage_streams);
-    preparing /= std::min(threads, setup.cores);
-  }
+  const double fetching =
+      share * std::min(1.0, recorded.storage_streams / workers_fetching) * fetch_scale * leeway.fetch_time;
+  const double preparing = (1 - share) * std::min(1.0, recorded.cores / (at_work - workers_fetching)) *
+                           preparation_scale * leeway.preparation_time;
+  const double sharers = loader.is_pool ? threads_at_work(setup, fetching, preparing) : 1;
 
   bool pins_more = false;
   for (std::size_t index = 0; index < asks.size(); ++index) {
@@ -252,8 +257,8 @@ LoaderPlan::LoaderPlan(const RecordedLoader& loader, const LoaderChange& change,
     const Duration copy = change.pinning ? asks[index].pageable_upload : Nanoseconds(0);
     pins_more = pins_more || copy > Duration(0);
     BatchWork& batch = batches.emplace_back(
-        BatchWork{.fetch = times[index] * fetching * fetch_scale * leeway.fetch_time,
-                  .preparation = times[index] * preparing * preparation_scale * leeway.preparation_time,
+        BatchWork{.fetch = times[index] * fetching / sharers,
+                  .preparation = times[index] * preparing / sharers,
                   .pinning = (copy + (loader.work ? loader.work->pinning : Nanoseconds(0))) * leeway.preparation_time});
     if (asks[index].opens_epoch) {
       batch.start_up = std::max(Duration(0), asks[index].wait - times[index]) * leeway.preparation_time;

@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 // Blocking and waking a thread costs tens of microseconds, so a shorter gap has no room for a wait worth modelling.
 constexpr Nanoseconds shortest_wait = 100us;
 constexpr Nanoseconds usual_dequeue = 100us;
+// Python asks a thread to give its lock up after 5 ms, and a few may have their turn first.
+constexpr Nanoseconds longest_lock_hold = 25ms;
 constexpr std::size_t fewest_coincidences = 4;  // that make a pattern
 constexpr std::size_t most_workers = 32;        // per GPU; hosts have no more cores to give
 constexpr std::array<std::string_view, 3> loader_requests{dataloader_request, "IteratorGetNextOp::DoCompute",
@@ -106,10 +108,9 @@ class HandoffFinder {
                   [&](const auto& handoff) { return gap_before(program_, handoff.first).length() < 2 * usual_work; });
 
     // A thread that lets go of a lock to make a call, as Python's do, wakes whichever thread it happened to hold up.
-    if (handoffs.size() < fewest_coincidences) {
+    if (handoffs.size() < fewest_coincidences && site.size() > 2 * fewest_coincidences) {
       std::erase_if(handoffs, [&](const auto& handoff) {
-        return !drives_gpu(handoff.second) && !is_sync(program_.steps[handoff.second].kind) &&
-               site.size() > 2 * fewest_coincidences;
+        return !drives_gpu(handoff.second) && gap_before(program_, handoff.first).length() < longest_lock_hold;
       });
     }
 
@@ -207,7 +208,7 @@ void add_gap_waits(const Program& program, const std::vector<Index>& site, HostW
 
 // The marked requests of a loader that keeps up, or none.
 std::vector<Request> promptly_answered(const Program& program) {
-  RequestsByThread marked = find_requests(program, marked_requests);
+  RequestsByThread marked = find_repeated_requests(program, marked_requests);
   const bool keeps_up = marked.size() == 1 && take_little_time(marked.begin()->second);
   return keeps_up ? std::move(marked.begin()->second) : std::vector<Request>();
 }
@@ -219,6 +220,9 @@ void add_order_waits(const Program& program, const std::vector<Index>& site, con
     const Interval gap = gap_before(program, step);
     const auto after = std::ranges::partition_point(requests, [&](const Request& r) { return r.time.start < gap.end; });
     if (after == requests.begin() || after[-1].time.start < gap.start) continue;
+    // A thread that wakes only as the next request nears was waiting for something else.
+    const Nanoseconds period = (requests.back().time.start - requests.front().time.start) / (std::ssize(requests) - 1);
+    if (gap.end - after[-1].time.start > period / 2) continue;
     const Step& asker = program.steps[after[-1].step];
     if (asker.thread == program.steps[step].thread || asker.previous >= step) continue;
     const Nanoseconds blocked = std::min(program.steps[step].blocked_before, gap.length());
@@ -273,22 +277,31 @@ RequestsByThread find_requests(const Program& program, std::span<const std::stri
   return requests;
 }
 
+RequestsByThread find_repeated_requests(const Program& program, std::span<const std::string_view> names) {
+  RequestsByThread requests = find_requests(program, names);
+  std::erase_if(requests, [](const auto& of_thread) { return of_thread.second.size() < fewest_batches; });
+  return requests;
+}
+
 Nanoseconds dequeue_time(const std::vector<Request>& requests, Nanoseconds margin) {
   const Nanoseconds quickest = quantile(lengths_of(requests), 0.1);
   return quickest > margin ? std::min(usual_dequeue, margin) : quickest;
 }
 
-bool take_little_time(const std::vector<Request>& requests) {
+Nanoseconds time_in(const std::vector<Request>& requests) {
   const std::vector<Nanoseconds> lengths = lengths_of(requests);
-  return std::accumulate(lengths.begin(), lengths.end(), 0ns, later) <
-         (requests.back().time.end - requests.front().time.start) / 20;
+  return std::accumulate(lengths.begin(), lengths.end(), 0ns, later);
+}
+
+bool take_little_time(const std::vector<Request>& requests) {
+  return time_in(requests) < (requests.back().time.end - requests.front().time.start) / 20;
 }
 
 std::size_t count_workers(const std::vector<Request>& requests) {
   std::vector<Nanoseconds> lengths = lengths_of(requests);
   std::ranges::sort(lengths);
   // Half of all the waiting is done in waits at least this long.
-  Nanoseconds half = std::accumulate(lengths.begin(), lengths.end(), 0ns, later) / 2;
+  Nanoseconds half = time_in(requests) / 2;
   const Nanoseconds typical =
       *std::ranges::find_if(lengths, [&](Nanoseconds length) { return (half -= length) <= 0ns; });
 
@@ -312,7 +325,7 @@ HostWaits find_host_waits(const Program& program, Stance stance) {
     return waits;
   }
   const HandoffFinder handoffs(program);
-  const std::vector<Request> orders = promptly_answered(program);
+  const std::vector<Request> orders = stance == Stance::loose ? std::vector<Request>() : promptly_answered(program);
   const bool producer_at_its_limit = has_saturated_helper(program);
   for (const std::vector<Index>& site : group_by_site(program)) {
     const ThreadState state = blocked_state(program, site);

@@ -34,6 +34,7 @@ HostWaits find_host_waits(const Program& program, Stance stance);
 
 inline constexpr std::string_view dataloader_request = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__";
 inline constexpr std::array<std::string_view, 1> marked_requests{"next_batch"};
+inline constexpr std::size_t fewest_batches = 4;
 inline constexpr int default_prefetch = 2;  // the DataLoader's: batches queued per worker
 // Taking a ready batch from a DataLoader's queue takes 50 to 100 us; what goes this far beyond that is waiting.
 inline constexpr Nanoseconds longest_dequeue = std::chrono::microseconds(500);
@@ -51,12 +52,15 @@ Interval gap_before(const Program& program, Index step);
 Request blocked_part_of_gap(const Program& program, Index step);
 // The ranges with one of these names, each as far as it lies in the gap in which it ends.
 RequestsByThread find_requests(const Program& program, std::span<const std::string_view> names);
+// Only of the threads that ask often enough to show a loader.
+RequestsByThread find_repeated_requests(const Program& program, std::span<const std::string_view> names);
 // What it takes to pick up an item that is ready. If even the quickest requests take over `margin`, all of them
 // blocked.
 Nanoseconds dequeue_time(const std::vector<Request>& requests, Nanoseconds margin);
 // Workers that start together deliver together, so the distance between the long waits is their number; else 1.
 std::size_t count_workers(const std::vector<Request>& requests);
 
+Nanoseconds time_in(const std::vector<Request>& requests);
 // Whether they fill under a twentieth of the time from the first to the last, as those to a loader that keeps up do.
 bool take_little_time(const std::vector<Request>& requests);
 

@@ -4,83 +4,16 @@
 #include <set>
 
 #include "sim/graph/host_waits.hpp"
+#include "sim/graph/loader_workers.hpp"
 #include "sim/graph/rounding.hpp"
 #include "sim/graph/thread_pools.hpp"
 
 namespace linkcast {
 namespace {
 
-constexpr std::size_t fewest_batches = 4;
 constexpr std::array<std::string_view, 1> asks_of_workers{dataloader_request};
 constexpr std::array<std::string_view, 1> asks_without_workers{
     "enumerate(DataLoader)#_SingleProcessDataLoaderIter.__next__"};
-
-// Of a burst that lies partly outside `time`, a part counts. The looks can fall into step with a thread's sleeps, and
-// find all of them or none. So one that sleeps at all is taken to do so whenever it is in a burst and not on a CPU. A
-// burst's ends are half a look too far out on average.
-RecordedLoader::Work work_during(const Thread& thread, Interval time) {
-  Nanoseconds on_cpu{};
-  Nanoseconds in_bursts{};
-  bool sleeps = false;
-  for (const Thread::Burst& burst : thread.bursts) {
-    const Nanoseconds inside = std::min(burst.time.end, time.end) - std::max(burst.time.start, time.start);
-    if (inside <= Nanoseconds(0)) continue;
-    const double share = std::chrono::duration<double>(inside) / burst.time.length();
-    on_cpu = later(on_cpu, scaled(burst.work - burst.asleep, share));
-    in_bursts = later(in_bursts, scaled(burst.time.end - burst.begun_by, share));
-    sleeps = sleeps || burst.asleep > Nanoseconds(0);
-  }
-  const Nanoseconds total = sleeps ? std::max(on_cpu, in_bursts) : on_cpu;
-  return {.total = total, .asleep = total - on_cpu};
-}
-
-Nanoseconds cpu_time(const Thread& thread, Interval time) {
-  const RecordedLoader::Work work = work_during(thread, time);
-  return work.total - work.asleep;
-}
-
-// Those that compute about as much as the busiest.
-std::vector<Index> busiest_of(const Program& program, std::vector<Index> threads) {
-  const auto time_of = [&](Index thread) { return cpu_time(program.trace.threads[thread], program.window.host); };
-  Nanoseconds most{};
-  for (const Index thread : threads) most = std::max(most, time_of(thread));
-  std::erase_if(threads, [&](Index thread) { return time_of(thread) <= most / 4; });
-  return threads;
-}
-
-// The main threads of the processes that were started after the program's own, give the GPU nothing, and compute about
-// as much as the busiest of them. That leaves out launchers, loggers and the idle workers of another loader.
-std::vector<Index> find_workers(const Program& program) {
-  const std::vector<Thread>& threads = program.trace.threads;
-  std::map<std::uint32_t, Index> main_thread;
-  std::set<std::uint32_t> drivers;
-  for (Index thread = 0; thread < threads.size(); ++thread) {
-    Index& main = main_thread.try_emplace(threads[thread].process, thread).first->second;
-    if (threads[thread].id < threads[main].id) main = thread;
-    if (program.drives_gpu[thread]) drivers.insert(threads[thread].process);
-  }
-  std::uint64_t first_driver = std::numeric_limits<std::uint64_t>::max();
-  for (const std::uint32_t process : drivers) first_driver = std::min(first_driver, threads[main_thread[process]].id);
-
-  std::vector<Index> workers;
-  for (const auto& [process, thread] : main_thread) {
-    if (!drivers.contains(process) && threads[thread].id >= first_driver) workers.push_back(thread);
-  }
-  return busiest_of(program, std::move(workers));
-}
-
-// Threads that work for less than a tenth of the time together are a logger's or the driver's.
-std::vector<Index> find_pool(const Program& program, Index consumer) {
-  const std::vector<Thread>& threads = program.trace.threads;
-  std::vector<Index> pool;
-  for (Index thread = 0; thread < threads.size(); ++thread) {
-    if (threads[thread].process == threads[consumer].process && !program.drives_gpu[thread]) pool.push_back(thread);
-  }
-  pool = busiest_of(program, std::move(pool));
-  Nanoseconds work{};
-  for (const Index thread : pool) work = later(work, cpu_time(threads[thread], program.window.host));
-  return work > program.window.host.length() / 10 ? pool : std::vector<Index>();
-}
 
 // Each epoch may have workers of its own.
 std::size_t most_alive_at_once(const Trace& trace, const std::vector<Index>& workers) {
@@ -267,54 +200,85 @@ void add_pool(const Program& program, std::vector<Index> pool, RecordedLoader& l
   loader.threads = std::move(pool);
 }
 
+// Who answers the requests.
+struct Makers {
+  std::vector<Index> workers;
+  std::vector<Index> pool;
+  bool own = false;      // the thread that asks
+  bool uploads = false;  // threads that give the GPU work themselves
+  Nanoseconds slowest_dequeue = longest_dequeue;
+};
+
+bool another_thread_uploads(const Program& program, Index consumer, std::size_t batches) {
+  const Trace& trace = program.trace;
+  const auto by_another = [&](Index op) {
+    const Index thread = trace.calls[trace.ops[op].call].thread;
+    return trace.ops[op].copy == CopyKind::h2d && thread != consumer &&
+           trace.threads[thread].process == trace.threads[consumer].process;
+  };
+  return 2 * static_cast<std::size_t>(std::ranges::count_if(program.launched, by_another)) >= batches;
+}
+
+// A marked request says nothing of what lies behind it.
+Makers makers_of_marked(const Program& program, Index consumer, const std::vector<Request>& requests,
+                        std::vector<Index> workers) {
+  const Trace& trace = program.trace;
+  // Processes that start as the requests end belong to what comes next.
+  const Nanoseconds too_late = requests.end()[-std::ptrdiff_t{fewest_batches}].time.start;
+  if (!workers.empty() && trace.threads[workers.front()].bursts.front().time.start > too_late) workers.clear();
+  if (trace.profiler != Profiler::linkcast) return {.workers = std::move(workers)};
+
+  std::vector<Index> pool = find_pool(program, consumer, requests);
+  const Nanoseconds pool_work = cpu_time(program, pool);
+  if (!workers.empty() && cpu_time(program, workers) >= pool_work) return {.workers = std::move(workers)};
+  const bool waits = mostly_waits(trace.threads[consumer], requests);
+  const bool keeps_up = take_little_time(requests);
+  // Handing a batch over is a small part of making it. Beside longer work in the requests, those threads do other
+  // things.
+  if (!pool.empty() && (waits || time_in(requests) < pool_work / 10)) {
+    // A framework's Python takes longer than the DataLoader's to pick a batch up, and only quick requests show how
+    // long.
+    return {.pool = std::move(pool), .slowest_dequeue = keeps_up || !waits ? Nanoseconds::max() : longest_dequeue};
+  }
+  if ((waits || keeps_up) && another_thread_uploads(program, consumer, requests.size())) return {.uploads = true};
+  return {.own = !waits};
+}
+
 }  // namespace
 
 RecordedLoader find_loader(const Program& program) {
-  const auto repeated = [](RequestsByThread requests) {
-    std::erase_if(requests, [](const auto& of_thread) { return of_thread.second.size() < fewest_batches; });
-    return requests;
-  };
   const Trace& trace = program.trace;
   if (hides_its_waits(trace)) return {};
-  std::vector<Index> workers = find_workers(program);
-  std::ranges::sort(workers, {}, [&](Index worker) { return trace.threads[worker].bursts.front().time.start; });
-
-  RequestsByThread found = repeated(find_requests(program, asks_of_workers));
-  bool own = false;
-  std::vector<Index> pool;
-  bool pool_keeps_up = false;
+  Makers makers{.workers = find_workers(program)};
+  RequestsByThread found = find_repeated_requests(program, asks_of_workers);
   if (found.empty()) {
-    found = repeated(find_requests(program, asks_without_workers));
-    own = !found.empty();
+    found = find_repeated_requests(program, asks_without_workers);
+    makers.own = !found.empty();
   }
   if (found.empty()) {
-    found = repeated(find_requests(program, marked_requests));
-    if (!found.empty() && !workers.empty()) {
-      // Processes that start as the requests end belong to what comes next.
-      const Nanoseconds too_late = found.begin()->second.end()[-std::ptrdiff_t{fewest_batches}].time.start;
-      if (trace.threads[workers.front()].bursts.front().time.start > too_late) workers.clear();
-    }
-    if (!found.empty() && trace.profiler == Profiler::linkcast && workers.empty()) {
-      const auto& [consumer, requests] = *found.begin();
-      pool = find_pool(program, consumer);
-      pool_keeps_up = !pool.empty() && take_little_time(requests);
-      own = !pool_keeps_up && !mostly_waits(trace.threads[consumer], requests);
-    }
+    found = find_repeated_requests(program, marked_requests);
+    if (!found.empty()) makers = makers_of_marked(program, found.begin()->first, found.begin()->second, makers.workers);
   }
-  if (found.empty() && !workers.empty()) found = requests_before_uploads(program);
+  if (found.empty() && !makers.workers.empty()) found = requests_before_uploads(program);
   if (found.empty()) return {};
 
   const std::vector<Request>& requests = found.begin()->second;
-  // A framework's Python takes longer than the DataLoader's to pick a batch up, and only quick requests show how long.
-  const Nanoseconds slowest_dequeue = pool_keeps_up ? Nanoseconds::max() : longest_dequeue;
-  RecordedLoader loader{.asks = asks_from(program, requests, own, slowest_dequeue), .one_of_several = found.size() > 1};
-  if (own) {
+  RecordedLoader loader{.asks = asks_from(program, requests, makers.own, makers.slowest_dequeue)};
+  if (found.size() > 1) {
+    loader.beyond_model =
+        "several threads or processes are fed by loaders; record one of them, and give --loader-jobs for the rest";
+  } else if (makers.uploads) {
+    loader.beyond_model =
+        "the loader's threads give the GPU work, as a decoder on the GPU does, and are not modelled; record it with "
+        "its work on the CPU";
+  }
+  if (makers.own) {
     loader.workers = 0;
     if (trace.blocking_known) loader.work = own_work_per_batch(program, loader.asks);
-  } else if (!workers.empty()) {
-    add_workers(program, workers, loader);
-  } else if (!pool.empty()) {
-    add_pool(program, std::move(pool), loader);
+  } else if (!makers.workers.empty()) {
+    add_workers(program, makers.workers, loader);
+  } else if (!makers.pool.empty()) {
+    add_pool(program, std::move(makers.pool), loader);
   } else if (const std::size_t rhythm = count_workers(requests); rhythm > 1) {
     const auto waits = std::ranges::count_if(loader.asks, [](const auto& ask) { return ask.wait > Nanoseconds(0); });
     loader.workers_from_rhythm = 2 * waits * rhythm >= requests.size();

@@ -29,7 +29,7 @@ struct RecordedLoader {
   };
 
   std::vector<Ask> asks;               // empty if no loader was found
-  bool one_of_several = false;         // others feed other threads or processes
+  const char* beyond_model = nullptr;  // why no what-if can change it, as "cause; remedy"
   std::optional<std::size_t> workers;  // zero if the program makes its own batches
   bool workers_from_rhythm = false;    // of the waits, since the workers themselves were not recorded
   bool is_pool = false;                // the workers are threads of the program, and share each batch

@@ -270,21 +270,48 @@ void train_on_batch(Script& script, Nanoseconds batch_ready) {
   script.sync_stream(compute);
 }
 
-TEST_CASE("one wake-up after a bystander's call does not tie the program to the recorded clock") {
+// Of 100 uploads of 10, the 90th is held up until another thread's call.
+Script held_up_once(Nanoseconds time) {
   Script script;
   for (int step = 0; step < 100; ++step) {
     if (step == 90) {
-      const Nanoseconds lock_free = script.now() + 2ms;
+      const Nanoseconds released = script.now() + time;
       script.on_thread(2);
-      script.sleep_until(lock_free);
+      script.sleep_until(released);
       script.query(0);
       script.on_thread(1);
-      script.block_until(lock_free + 20us, ThreadState::waiting);
+      script.block_until(released + 20us, ThreadState::waiting);
     }
     script.upload(compute, 10ms);
     script.sync_stream(compute);
   }
-  CHECK(ms_at(2, script) == about(100 * 5 + 2));
+  return script;
+}
+
+TEST_CASE("one wake-up after a bystander's call is a wait for it only if no lock is held so long") {
+  CHECK(ms_at(2, held_up_once(2ms)) == about(100 * 5 + 2));
+  CHECK(ms_at(0.8, held_up_once(300ms)) == about(900 + 300 + 10 * 12.5));
+}
+
+TEST_CASE("a thread that wakes long after each request was not waiting for it") {
+  Script script;
+  const Nanoseconds start = script.now();
+  for (int step = 1; step <= 100; ++step) {
+    script.on_thread(1);
+    const Nanoseconds asked = script.now();
+    script.work(50us);
+    script.range("next_batch", asked);
+    script.on_thread(2);
+    script.block_until(start + step * 30ms, ThreadState::waiting);
+    script.upload(uploads, 4ms);
+    script.sync_stream(uploads);
+    const Nanoseconds uploaded = script.now();
+    script.on_thread(1);
+    script.block_until(uploaded + 20us, ThreadState::waiting);
+    script.kernel(compute, 5ms);
+    script.sync_stream(compute);
+  }
+  CHECK(ms_at(0.25, script) == about(99 * 30 + 16 + 5));
 }
 
 TEST_CASE("a loader that keeps up and decodes on the GPU follows the requests") {
