@@ -1,4 +1,7 @@
 #include <fmt/core.h>
+#include <sched.h>
+
+#include <utility>
 
 #include "calibrate/capture/command_line.hpp"
 #include "calibrate/execute/cuda_device.hpp"
@@ -27,6 +30,15 @@ Devices open_devices(std::optional<std::size_t> gpus) {
 #else
   throw capture::NoGpuError("this build cannot use a GPU; build with the CUDA 13 toolkit, or give --gpus 0");
 #endif
+}
+
+void warn_of_too_few_cores(std::size_t threads) {
+  cpu_set_t usable{};
+  if (sched_getaffinity(0, sizeof usable, &usable) != 0 || std::cmp_less_equal(threads, CPU_COUNT(&usable))) return;
+  fmt::print(stderr,
+             "linkcast: warning: {} threads took turns on {} cores, which spoils the prediction and the tasks' times; "
+             "give fewer --cores\n",
+             threads, CPU_COUNT(&usable));
 }
 
 template <class Count>
@@ -78,7 +90,9 @@ int run(int argc, char** argv) {
     check_is_no_input(output, {system, settings.mapping});
     const OutputFile tried(output);
   }
-  const Trial trial = run_trial(settings, links, open_devices(system.empty() ? 0 : gpus));
+  const Devices devices = open_devices(system.empty() ? 0 : gpus);
+  const Trial trial = run_trial(settings, links, devices);
+  warn_of_too_few_cores(trial.tasks.size() + directions.size() * devices.gpus.size());
   if (!output.empty() && trial.is_right()) {
     OutputFile file(output);
     file.write(to_yaml(trial.times));

@@ -109,14 +109,8 @@ TaskGraph GraphSource::graph_for(const GraphSetup& setup, const System& system) 
   if (!generator_ && (setup.shape.size || setup.shape.block || setup.times)) {
     throw std::runtime_error(from_file_.name + " has its own tasks and times; leave out --size, --block and --times");
   }
-  TaskGraph graph = generator_
-                        ? generate_workflow(*generator_, setup.shape, setup.times.value_or(shipped_task_times())).graph
-                        : from_file_;
-  // The shipped times are an assumption about any other GPU.
-  const bool has_own_times = setup.times && setup.times->gpu.source != shipped_task_times().gpu.source;
-  if (generator_ && !has_own_times && system.gpu.find(shipped_times_gpu) == std::string::npos) {
-    graph.assumes_gpu_times = true;
-  }
+  const TaskTimes times = as_times_of(system, setup.times.value_or(shipped_task_times()));
+  TaskGraph graph = generator_ ? generate_workflow(*generator_, setup.shape, times).graph : from_file_;
   if (setup.change.kernel_speed == 1) return graph;
   graph.source +=
       fmt::format("{}GPU times divided by {:g}", graph.source.empty() ? "" : "; ", setup.change.kernel_speed);

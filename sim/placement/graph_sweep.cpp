@@ -67,7 +67,9 @@ GraphSweep sweep_graph(const GraphSource& source, const GraphSetup& fixed, const
     }
   });
   if (sources.empty()) throw std::runtime_error(sweep.grid.points.front().error);
-  if (sources.size() == 1) sweep.source = *sources.begin();
+  // Otherwise they differ only in what is assumed, and that sorts first.
+  if (sources.size() == 1 || std::ranges::count(factors, "kernel_speed", &Factor::name) == 0)
+    sweep.source = *sources.begin();
   return sweep;
 }
 

@@ -52,22 +52,36 @@ Duration KernelTable::time(BlockKernel kernel, double cells) const {
   return time_of(below) * std::pow(time_of(*above) / time_of(below), way);
 }
 
+void KernelTable::take_as_assumed(std::string_view how) {
+  if (origin != Origin::assumed) source.insert(0, origin == Origin::measured ? "as measured on " : "as published in ");
+  source += how;
+  origin = Origin::assumed;
+}
+
 // By measure_kernels(), on one machine.
 TaskTimes shipped_task_times() {
   using namespace std::chrono_literals;
   return {.cpu = {Origin::measured,
                   "one core of an Intel Xeon, with Eigen for SSE2",
                   879ns,
-                  {{512, {9.335ms, 13.56ms, 11.63ms, 24.07ms, 62.63ms}}}},
+                  {{512, {9.335ms, 13.56ms, 11.63ms, 24.07ms, 62.63ms}}},
+                  true},
           .gpu = {Origin::measured,
-                  fmt::format("an NVIDIA {}, with cuBLAS", shipped_times_gpu),
+                  "an NVIDIA H200, with cuBLAS",
                   17.52us,
                   {{128, {208.9us, 33.42us, 42.66us, 17.73us, 80.5us}},
                    {256, {466.3us, 85.46us, 84.6us, 23.6us, 223.4us}},
                    {512, {1.059ms, 157.1us, 166.4us, 33.68us, 779.4us}},
                    {1024, {2.396ms, 330.8us, 374.3us, 73.42us, 8.025ms}},
                    {2048, {5.344ms, 605.4us, 885.2us, 320us, 130.6ms}},
-                   {4096, {12.51ms, 2.753ms, 2.706ms, 2.241ms, 1.337s}}}}};
+                   {4096, {12.51ms, 2.753ms, 2.706ms, 2.241ms, 1.337s}}},
+                  true}};
+}
+
+TaskTimes as_times_of(const System& system, TaskTimes times) {
+  if (times.cpu.is_shipped) times.cpu.take_as_assumed();
+  if (times.gpu.is_shipped && (" " + system.gpu).find(" H200") == std::string::npos) times.gpu.take_as_assumed();
+  return times;
 }
 
 TaskTimes load_task_times(const std::string& path) {
@@ -83,7 +97,7 @@ TaskTimes load_task_times(const std::string& path) {
 std::string to_yaml(const TaskTimes& times) {
   std::string text = "format: 1\n";
   for (const auto& [kind, table] : {std::pair("cpu", times.cpu), std::pair("gpu", times.gpu)}) {
-    if (table.origin != Origin::measured || table.rows.size() > 1) continue;
+    if (table.origin != Origin::measured || table.is_shipped) continue;
     const KernelTable::Row& row = table.rows.front();
     text += fmt::format("{}:\n  origin: measured\n  source: {:?}\n  block: {}\n  overhead: {}\n", kind, table.source,
                         row.block, format_duration(table.overhead));

@@ -31,10 +31,13 @@ struct KernelTable {
   std::string source;
   Duration overhead{};    // the part of each time that does not grow with the work
   std::vector<Row> rows;  // by block; a file has one
+  bool is_shipped = false;
 
   // For the work of a block of `cells`: its side cubed. It follows a power law between two rows, and beyond them all
   // but the overhead is in proportion to the work.
   Duration time(BlockKernel kernel, double cells) const;
+  // For use on what it does not describe. `how` tells the difference, as in ", for smaller blocks".
+  void take_as_assumed(std::string_view how = {});
 };
 
 struct TaskTimes {
@@ -42,11 +45,12 @@ struct TaskTimes {
   KernelTable gpu;
 };
 
-inline constexpr std::string_view shipped_times_gpu = "H200";
 TaskTimes shipped_task_times();
+// Shipped times become assumptions, unless the system names the processor that they were measured on.
+TaskTimes as_times_of(const System& system, TaskTimes times);
 // A kind of processor that the file leaves out keeps its shipped times. Errors read "file:line: cause; remedy".
 TaskTimes load_task_times(const std::string& path);
-// Of the tables that were measured at one block, as `execute` does.
+// Of the tables that were measured, and not shipped.
 std::string to_yaml(const TaskTimes& times);
 
 }  // namespace linkcast

@@ -135,6 +135,17 @@ class WorkflowBuilder {
   std::map<Index, Index> latest_;  // by buffer: a datum
 };
 
+// A table describes its own kernels, and only between its smallest block and its largest.
+KernelTable as_used_for(const Workflow& workflow, KernelTable table) {
+  const std::size_t nearest = std::clamp(workflow.block, table.rows.front().block, table.rows.back().block);
+  if (workflow.kind == WorkflowKind::kmeans) {
+    table.take_as_assumed(", for matrix products");
+  } else if (nearest != workflow.block) {
+    table.take_as_assumed(fmt::format(", scaled from blocks of {}", nearest));
+  }
+  return table;
+}
+
 }  // namespace
 
 std::string_view to_string(WorkflowKind kind) {
@@ -164,10 +175,12 @@ Workflow generate_workflow(WorkflowKind kind, const WorkflowShape& shape, const 
   // More blocks make too many tasks in any case.
   Workflow workflow{kind, block, static_cast<Index>(std::min(size / block, most_tasks))};
   workflow.graph.name = fmt::format("{} of {} in blocks of {}", to_string(kind), size, block);
-  workflow.graph.source = fmt::format("CPU {}: {}; GPU {}: {}", to_string(times.cpu.origin), times.cpu.source,
-                                      to_string(times.gpu.origin), times.gpu.source);
-  workflow.graph.assumes_cpu_times = times.cpu.origin == Origin::assumed;
-  workflow.graph.assumes_gpu_times = times.gpu.origin == Origin::assumed;
+  const KernelTable cpu = as_used_for(workflow, times.cpu);
+  const KernelTable gpu = as_used_for(workflow, times.gpu);
+  workflow.graph.source =
+      fmt::format("CPU {}: {}; GPU {}: {}", to_string(cpu.origin), cpu.source, to_string(gpu.origin), gpu.source);
+  workflow.graph.assumes_cpu_times = cpu.origin == Origin::assumed;
+  workflow.graph.assumes_gpu_times = gpu.origin == Origin::assumed;
   WorkflowBuilder builder(workflow, times);
   switch (kind) {
     case WorkflowKind::lu: builder.add_lu(); break;

@@ -3,9 +3,11 @@
 
 import argparse
 import statistics
+import sys
 
 from reruns import answer
 
+TARGET = 0.1
 # Size and block. Cores are worth a task only where blocks are small.
 SHAPES = {
     "lu": [(2048, 128), (4096, 256), (8192, 512)],
@@ -34,7 +36,8 @@ def main():
                 flush=True,
             )
     print(f"\nMean error {statistics.mean(errors):.1%}, worst {max(errors):.1%}")
+    return int(max(errors) > TARGET)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -82,7 +82,20 @@ class Place(GraphTest):
         text = self.linkcast("place", "lu", "--size", "4096", "--system", "dgx1-v100").stdout
         for rival in RIVALS:
             self.assertRegex(text, rf"\n{rival} +[\d.]+ ms")
-        self.assertRegex(text, "Assumed, not measured: .*GPU task times")
+        self.assertRegex(text, "GPU assumed: as measured on an NVIDIA H200.*\nAssumed, not measured: .*GPU task times")
+
+    def test_shipped_times_are_measured_only_for_their_own_gpu_kernels_and_blocks(self):
+        self.write("h200.yaml", "format: 1\nname: mine\nextends: pcie5-x16\ngpu: NVIDIA H200\n")
+        for graph, block, system, origin in [
+            ("lu", 768, "h200.yaml", "measured: an NVIDIA H200"),
+            ("lu", 768, "gh200", "assumed: as measured on"),
+            ("lu", 8192, "h200.yaml", "assumed: .* scaled from blocks of 4096"),
+            ("kmeans", 768, "h200.yaml", "assumed: .* for matrix products"),
+        ]:
+            shape = f"--size={2 * block}", f"--block={block}", "--processors=gpu"
+            answer = self.answer("place", graph, *shape, "--system", system)
+            self.assertRegex(answer["task_times"], f"CPU assumed: .*; GPU {origin}")
+            self.assertEqual("GPU task times" in answer["assumptions"], origin.startswith("assumed"))
 
     def test_analyze_splits_the_critical_path(self):
         answer = self.answer("analyze", "steps.yaml", *BOX)
@@ -155,7 +168,7 @@ class Execute(GraphTest):
             self.assertTrue(self.answer("execute", kind, *self.SHAPE, "-o", "times.yaml")["right"])
             place = "place", kind, *self.SHAPE, *BOX, "--gpus", "0", "--times", "times.yaml"
             placed = self.answer(*place)
-            self.assertRegex(placed["task_times"], "CPU measured: one core of .*; GPU measured: an NVIDIA H200")
+            self.assertRegex(placed["task_times"], "CPU measured: one core of .*; GPU assumed")
             self.write("placed.json", self.linkcast(*place, "--json").stdout)
             answer = self.answer("execute", kind, *self.SHAPE, "--mapping", "placed.json")
             self.assertLess(answer["residual"], 1e-14)

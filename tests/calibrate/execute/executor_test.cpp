@@ -1,8 +1,10 @@
 #include "calibrate/execute/executor.hpp"
 
 #include <atomic>
+#include <thread>
 
 #include "calibrate/execute/host_device.hpp"
+#include "calibrate/execute/rehearsal.hpp"
 #include "calibrate/execute/workflow_data.hpp"
 #include "sim/placement/list_scheduler.hpp"
 #include "tests/models/complaint.hpp"
@@ -50,6 +52,25 @@ TEST_CASE("a workflow strewn over several memories comes out right, and a fault 
     CHECK(residual_on_stand_ins(kind, 4, StandInGpu::Fault::wrong_number) > largest_right_residual);
     check_complaint<std::runtime_error>([&] { residual_on_stand_ins(kind, 4, StandInGpu::Fault::failure); }, "the bus");
   }
+}
+
+class SlowToAnswerGpu final : public HostDevice {
+  void finish() const override { std::this_thread::sleep_for(std::chrono::milliseconds(1)); }
+};
+
+TEST_CASE("a rehearsal finds what tasks and copies cost beyond their times alone") {
+  const Duration tick = std::chrono::microseconds(1);
+  const KernelTable quick{.rows = {{4, {tick, tick, tick, tick, tick}}}};
+  const Workflow workflow = generate_workflow(WorkflowKind::lu, {24, 4}, {quick, quick});
+  const Platform platform(two_sockets(), {.gpus = 1, .uses_cpus = false});
+  const Devices devices{std::make_shared<HostDevice>(), {std::make_shared<SlowToAnswerGpu>()}};
+  const Rehearsal found = rehearse(workflow, {quick, quick}, platform, devices);
+  CHECK(found.added_to_copies > 900 * tick);
+  CHECK(std::ranges::min(found.times.gpu.rows[0].times) > 900 * tick);
+  CHECK(found.times.cpu.rows[0].times == quick.rows[0].times);
+
+  const Platform slowed(two_sockets(), {.gpus = 1, .uses_cpus = false, .added_to_copies = 5 * tick});
+  CHECK((slowed.copy_time(1, 0, 128) - platform.copy_time(1, 0, 128)) / tick == doctest::Approx(5));
 }
 
 }  // namespace
