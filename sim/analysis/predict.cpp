@@ -139,6 +139,16 @@ Prediction Predictor::without_range(const WhatIf& what_if) const {
   return prediction;
 }
 
+std::vector<Prediction> Predictor::quickly(std::span<const WhatIf> what_ifs) const {
+  std::vector<Prediction> predictions;
+  for (const WhatIf& what_if : what_ifs) {
+    Prediction& prediction = predictions.emplace_back(without_range(what_if));
+    prediction.is_quick = true;
+    count_warning(prediction.warnings, warning::assumed_figures, prediction.assumptions.size());
+  }
+  return predictions;
+}
+
 std::vector<Prediction> Predictor::with_ranges(std::span<const WhatIf> what_ifs) const& {
   return close_ranges(with_varied_inputs(what_ifs));
 }

@@ -39,6 +39,7 @@ struct Prediction {
   PerDirection<double> pageable_share;   // of the bytes copied both ways, as recorded
   Warnings warnings;
   WarningDetails warning_details;
+  bool is_quick = false;  // then it has no range, and only the assumptions that show without one
 
   double speedup() const;
   // Then `--to` compares the machines' hosts more than their links, and an older link can come out ahead.

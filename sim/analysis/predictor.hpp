@@ -21,6 +21,8 @@ class Predictor {
   // Each of these two takes one replay.
   Nanoseconds time(const WhatIf& what_if) const;
   Prediction without_range(const WhatIf& what_if) const;
+  // The same for each, and marked as such.
+  std::vector<Prediction> quickly(std::span<const WhatIf> what_ifs) const;
 
   // This takes dozens for each what-if, and builds two more graphs for them all.
   std::vector<Prediction> with_ranges(std::span<const WhatIf> what_ifs) const&;

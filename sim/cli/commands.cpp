@@ -4,6 +4,7 @@
 
 #include "models/catalog.hpp"
 #include "sim/analysis/counters.hpp"
+#include "sim/analysis/predictor.hpp"
 #include "sim/report/advice.hpp"
 #include "sim/report/analysis.hpp"
 #include "sim/report/json.hpp"
@@ -44,12 +45,13 @@ void run_analyze(const TraceOptions& options, const std::optional<System>& from,
 }
 
 void run_predict(const TraceOptions& options, const std::optional<System>& from, const std::vector<WhatIf>& what_ifs,
-                 bool json) {
+                 bool json, bool quick) {
   if (json && what_ifs.size() > 1 && what_ifs.front().name.empty()) {
     throw std::runtime_error("--json prints one prediction; give one --to, or a --scenario file");
   }
   const OpenTrace open = open_trace(options);
-  const std::vector<Prediction> predictions = predict_each(open.trace, open.window, from, what_ifs);
+  const std::vector<Prediction> predictions = quick ? Predictor(open.trace, open.window, from).quickly(what_ifs)
+                                                    : predict_each(open.trace, open.window, from, what_ifs);
   Warnings warnings;
   for (const Prediction& prediction : predictions)
     warnings.insert(prediction.warnings.begin(), prediction.warnings.end());

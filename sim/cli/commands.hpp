@@ -29,7 +29,7 @@ void run_advise(const TraceOptions& options, const std::optional<std::string>& f
 void run_analyze(const TraceOptions& options, const std::optional<System>& from, const std::vector<WhatIf>& what_ifs,
                  bool json);
 void run_predict(const TraceOptions& options, const std::optional<System>& from, const std::vector<WhatIf>& what_ifs,
-                 bool json);
+                 bool json, bool quick);
 // `output`'s ending chooses the format. With no `what_ifs`, a timeline holds the recorded run alone.
 void run_convert(const TraceOptions& options, const std::optional<System>& from, const std::vector<WhatIf>& what_ifs,
                  const std::string& output);

@@ -117,12 +117,14 @@ int run(int argc, char** argv) {
   CLI::App* predict = app.add_subcommand("predict", "Replay a recorded run on another machine");
   add_trace_options(*predict, traces);
   what_if.add_to(*predict);
+  bool quick = false;
+  predict->add_flag("--quick", quick, "Leave out the range, which takes dozens of replays");
   predict->footer(
       "Examples:\n"
       "  linkcast predict sample:q6_scan --to pcie4-x16 --to gh200\n"
       "  linkcast predict trace.json.gz --scenario sample:links\n"
       "  linkcast predict run.lct --from host.yaml --range step --bandwidth-scale 2 --pinned");
-  predict->callback([&] { run_predict(traces, what_if.source(), what_if.what_ifs(), json); });
+  predict->callback([&] { run_predict(traces, what_if.source(), what_if.what_ifs(), json, quick); });
 
   CLI::App* sweep = add_sweep(app, traces, what_if, json);
   add_trace_options(*sweep, traces);

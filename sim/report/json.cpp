@@ -37,12 +37,13 @@ Json to_json_object(const Prediction& prediction) {
                              {"below_ns", uncertainty.below.count()},
                              {"above_ns", uncertainty.above.count()}});
   }
+  const auto limit = [&](Nanoseconds time) { return prediction.is_quick ? Json() : Json(time.count()); };
   return {{"measured_ns", prediction.measured.count()},
           {"replayed_ns", prediction.replayed.count()},
           {"baseline_ns", prediction.baseline.count()},
           {"predicted_ns", prediction.predicted.count()},
-          {"predicted_low_ns", prediction.low.count()},
-          {"predicted_high_ns", prediction.high.count()},
+          {"predicted_low_ns", limit(prediction.low)},
+          {"predicted_high_ns", limit(prediction.high)},
           {"speedup", prediction.speedup()},
           {"from", prediction.source.name},
           {"from_stated", prediction.source_stated},

@@ -55,6 +55,7 @@ std::string describe_recording(const Prediction& prediction) {
 }
 
 std::string format_range(const Prediction& prediction) {
+  if (prediction.is_quick) return "-";
   return fmt::format("{} to {}", format_duration(prediction.low), format_duration(prediction.high));
 }
 
@@ -67,6 +68,8 @@ std::string to_text(std::span<const Prediction> predictions) {
                     fmt::format("{:.2f}x", prediction.speedup())});
   }
   std::string doubts = describe_doubts(predictions);
+  if (predictions.front().is_quick)
+    doubts += "Leave --quick out for the range, and for all the assumed figures that matter.\n";
   if (const double inferred = predictions.front().inferred_edge_share; inferred >= 0.0005) {
     doubts += fmt::format("{} of the dependencies are inferred, not recorded.\n", format_share(inferred));
   }

@@ -25,8 +25,7 @@ TARGET_SECONDS = 30
 TARGET_GIB = 4
 COMMANDS = {
     "analyze": ["analyze"],
-    # A sweep's middle point has no range.
-    "one what-if": ["sweep", "--to", "dgx-h100", "--vary", "latency_scale=0.5,1,2", "--shard", "2/3"],
+    "one what-if": ["predict", "--to", "dgx-h100", "--quick"],
     "with its range": ["predict", "--to", "dgx-h100"],
 }
 

@@ -54,9 +54,7 @@ class JobTest(CommandTest):
         return job.save(self.folder / str(len(list(self.folder.iterdir()))), ranks)
 
     def ms(self, traces, *options):
-        """By the middle point of a sweep, which is a prediction without the dozens of replays for its range."""
-        (point,) = self.answer("sweep", traces, "--vary=latency_scale=0.5,1,2", "--shard=2/3", *options)["points"]
-        return point["predicted_ns"] / 1e6
+        return self.answer("predict", traces, "--quick", *options)["predicted_ns"] / 1e6
 
     def assert_ms(self, expected, traces, *options):
         self.assert_close(self.ms(traces, *options), expected, 0.01)
@@ -238,6 +236,13 @@ class Faults(JobTest):
 
 
 class WhatIfs(JobTest):
+    def test_a_quick_prediction_has_the_same_time_and_no_range(self):
+        command = "predict", self.saved(training()), *A100, "--to=dgx-h100"
+        whole, quick = self.answer(*command), self.answer(*command, "--quick")
+        self.assertEqual(quick["predicted_ns"], whole["predicted_ns"])
+        self.assertEqual((quick["predicted_low_ns"], quick["predicted_high_ns"]), (None, None))
+        self.assertIn("Leave --quick out for the range", self.linkcast(*command, "--quick").stdout)
+
     def test_half_of_the_nvlink_rate_doubles_the_collective(self):
         self.assert_ms(10 + 16, self.saved(training(8)), *A100, "--link=nvlink", "--bandwidth-scale=0.5")
 
