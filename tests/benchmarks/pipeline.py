@@ -79,6 +79,8 @@ def measure(arguments, program, name, recordings):
 
 def measure_all(arguments, program):
     """The other frameworks get a process of their own, since their threads would not survive a DataLoader's fork."""
+    for name in ("times.jsonl", "traced.jsonl"):
+        (arguments.out / name).unlink(missing_ok=True)
     both = {run: LINK_CASES.get(run, {}) | LOADER_CASES.get(run, {}) for run in LINK_CASES | LOADER_CASES}
     measure(arguments, program, "pipeline", both)
     recordings = {}
@@ -90,6 +92,7 @@ def measure_all(arguments, program):
 
 def time_loaders(arguments, program):
     """In short turns, so that a busy spell of the machine hits all alike."""
+    (arguments.out / "batch_times.jsonl").unlink(missing_ok=True)
     turn = [f"{loader},workers=1" for loader in (DATALOADER, TORCHVISION, *installed())]
     alone = ["--network", "none", "--files", 128, "--steps", 6, *turn * 5]
     run_for(arguments.seconds, [*program, *alone], arguments.out / "batch_times.jsonl")
@@ -98,6 +101,7 @@ def time_loaders(arguments, program):
 def score(arguments):
     times = by_run(arguments.out / "times.jsonl", "ms")
     speed = preparation_speed(arguments.out, TORCHVISION)
+    missing = []
 
     def print_scores(title, capture, recordings):
         predict = [arguments.linkcast, "predict", arguments.out / f"{capture}.lct"]
@@ -108,6 +112,7 @@ def score(arguments):
             options = {run: words.format(torchvision=speed) for run, words in cases.items()}
             scores.add([*predict, "--range", recorded], options)
         print(f"{title}, {scores}\n")
+        missing.extend(scores.missing)
 
     print_scores("Link what-ifs", "pipeline", LINK_CASES)
     print_scores("Loader what-ifs", "pipeline", LOADER_CASES)
@@ -115,6 +120,8 @@ def score(arguments):
         print_scores(f"Loader what-ifs of {framework}", "frameworks", cases_of(framework))
         as_other = {f"{framework},{FEW}": f"--preparation-speed {preparation_speed(arguments.out, framework)}"}
         print_scores(f"The DataLoader as {framework}", "pipeline", {FEW: as_other})
+    if missing:
+        sys.exit(f"These reruns failed or ran out of --seconds: {' '.join(missing)}")
 
 
 def main():
@@ -129,7 +136,8 @@ def main():
     parser.add_argument("--reruns", type=int, default=3, help="of each case")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory() as data:
+    # Not in /tmp, which may be in memory: some runs are to read from a drive.
+    with tempfile.TemporaryDirectory(dir=arguments.out) as data:
         program = [sys.executable, PROGRAM, "--data", data]
         if arguments.step in ("all", "measure"):
             measure_all(arguments, [*program, "--steps", arguments.steps, "--batch", arguments.batch])

@@ -1,10 +1,9 @@
 #!/usr/bin/env python3
-"""Makes the loaders' table and plot of docs/study.md from what pipeline.py left in OUT. Needs matplotlib."""
+"""Makes the loaders' table and plot of docs/study.md from what pipeline.py left in OUT. A plot needs matplotlib."""
 
 import argparse
 from pathlib import Path
 
-from accuracy import ROOT
 from pipeline import COORDL, DALI, FEW, FLOATS, MANY, NVJPEG, TF_DATA
 from reruns import answer, by_run
 from study import LINKS, draw, print_table
@@ -24,12 +23,18 @@ ROWS = {
 }
 
 
+def describe_stalls(stalls):
+    if not stalls or stalls["fetch_ns"] is None:
+        return "-"
+    return ", ".join(f"{stalls[f'{of}_ns'] / stalls['run_ns']:.0%}" for of in ("fetch", "preparation", "transfer"))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
     parser.add_argument("--linkcast", default="linkcast")
     parser.add_argument("--system", required=True, help="the recording machine, from linkcast calibrate")
-    parser.add_argument("--plot", type=Path, default=ROOT / "docs/plots/loaders.svg")
+    parser.add_argument("--plot", type=Path, help="the picture to write, as for docs/plots/loaders.svg")
     arguments = parser.parse_args()
     batch, steps = (by_run(arguments.out / "traced.jsonl", field) for field in ("batch", "step_ms"))
     table, analyses, times = [], {}, {}
@@ -40,7 +45,7 @@ def main():
         analysis = analyses[label] = answer([arguments.linkcast, "analyze", *options])
         elsewhere = {link: answer([arguments.linkcast, "analyze", *options, "--to", link]) for link in LINKS}
         times[label] = {link: there["verdict"]["time_ns"] for link, there in elsewhere.items()}
-        span, stalls = analysis["span_ns"], analysis["data_stalls"]
+        span = analysis["span_ns"]
         uploads = next(link for link in analysis["links"] if link["from"] == "host")
         table.append(
             [
@@ -49,16 +54,15 @@ def main():
                 f"{1 - analysis['compute_ns'] / span:.0%}",
                 f"{analysis['breakdown']['overlap']:.0%}",
                 f"{uploads['use_of_peak']:.1%}",
-                ", ".join(
-                    f"{stalls[f'{of}_ns'] / stalls['run_ns']:.0%}" for of in ("fetch", "preparation", "transfer")
-                ),
+                describe_stalls(analysis["data_stalls"]),
                 f"{times[label]['pcie3-x16'] / times[label]['gh200']:.2f}x",
                 analysis["verdict"]["bound_by"],
             ]
         )
     header = ["Loader", "Images/s", "GPU idle", "Overlap", "Link use", "Stalls", "PCIe 3 to C2C", "Bound by"]
     print_table(header, table)
-    draw(analyses, times, arguments.plot)
+    if arguments.plot:
+        draw(analyses, times, arguments.plot)
 
 
 if __name__ == "__main__":

@@ -35,11 +35,12 @@ def by_run(file, field):
 class Scores:
     def __init__(self, times):
         self.times = times
-        self.errors, self.unchanged_errors, self.inside = [], [], 0
+        self.errors, self.unchanged_errors, self.inside, self.missing = [], [], 0, []
 
     def add(self, predict, cases):
         """`cases` gives, by rerun, the options that describe it to the command `predict`."""
         runs = [run for run in cases if run in self.times]
+        self.missing += [run for run in cases if run not in self.times]
         with ThreadPoolExecutor() as pool:
             results = pool.map(answer, [predict + cases[run].split() for run in runs])
         for run, result in zip(runs, results, strict=True):

@@ -2,7 +2,7 @@
 """Makes the operators' tables and plots of docs/study.md.
 
 `record` needs a GPU, and adds its runs to the folder in which accuracy.py left the operators' captures. `report` needs
-only that folder and matplotlib.
+only that folder, and matplotlib for a plot.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import json
 import re
 import statistics
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,7 @@ METHODS = {
 MANAGED = ("prefetch", "migration")
 RUNS = "runs"  # the folder in OUT, since accuracy.py has a join.pinned too
 TUPLE_BYTES = 16
+UNSUPPORTED = 3  # the exit status for a method that the machine lacks
 LINKS = ["pcie3-x16", "pcie4-x16", "ac922", "gh200"]
 
 
@@ -52,7 +54,9 @@ def larger_than_the_gpu():
 
 def record(arguments):
     (folder := arguments.out / RUNS).mkdir(exist_ok=True)
+    failed = False
     for name, options, captured in larger_than_the_gpu() if arguments.large else recordings():
+        (folder / f"{name}.txt").unlink(missing_ok=True)
         command = [arguments.build / "bin/linkcast-operators", *options.split()]
         if captured:
             capture = ["capture", "--range", "timed", "-o", folder / f"{name}.lct", "--"]
@@ -60,7 +64,9 @@ def record(arguments):
         done = subprocess.run(command, capture_output=True, text=True, timeout=600)
         if done.returncode == 0:
             (folder / f"{name}.txt").write_text(done.stdout)
+        failed |= done.returncode != 0 and not (done.returncode == UNSUPPORTED and name.endswith("coherent"))
         print(name, (done.stdout or done.stderr).strip(), flush=True)
+    return int(failed)
 
 
 @dataclass(frozen=True)
@@ -209,8 +215,10 @@ def report(arguments):
     if results.printed("q6.large", "ms"):
         large_scan(results)
     method_table(results)
-    outside_check(results, arguments.shared)
-    draw(analyses, times, arguments.plot)
+    if arguments.shared:
+        outside_check(results, arguments.shared)
+    if arguments.plot:
+        draw(analyses, times, arguments.plot)
 
 
 def main():
@@ -224,13 +232,13 @@ def main():
     recording.set_defaults(verb=record)
     reporting = verbs.add_parser("report", parents=[common])
     reporting.add_argument("--system", required=True, help="the recording machine, from linkcast calibrate")
-    reporting.add_argument("--shared", type=Path, required=True, help="the folder that LINKCAST_SHARED names")
-    reporting.add_argument("--plot", type=Path, default=ROOT / "docs/plots/operators.svg")
+    reporting.add_argument("--shared", type=Path, help="the folder that LINKCAST_SHARED names, for the outside check")
+    reporting.add_argument("--plot", type=Path, help="the picture to write, as for docs/plots/operators.svg")
     reporting.set_defaults(verb=report)
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    arguments.verb(arguments)
+    return arguments.verb(arguments)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
