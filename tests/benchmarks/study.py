@@ -28,13 +28,14 @@ METHODS = {
     "coherent": "coherence",
 }  # With their names in the table of Lutz et al.
 MANAGED = ("prefetch", "migration")
+IN_ARRAYFIRE = ("q6", "select")
 RUNS = "runs"  # the folder in OUT, since accuracy.py has a join.pinned too
 TUPLE_BYTES = 16
 UNSUPPORTED = 3  # the exit status for a method that the machine lacks
 LINKS = ["pcie3-x16", "pcie4-x16", "ac922", "gh200"]
 
 
-def recordings():
+def recordings(build):
     """Each run's name and options, and whether it is captured. Managed tables stay under 1 GiB."""
     for method in METHODS:
         size = "--scale-factor 10" if method in MANAGED else "--passes 4"
@@ -44,6 +45,8 @@ def recordings():
         yield f"join.{method}", f"join --method {method} --join-scale {share}", True
     for place, budget in {"gpu": "4GiB", "hybrid": "128MiB", "host": "4GiB"}.items():
         yield f"join.table_{place}", f"join --hash-table {place} --gpu-memory {budget}", False
+    for name in IN_ARRAYFIRE if (build / "bin/linkcast-arrayfire").exists() else ():
+        yield f"{name}.arrayfire", f"{name} --passes {OPERATORS[name]}", True
 
 
 def larger_than_the_gpu():
@@ -55,9 +58,10 @@ def larger_than_the_gpu():
 def record(arguments):
     (folder := arguments.out / RUNS).mkdir(exist_ok=True)
     failed = False
-    for name, options, captured in larger_than_the_gpu() if arguments.large else recordings():
+    for name, options, captured in larger_than_the_gpu() if arguments.large else recordings(arguments.build):
         (folder / f"{name}.txt").unlink(missing_ok=True)
-        command = [arguments.build / "bin/linkcast-operators", *options.split()]
+        program = "arrayfire" if name.endswith(".arrayfire") else "operators"
+        command = [arguments.build / f"bin/linkcast-{program}", *options.split()]
         if captured:
             capture = ["capture", "--range", "timed", "-o", folder / f"{name}.lct", "--"]
             command = [arguments.build / "bin/linkcast", *capture, *command]
@@ -118,10 +122,10 @@ def large_scan(results):
     print_table(["Q6 at scale factor 1000, predicted", "Measured", "Error"], [row])
 
 
-def operator_table(results, analyses, times):
+def operator_table(results, captures, analyses, times):
     rows = []
     for name, analysis in analyses.items():
-        span, on_c2c = analysis["span_ns"], results.answer("analyze", f"{name}.0.5", "--to", "gh200")["verdict"]
+        span, on_c2c = analysis["span_ns"], results.answer("analyze", captures[name], "--to", "gh200")["verdict"]
         uploads = next(link for link in analysis["links"] if link["from"] == "host")
         passes_over_input = 2 if name == "sort" else 1
         rows.append(
@@ -203,13 +207,15 @@ def draw(analyses, times, file):
 
 def report(arguments):
     results = Results(arguments.build / "bin/linkcast", arguments.out, arguments.system)
-    names = [name for name in OPERATORS if (arguments.out / f"{name}.0.5.lct").exists()]
-    analyses = {name: results.answer("analyze", f"{name}.0.5") for name in names}
+    wanted = {name: f"{name}.0.5" for name in OPERATORS}
+    wanted |= {f"{name} in ArrayFire": f"{RUNS}/{name}.arrayfire" for name in IN_ARRAYFIRE}
+    captures = {name: capture for name, capture in wanted.items() if (arguments.out / f"{capture}.lct").exists()}
+    analyses = {name: results.answer("analyze", capture) for name, capture in captures.items()}
     times = {
-        name: {link: results.answer("predict", f"{name}.0.5", "--to", link)["predicted_ns"] for link in LINKS}
-        for name in names
+        name: {link: results.answer("predict", capture, "--to", link)["predicted_ns"] for link in LINKS}
+        for name, capture in captures.items()
     }
-    operator_table(results, analyses, times)
+    operator_table(results, captures, analyses, times)
     if any(arguments.out.glob("*.json")):
         validation_table(results)
     if results.printed("q6.large", "ms"):
