@@ -29,9 +29,10 @@ def main():
     parser.add_argument("--only", action="append", choices=commands(Path()), help="this part; may be repeated")
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    if not (system := arguments.out / "host.yaml").exists():
-        if status := subprocess.run([ROOT / "build/bin/linkcast", "calibrate", "--full", "-o", system]).returncode:
-            return status
+    system = arguments.out / "host.yaml"
+    calibrate = [ROOT / "build/bin/linkcast", "calibrate", "--full", "-o", system]
+    if not system.exists() and (status := subprocess.run(calibrate).returncode):
+        return status
     failed = False
     for part, (script, *options) in commands(arguments.out).items():
         if part in (arguments.only or [part]):

@@ -86,14 +86,14 @@ class Place(GraphTest):
 
     def test_shipped_times_are_measured_only_for_their_own_gpu_kernels_and_blocks(self):
         self.write("h200.yaml", "format: 1\nname: mine\nextends: pcie5-x16\ngpu: NVIDIA H200\n")
-        for graph, block, system, origin in [
+        for graph, block, machine, origin in [
             ("lu", 768, "h200.yaml", "measured: an NVIDIA H200"),
             ("lu", 768, "gh200", "assumed: as measured on"),
             ("lu", 8192, "h200.yaml", "assumed: .* scaled from blocks of 4096"),
             ("kmeans", 768, "h200.yaml", "assumed: .* for matrix products"),
         ]:
             shape = f"--size={2 * block}", f"--block={block}", "--processors=gpu"
-            answer = self.answer("place", graph, *shape, "--system", system)
+            answer = self.answer("place", graph, *shape, "--system", machine)
             self.assertRegex(answer["task_times"], f"CPU assumed: .*; GPU {origin}")
             self.assertEqual("GPU task times" in answer["assumptions"], origin.startswith("assumed"))
 
