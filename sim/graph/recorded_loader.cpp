@@ -189,12 +189,13 @@ void add_workers(const Program& program, const std::vector<Index>& workers, Reco
 void add_pool(const Program& program, std::vector<Index> pool, RecordedLoader& loader) {
   const Interval steady{loader.asks.front().taken(), loader.asks.back().taken()};
   const auto batches = std::ssize(loader.asks) - 1;
-  RecordedLoader::Work& work = loader.work.emplace();
+  RecordedLoader::Work work;
   for (const Index thread : pool) {
     const RecordedLoader::Work its = work_during(program.trace.threads[thread], steady);
     work.total = later(work.total, its.total / batches);
     work.asleep = later(work.asleep, its.asleep / batches);
   }
+  loader.work = work;
   loader.is_pool = true;
   loader.workers = pool.size();
   loader.threads = std::move(pool);

@@ -188,7 +188,7 @@ TEST_CASE("the generators have the tasks of their algorithms, timed by their wor
 TEST_CASE("a task's time follows a power law between measured blocks, and its work beyond them") {
   const KernelTable table{.overhead = microseconds(2), .rows = {{4, {microseconds(10)}}, {16, {microseconds(90)}}}};
   const auto us_at = [&](double side) { return table.time(BlockKernel::factor, side * side * side).count() / 1000; };
-  CHECK(us_at(2) == doctest::Approx(2 + 8 / 8));
+  CHECK(us_at(2) == doctest::Approx(2 + 8.0 / 8));
   CHECK(us_at(4) == doctest::Approx(10));
   CHECK(us_at(8) == doctest::Approx(30));
   CHECK(us_at(32) == doctest::Approx(2 + 88 * 8));
