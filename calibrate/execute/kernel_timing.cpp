@@ -5,6 +5,7 @@
 
 #include "calibrate/execute/executor.hpp"
 #include "calibrate/execute/workflow_data.hpp"
+#include "sim/graph/statistics.hpp"
 
 namespace linkcast {
 namespace {
@@ -62,11 +63,7 @@ KernelTable measure_kernels(const Devices& devices, std::size_t store, std::size
   }
 
   KernelTable::Row row{block};
-  const auto median = [](std::vector<Duration> times) {
-    std::ranges::sort(times);
-    return times[times.size() / 2];
-  };
-  std::transform(all.begin(), all.end() - 1, row.times.begin(), median);
+  for (std::size_t at = 0; at < row.times.size(); ++at) row.times[at] = median(all[at]);
   const Duration overhead = std::min(median(all.back()), std::ranges::min(row.times));
   return {Origin::measured, devices[store].description(), overhead, {row}};
 }

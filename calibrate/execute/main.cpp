@@ -1,7 +1,4 @@
 #include <fmt/core.h>
-#include <sched.h>
-
-#include <utility>
 
 #include "calibrate/capture/command_line.hpp"
 #include "calibrate/execute/cuda_device.hpp"
@@ -11,6 +8,7 @@
 #include "models/words.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/parse.hpp"
+#include "sim/cli/usable_cores.hpp"
 #include "sim/placement/platform.hpp"
 #include "sim/report/terminal.hpp"
 #include "traces/output_file.hpp"
@@ -33,12 +31,12 @@ Devices open_devices(std::optional<std::size_t> gpus) {
 }
 
 void warn_of_too_few_cores(std::size_t threads) {
-  cpu_set_t usable{};
-  if (sched_getaffinity(0, sizeof usable, &usable) != 0 || std::cmp_less_equal(threads, CPU_COUNT(&usable))) return;
+  const std::size_t cores = usable_cores();
+  if (threads <= cores) return;
   fmt::print(stderr,
              "linkcast: warning: {} threads took turns on {} cores, which spoils the prediction and the tasks' times; "
              "give fewer --cores\n",
-             threads, CPU_COUNT(&usable));
+             threads, cores);
 }
 
 template <class Count>

@@ -1,17 +1,16 @@
 #include "sim/cli/sweep_command.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
-#include <thread>
 #include <utility>
 
 #include "models/units.hpp"
 #include "sim/analysis/sweep_merge.hpp"
 #include "sim/cli/progress_bar.hpp"
+#include "sim/cli/usable_cores.hpp"
 #include "sim/graph/rounding.hpp"
 #include "sim/report/sweep.hpp"
 #include "sim/report/terminal.hpp"
@@ -27,13 +26,6 @@ constexpr std::size_t most_threads = 1024;
 std::size_t whole_number_in(std::string_view text) {
   std::size_t number = 0;
   return std::from_chars(text.begin(), text.end(), number).ptr == text.end() ? number : 0;
-}
-
-// A batch system or a container may allow fewer cores than the machine has.
-std::size_t usable_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                             : std::thread::hardware_concurrency();
 }
 
 Shard shard_from(std::string_view text, std::size_t points) {

@@ -216,12 +216,13 @@ std::vector<Request> promptly_answered(const Program& program) {
 // Such a loader may give the GPU work from threads of its own. What they wait for is the order that a request places.
 void add_order_waits(const Program& program, const std::vector<Index>& site, const std::vector<Request>& requests,
                      HostWaits& waits) {
+  if (requests.empty()) return;
+  const Nanoseconds period = (requests.back().time.start - requests.front().time.start) / (std::ssize(requests) - 1);
   for (const Index step : site) {
     const Interval gap = gap_before(program, step);
     const auto after = std::ranges::partition_point(requests, [&](const Request& r) { return r.time.start < gap.end; });
     if (after == requests.begin() || after[-1].time.start < gap.start) continue;
     // A thread that wakes only as the next request nears was waiting for something else.
-    const Nanoseconds period = (requests.back().time.start - requests.front().time.start) / (std::ssize(requests) - 1);
     if (gap.end - after[-1].time.start > period / 2) continue;
     const Step& asker = program.steps[after[-1].step];
     if (asker.thread == program.steps[step].thread || asker.previous >= step) continue;

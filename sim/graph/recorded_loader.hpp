@@ -40,7 +40,7 @@ struct RecordedLoader {
 
 // The asks are the DataLoader's annotations, or ranges named "next_batch". A capture needs neither: there the workers
 // are child processes that make no CUDA call, and a batch is asked for just before the uploads that move the most.
-// Where marked requests have no such processes, the workers are the busiest threads that give the GPU nothing.
+// Behind marked requests, a pool of the program's own threads counts instead if it works more than those.
 RecordedLoader find_loader(const Program& program);
 
 }  // namespace linkcast
