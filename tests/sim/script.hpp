@@ -93,6 +93,9 @@ inline double ms(Nanoseconds time) { return std::chrono::duration<double, std::m
 // The arithmetic in the tests leaves out the microseconds that calls take.
 inline doctest::Approx about(double milliseconds) { return doctest::Approx(milliseconds).epsilon(0.005); }
 
+// A loader's queue may be fuller at one end of the window than at the other.
+inline doctest::Approx pace(double milliseconds) { return doctest::Approx(milliseconds).epsilon(0.02); }
+
 // The predicted milliseconds with the link's bandwidth multiplied by `scale`.
 inline double ms_at(double scale, const Script& script) { return ms(script.predict(bandwidth(scale)).predicted); }
 
