@@ -1,11 +1,10 @@
-#include <sched.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
 
 #include "calibrate/probes/full/gpu_bench.hpp"
 #include "models/units.hpp"
+#include "sim/cli/usable_cores.hpp"
 
 namespace linkcast {
 namespace {
@@ -59,15 +58,10 @@ struct Stager {
   }
 };
 
-int usable_cpus() {
-  cpu_set_t cpus{};
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-}
-
 Duration time_staged(Rig& rig, const Movement& transfer, const std::vector<Ends>& copies, std::uint64_t bytes) {
   const auto chunks = static_cast<int>((bytes + chunk_bytes - 1) / chunk_bytes);
   const int room = static_cast<int>(rig.largest() / (2 * chunk_bytes));
-  const int threads = std::min({most_staging_threads, usable_cpus(), chunks, room});
+  const int threads = std::min({most_staging_threads, static_cast<int>(usable_cores()), chunks, room});
   const int gpu = transfer.gpu;
   std::byte* pinned = rig.buffer(transfer.far_end()).memory.get();
   std::vector<Stager> stagers;
