@@ -16,7 +16,7 @@ def commands(out):
     system = ["--system", out / "host.yaml"]
     return {
         "methods": ["study.py", "record", out],
-        "operators": ["accuracy.py", out, *OPERATORS, *system, "--scales", "0.5,2", "--runs", "1"],
+        "operators": ["accuracy.py", out, *OPERATORS, *system, "--scales", "0.5,2"],
         "large": ["study.py", "record", out, "--large"],
         "tables": ["study.py", "report", out, *system],
         "loaders": ["pipeline.py", "all", out, *system, "--linkcast", ROOT / "build/bin/linkcast"],

@@ -29,6 +29,8 @@ METHODS = {
 }  # With their names in the table of Lutz et al.
 MANAGED = ("prefetch", "migration")
 IN_ARRAYFIRE = ("q6", "select")
+CACHED = ("q6", "q1", "q3", "join", "group-by", "ssb4.1")
+CACHED_PERCENTS = (50, 90)
 RUNS = "runs"  # the folder in OUT, since accuracy.py has a join.pinned too
 TUPLE_BYTES = 16
 UNSUPPORTED = 3  # the exit status for a method that the machine lacks
@@ -46,7 +48,11 @@ def recordings(build):
     for place, budget in {"gpu": "4GiB", "hybrid": "128MiB", "host": "4GiB"}.items():
         yield f"join.table_{place}", f"join --hash-table {place} --gpu-memory {budget}", False
     for name in IN_ARRAYFIRE if (build / "bin/linkcast-arrayfire").exists() else ():
-        yield f"{name}.arrayfire", f"{name} --passes {OPERATORS[name]}", True
+                yield f"{name}.arrayfire", f"{name} --passes {OPERATORS[name]}", True
+    for name in CACHED:
+        for percent in (0, *CACHED_PERCENTS):
+            yield f"{name}.cached_{percent}", f"{name} --passes {OPERATORS[name]} --gpu-cache {percent}%", percent == 0
+
 
 
 def larger_than_the_gpu():
@@ -120,6 +126,16 @@ def large_scan(results):
     predicted = results.answer("predict", f"{RUNS}/q6.small", "--data-scale", "10")["predicted_ns"] / 1e6
     row = [f"{predicted:.0f} ms", f"{measured:.0f} ms", f"{predicted / measured - 1:+.1%}"]
     print_table(["Q6 at scale factor 1000, predicted", "Measured", "Error"], [row])
+
+
+def cache_table(results):
+    rows = [[f"`{name}`"] for name in CACHED]
+    for name, row in zip(CACHED, rows, strict=True):
+        for percent in CACHED_PERCENTS:
+            measured = results.printed(f"{name}.cached_{percent}", "ms")
+            prediction = results.answer("predict", f"{RUNS}/{name}.cached_0", "--gpu-cache", f"{percent}%")
+            row += [f"{measured:.1f} ms", f"{prediction['predicted_ns'] / 1e6 / measured - 1:+.1%}"]
+    print_table(["Operator", *(word for percent in CACHED_PERCENTS for word in (f"{percent}% cached", "Error"))], rows)
 
 
 def operator_table(results, captures, analyses, times):
@@ -220,6 +236,8 @@ def report(arguments):
         validation_table(results)
     if results.printed("q6.large", "ms"):
         large_scan(results)
+        if results.printed("q6.cached_0", "ms"):
+        cache_table(results)
     method_table(results)
     if arguments.shared:
         outside_check(results, arguments.shared)
