@@ -48,11 +48,10 @@ def recordings(build):
     for place, budget in {"gpu": "4GiB", "hybrid": "128MiB", "host": "4GiB"}.items():
         yield f"join.table_{place}", f"join --hash-table {place} --gpu-memory {budget}", False
     for name in IN_ARRAYFIRE if (build / "bin/linkcast-arrayfire").exists() else ():
-                yield f"{name}.arrayfire", f"{name} --passes {OPERATORS[name]}", True
+        yield f"{name}.arrayfire", f"{name} --passes {OPERATORS[name]}", True
     for name in CACHED:
         for percent in (0, *CACHED_PERCENTS):
             yield f"{name}.cached_{percent}", f"{name} --passes {OPERATORS[name]} --gpu-cache {percent}%", percent == 0
-
 
 
 def larger_than_the_gpu():
@@ -236,7 +235,7 @@ def report(arguments):
         validation_table(results)
     if results.printed("q6.large", "ms"):
         large_scan(results)
-        if results.printed("q6.cached_0", "ms"):
+    if results.printed("q6.cached_0", "ms"):
         cache_table(results)
     method_table(results)
     if arguments.shared:
