@@ -180,7 +180,7 @@ LoaderSetup recorded_setup(const RecordedLoader& loader, const LoaderChange& cha
          "DataLoader, from worker processes in a capture, or from requests in ranges named next_batch");
   demand(loader.beyond_model == nullptr, loader.beyond_model);
   demand(change.recorded_workers || loader.workers,
-         "the trace does not show how many workers the loader had; give --recorded-workers, or use linkcast capture");
+         "the trace does not show how many workers the loader had; give --recorded-workers");
   const std::size_t workers = change.recorded_workers ? *change.recorded_workers : loader.workers.value_or(0);
   demand(!loader.workers || (workers == 0) == (loader.workers == 0),
          "the trace disagrees on whether the loader had workers; leave --recorded-workers out");

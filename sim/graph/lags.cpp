@@ -24,8 +24,8 @@ constexpr Nanoseconds untraced_reversal_gap = 2us;
 // A hand-off between a copy engine and the multiprocessors takes microseconds untraced too. Tracing adds this to each.
 constexpr Nanoseconds traced_handoff_cost = 800ns;
 
-// What tracing adds to a launch, measured on loops of tiny kernels (docs/model.md). The time follows the host's speed,
-// while the share of a traced launch has been the same on every host.
+// What tracing adds to a launch, measured on loops of tiny kernels (docs/model.md). The time is that in PyTorch; it is
+// less in C++ and follows the host's speed, while the share of a traced launch has been about the same in all of them.
 struct LaunchCost {
   Nanoseconds time;
   double share;
@@ -35,7 +35,7 @@ struct LaunchCost {
 // every API call.
 LaunchCost tracing_cost(Profiler profiler) {
   switch (profiler) {
-    case Profiler::linkcast: return {2000ns, 0.28};
+    case Profiler::linkcast: return {3750ns, 0.28};
     case Profiler::nsight_systems: return {3000ns, 0.30};
     case Profiler::pytorch:
     case Profiler::xplane: return {4700ns, 0.41};

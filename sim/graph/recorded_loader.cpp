@@ -210,14 +210,23 @@ struct Makers {
   Nanoseconds slowest_dequeue = longest_dequeue;
 };
 
-bool another_thread_uploads(const Program& program, Index consumer, std::size_t batches) {
+// The other threads of the consumer's process that upload, if the batches cross the link in those.
+std::vector<Index> find_uploaders(const Program& program, Index consumer, std::size_t batches) {
   const Trace& trace = program.trace;
-  const auto by_another = [&](Index op) {
-    const Index thread = trace.calls[trace.ops[op].call].thread;
-    return trace.ops[op].copy == CopyKind::h2d && thread != consumer &&
-           trace.threads[thread].process == trace.threads[consumer].process;
-  };
-  return 2 * static_cast<std::size_t>(std::ranges::count_if(program.launched, by_another)) >= batches;
+  std::set<Index> others;
+  std::size_t uploads = 0;
+  double bytes_beyond_consumer = 0;
+  for (const Index index : program.launched) {
+    const Op& op = trace.ops[index];
+    const Index thread = trace.calls[op.call].thread;
+    if (op.copy != CopyKind::h2d || trace.threads[thread].process != trace.threads[consumer].process) continue;
+    bytes_beyond_consumer += (thread == consumer ? -1 : 1) * static_cast<double>(op.bytes);
+    if (thread == consumer) continue;
+    others.insert(thread);
+    ++uploads;
+  }
+  if (2 * uploads < batches || bytes_beyond_consumer <= 0) return {};
+  return {others.begin(), others.end()};
 }
 
 // A marked request says nothing of what lies behind it.
@@ -236,12 +245,16 @@ Makers makers_of_marked(const Program& program, Index consumer, const std::vecto
   const bool keeps_up = take_little_time(requests);
   // Handing a batch over is a small part of making it. Beside longer work in the requests, those threads do other
   // things.
-  if (!pool.empty() && (waits || time_in(requests) < pool_work / 10)) {
+  const auto could_be_the_making = [&](Nanoseconds work) { return waits || time_in(requests) < work / 10; };
+  // A decoder on the GPU has threads that only read its files, too.
+  const std::vector<Index> uploaders = find_uploaders(program, consumer, requests.size());
+  const Nanoseconds uploaders_work = cpu_time(program, uploaders);
+  if (!pool.empty() && pool_work >= uploaders_work && could_be_the_making(pool_work)) {
     // A framework's Python takes longer than the DataLoader's to pick a batch up, and only quick requests show how
     // long.
     return {.pool = std::move(pool), .slowest_dequeue = keeps_up || !waits ? Nanoseconds::max() : longest_dequeue};
   }
-  if ((waits || keeps_up) && another_thread_uploads(program, consumer, requests.size())) return {.uploads = true};
+  if (!uploaders.empty() && (keeps_up || could_be_the_making(uploaders_work))) return {.uploads = true};
   return {.own = !waits};
 }
 

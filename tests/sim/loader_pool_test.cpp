@@ -137,14 +137,32 @@ TEST_CASE("neither a fork-join team nor a busy bystander is a pool") {
   CHECK(ms(script.predict(slower).predicted) / 100 == pace(10 + 29));
 }
 
-TEST_CASE("a loader whose own threads upload is not taken for the program's work") {
-  Script script = making_its_own(0);
-  script.on_thread(2);
-  for (int step = 0; step < 100; ++step) {
-    script.upload(uploads, 10us);
+// Thread 300, for as long as the script runs.
+void add_uploader(Script& script, Nanoseconds upload, double busy_share) {
+  add_bystander(script, 0, busy_share);
+  const Nanoseconds end = script.now();
+  script.on_thread(300);
+  while (script.now() < end) {
+    script.upload(uploads, upload);
     script.work(30ms);
   }
+}
+
+TEST_CASE("a loader whose own threads upload is not taken for the program's work") {
+  Script script = making_its_own(0);
+  add_uploader(script, 2ms, 0.01);
   CHECK_THROWS_WITH(script.predict({.loader = {.workers = 4}}), doctest::Contains("a decoder on the GPU"));
+}
+
+TEST_CASE("a pool is the loader unless busier threads upload the batches") {
+  const auto with_uploader = [](Nanoseconds upload, double busy_share) {
+    Script script = PoolRun{.kernel = 99ms}.script();  // whose threads work for 60% of the time
+    add_uploader(script, upload, busy_share);
+    return script.predict_range("timed", {.loader = {.workers = 4}});
+  };
+  CHECK_THROWS_WITH(with_uploader(2ms, 0.8), doctest::Contains("a decoder on the GPU"));
+  CHECK(with_uploader(2ms, 0.1).speedup() == pace(1));
+  CHECK(with_uploader(10us, 0.8).speedup() == pace(1));
 }
 
 }  // namespace
