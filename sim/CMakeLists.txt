@@ -43,6 +43,7 @@ add_library(linkcast_analysis STATIC
   analysis/dials.cpp
   analysis/fabric.cpp
   analysis/figure_range.cpp
+  analysis/gpu_cache.cpp
   analysis/host_use.cpp
   analysis/kernel_model.cpp
   analysis/knobs.cpp

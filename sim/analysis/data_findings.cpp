@@ -13,14 +13,17 @@ void list_data_assumptions(const Program& program, const Replayer& replayer, Pre
   const DataChange& change = prediction.what_if.data;
   if (!change.is_set()) return;
   const ChunkLoops chunks = find_chunk_loops(program, replayer.host_use(), change.range);
+  std::uint64_t all_bytes = 0;
+  for (const Index op : program.launched) all_bytes += bytes_read(program.trace, replayer.host_use(), op);
+  const std::string loops = fmt::format("{} loop{}", chunks.loops.size(), chunks.loops.size() == 1 ? "" : "s");
+  const std::string bytes =
+      fmt::format("{} of the {} read", format_bytes(std::reduce(chunks.bytes.begin(), chunks.bytes.end())),
+                  format_bytes(all_bytes));
   if (change.scale != 1) {
-    std::uint64_t all_bytes = 0;
-    for (const Index op : program.launched) all_bytes += bytes_read(program.trace, replayer.host_use(), op);
-    prediction.assumptions.push_back(fmt::format(
-        "that only the chunks of {} loop{} grow in number ({} of the {} read) and each keeps its cost (in a sort or a "
-        "growing hash table it may not)",
-        chunks.loops.size(), chunks.loops.size() == 1 ? "" : "s",
-        format_bytes(std::reduce(chunks.bytes.begin(), chunks.bytes.end())), format_bytes(all_bytes)));
+    prediction.assumptions.push_back(
+        fmt::format("that only the chunks of {} grow in number ({}) and each keeps its cost (in a sort or a growing "
+                    "hash table it may not)",
+                    loops, bytes));
   }
   if (change.gpu_cache.value_or(0) == 0) return;
   if (std::ranges::find(chunks.is_upload, true) == chunks.is_upload.end()) {
@@ -28,10 +31,11 @@ void list_data_assumptions(const Program& program, const Replayer& replayer, Pre
         "the chunks' kernels read host memory in place, so their speed on cached data is unknown; record the program "
         "with copies, and add --method");
   }
-  prediction.assumptions.emplace_back("that the cached share fits on the GPU and is there from the start");
+  prediction.assumptions.push_back(fmt::format(
+      "that the cached share is taken of {} ({}), fits on the GPU and is there from the start", loops, bytes));
 }
 
-void vary_data(const Replayer& replayer, Prediction& prediction) {
+void vary_data(const Program& program, const Replayer& replayer, Prediction& prediction) {
   const DataChange& change = prediction.what_if.data;
   const auto leaning = [&](const DataLeeway& leeway) {
     return replayer.run(prediction.target, prediction.what_if, {.data = leeway});
@@ -43,10 +47,23 @@ void vary_data(const Replayer& replayer, Prediction& prediction) {
                     "leave start-up out with --range, or record a larger data set"},
                    {leaning({.all_grows = true})});
   }
-  if (change.gpu_cache.value_or(0) > 0) {
+  const double cached = change.gpu_cache.value_or(0);
+  if (cached > 0 && cached < 1) {
+    const ChunkLoops chunks = find_chunk_loops(program, replayer.host_use(), change.range);
+    const double one_chunk =
+        static_cast<double>(chunks.loops.size()) / static_cast<double>(chunks.bytes.size()) / change.scale;
+    const auto with = [&](double more) {
+      WhatIf other = prediction.what_if;
+      other.data.gpu_cache = std::clamp(cached + more, 0.0, 1.0);
+      return replayer.run(prediction.target, other);
+    };
+    prediction.add({"cache_chunks", "how the cached share is rounded to whole chunks", "record smaller chunks"},
+                   {with(one_chunk), with(-one_chunk)});
+  }
+  if (cached > 0) {
     prediction.add({"cache_order", "whether cached chunks are computed while others are uploaded",
                     "record the program with its cache"},
-                   {leaning({.cache_spreads = true})});
+                   {leaning({.cache_order = CacheOrder::spread}), leaning({.cache_order = CacheOrder::first_in_turn})});
   }
 }
 

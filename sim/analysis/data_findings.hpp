@@ -10,6 +10,6 @@ namespace linkcast {
 void list_data_assumptions(const Program& program, const Replayer& replayer, Prediction& prediction);
 
 // Adds what it leaves open to the prediction's uncertainties.
-void vary_data(const Replayer& replayer, Prediction& prediction);
+void vary_data(const Program& program, const Replayer& replayer, Prediction& prediction);
 
 }  // namespace linkcast

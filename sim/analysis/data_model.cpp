@@ -57,17 +57,18 @@ Nanoseconds time_in_loops(const ChunkLoops& chunks, std::span<const Nanoseconds>
 }  // namespace
 
 Nanoseconds time_with_data(const WorkGraph& graph, const ChunkLoops& chunks, const DataChange& change,
-                           const DataLeeway& leeway, const ReplayWithUploads& replay) {
-  const auto time = [&](double uploads) {
-    const Timeline timeline = replay(uploads);
-    const Nanoseconds length = timeline.back().end;
-    const Nanoseconds growing =
-        leeway.all_grows ? length : time_in_loops(chunks, chunk_ends(graph, chunks, timeline), leeway.pace);
-    return later(length, scaled(growing, change.scale - 1));
+                           const DataLeeway& leeway, const ReplayWithCache& replay) {
+  const auto steady = [&](const Timeline& timeline) {
+    return time_in_loops(chunks, chunk_ends(graph, chunks, timeline), leeway.pace);
   };
   const double cached = change.gpu_cache.value_or(0);
-  if (cached == 0 || cached == 1 || leeway.cache_spreads) return time(1 - cached);
-  return scaled(time(1), 1 - cached) + scaled(time(0), cached);
+  const Timeline timeline = replay(cached);
+  const Nanoseconds length = timeline.back().end;
+  if (change.scale == 1 || leeway.all_grows) return scaled(length, change.scale);
+  const bool has_one_pace = cached == 0 || cached == 1 || leeway.cache_order == CacheOrder::spread;
+  const Nanoseconds growing =
+      has_one_pace ? steady(timeline) : scaled(steady(replay(0)), 1 - cached) + scaled(steady(replay(1)), cached);
+  return later(length, scaled(growing, change.scale - 1));
 }
 
 }  // namespace linkcast

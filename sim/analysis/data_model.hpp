@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "sim/analysis/chunk_loops.hpp"
+#include "sim/analysis/gpu_cache.hpp"
 #include "sim/analysis/what_if.hpp"
 #include "sim/engine/engine.hpp"
 
@@ -12,21 +13,20 @@ namespace linkcast {
 struct DataLeeway {
   enum class Pace : std::uint8_t { whole, first_half, second_half };
 
-  Pace pace = Pace::whole;     // the part of each loop that sets it
-  bool all_grows = false;      // the work outside the loops too
-  bool cache_spreads = false;  // cached chunks alternate with the others, and so compute while those are uploaded
+  Pace pace = Pace::whole;  // the part of each loop that sets it
+  bool all_grows = false;   // the work outside the loops too
+  CacheOrder cache_order = CacheOrder::first;
 };
 
-// A replay in which the chunks' uploads take this share of their time.
-using ReplayWithUploads = std::function<Timeline(double share)>;
+// A replay in which this share of each loop is cached.
+using ReplayWithCache = std::function<Timeline(double share)>;
 
 // The length of a run whose loops stream `scale` times the chunks, of which the first `gpu_cache` need no upload.
 //
-//   time(u) = replay(u) + (scale - 1) * steady(u)
-//   time    = (1 - gpu_cache) * time(1) + gpu_cache * time(0)
+//   time = replay(gpu_cache) + (scale - 1) * ((1 - gpu_cache) * steady(0) + gpu_cache * steady(1))
 //
-// where steady(u) is each loop's bytes at the pace of its middle chunks in replay(u). Loops that overlap count once.
+// where steady(c) is each loop's bytes at the pace of its middle chunks in replay(c). Loops that overlap count once.
 Nanoseconds time_with_data(const WorkGraph& graph, const ChunkLoops& chunks, const DataChange& change,
-                           const DataLeeway& leeway, const ReplayWithUploads& replay);
+                           const DataLeeway& leeway, const ReplayWithCache& replay);
 
 }  // namespace linkcast

@@ -87,11 +87,7 @@ class Replayer::ChangedCosts final : public Costs {
         changes_device_work_(what_if.kernel_speed != 1 || !replayer.host_use_.kernels.empty() ||
                              !replayer.job_.peers.empty()) {}
 
-  // The uploads of these chunks, and their calls, take only `share` of their time.
-  void shorten_uploads(const ChunkLoops& chunks, double share) {
-    chunks_ = &chunks;
-    chunk_uploads_ = share;
-  }
+  void use(const GpuCache& cache) { cache_ = &cache; }
 
   Task task(Index index) const override {
     const Node& node = graph_.nodes()[index];
@@ -140,16 +136,15 @@ class Replayer::ChangedCosts final : public Costs {
     return may_be_late && trace_.streams[trace_.ops[to.op].stream].rank == delayed_rank_ ? lag + delay_ : lag;
   }
 
-  std::optional<Cause> liftable() const override {
-    return changes_method_ ? std::optional(Cause::staging) : std::nullopt;
+  bool lifts_any() const override { return changes_method_ || cache_ != nullptr; }
+  bool lifts(const Edge& edge) const override {
+    if (edge.cause != Cause::staging) return cache_ != nullptr && cache_->skips(edge);
+    return changes_method_ && !keeps_host_busy(copies_.method_of(trace_.ops[graph_.nodes()[edge.to].op]));
   }
   Gate* gate() const override { return loader_.get(); }
-  bool lifts(const Edge& edge) const override {
-    return !keeps_host_busy(copies_.method_of(trace_.ops[graph_.nodes()[edge.to].op]));
-  }
 
  private:
-  double share_left(Index copy) const { return chunks_ != nullptr && chunks_->is_upload[copy] ? chunk_uploads_ : 1; }
+  double share_left(Index copy) const { return cache_ == nullptr ? 1 : cache_->share_left(copy); }
 
   Task host_copy(Index op, double factor) const {
     const auto merged = replayer_.merged_.find(op);
@@ -185,8 +180,7 @@ class Replayer::ChangedCosts final : public Costs {
   std::unique_ptr<LoaderGate> loader_;
   bool changes_method_;
   bool changes_device_work_;
-  const ChunkLoops* chunks_ = nullptr;
-  double chunk_uploads_ = 1;
+  const GpuCache* cache_ = nullptr;
 };
 
 Replayer::Change::Change(const Replayer& replayer, const System& to, const WhatIf& what_if, const Leeway& leeway)
@@ -292,8 +286,9 @@ Nanoseconds Replayer::run(const System& target, const WhatIf& what_if, const Lee
   const ChunkLoops chunks = find_chunk_loops(program_, host_use_, what_if.data.range);
   const Change change(*this, target, what_if, leeway);
   return time_with_data(built_.graph, chunks, what_if.data, leeway.data, [&](double share) {
+    const GpuCache cache(trace_, built_.graph, chunks, share, leeway.data.cache_order);
     ChangedCosts costs(*this, change, what_if, leeway);
-    costs.shorten_uploads(chunks, share);
+    costs.use(cache);
     return simulate(built_.graph, costs, change.target.machine());
   });
 }

@@ -198,7 +198,7 @@ void vary_inputs(const Program& program, const Noise& noise, const Replayer& rep
   vary_engines(replayer, prediction);
   vary_collectives(replayer, prediction);
   vary_loader(replayer, prediction);
-  vary_data(replayer, prediction);
+  vary_data(program, replayer, prediction);
 }
 
 void close_range(Profiler profiler, Nanoseconds loose, Nanoseconds tight, Prediction& prediction) {

@@ -22,7 +22,7 @@ class Simulation {
       : graph_(graph),
         costs_(costs),
         machine_(machine),
-        liftable_(costs.liftable()),
+        lifts_any_(costs.lifts_any()),
         gate_(costs.gate()),
         sharing_(machine, observe),
         timeline_(graph.nodes().size(), {long_ago, long_ago}),
@@ -80,7 +80,7 @@ class Simulation {
     Index freed_by = none;
   };
 
-  bool is_lifted(const Edge& edge) const { return edge.cause == liftable_ && costs_.lifts(edge); }
+  bool is_lifted(const Edge& edge) const { return lifts_any_ && costs_.lifts(edge); }
   Index engine_of(const Task& task) const {
     return task.kind == Task::Kind::transfer ? queue_of_[task.resource] : none;
   }
@@ -199,7 +199,7 @@ class Simulation {
   const WorkGraph& graph_;
   const Costs& costs_;
   const Machine& machine_;
-  std::optional<Cause> liftable_;
+  bool lifts_any_;
   Gate* gate_;
 
   Nanoseconds now_ = long_ago;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "sim/engine/sharing.hpp"
 #include "sim/graph/work_graph.hpp"
 
@@ -30,9 +28,9 @@ class Costs {
   // What a transfer's engine needs between the previous transfer and this one.
   virtual Nanoseconds turnaround(Index node) const = 0;
   virtual Nanoseconds lag(const Edge& edge) const { return edge.lag; }
-  // Of the edges of this cause, those that lifts() names do not apply.
-  virtual std::optional<Cause> liftable() const { return std::nullopt; }
-  virtual bool lifts(const Edge& /*edge*/) const { return true; }
+  // The edges that lifts() names do not apply. It is asked only if lifts_any().
+  virtual bool lifts_any() const { return false; }
+  virtual bool lifts(const Edge& /*edge*/) const { return false; }
   virtual Gate* gate() const { return nullptr; }
 };
 

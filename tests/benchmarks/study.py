@@ -29,7 +29,7 @@ METHODS = {
 }  # With their names in the table of Lutz et al.
 MANAGED = ("prefetch", "migration")
 IN_ARRAYFIRE = ("q6", "select")
-CACHED = ("q6", "q1", "q3", "join", "group-by", "ssb4.1")
+CACHED = [name for name in OPERATORS if name != "sort"]
 CACHED_PERCENTS = (50, 90)
 RUNS = "runs"  # the folder in OUT, since accuracy.py has a join.pinned too
 TUPLE_BYTES = 16

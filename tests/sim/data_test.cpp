@@ -11,7 +11,7 @@ struct TableScan {
   Nanoseconds kernel = 4ms;
   int columns = 4;
   int ahead = 0;   // chunks uploaded before the first kernel is launched
-  int cached = 0;  // the first chunks, which need no upload
+  int cached = 0;  // the first chunks, which need no upload and no buffer
   double last_chunk = 1;
 
   // Through three buffers.
@@ -23,7 +23,7 @@ struct TableScan {
     };
     for (int chunk = 0; chunk < chunks + ahead; ++chunk) {
       if (chunk < chunks) {
-        if (chunk >= 3) script.wait(uploads, scanned[chunk - 3]);
+        if (chunk >= cached + 3) script.wait(uploads, scanned[chunk - 3]);
         for (int column = 0; column < columns && chunk >= cached; ++column) {
           script.upload(uploads, sized(chunk, upload) / columns);
         }
@@ -143,15 +143,38 @@ TEST_CASE("kernels that read host memory in place are chunks too, but say nothin
 TEST_CASE("cached chunks come first and take only their kernels' time") {
   const Script script = TableScan{.chunks = 100}.script();
   const Prediction half = script.predict({.data = {.gpu_cache = 0.5}});
-  const double really = ms(TableScan{.chunks = 100, .cached = 50}.script().predict().baseline);
 
-  CHECK(ms(half.predicted) == about(50 * 4 + 50 * 10 + 3));
-  CHECK(ms(half.predicted) == doctest::Approx(really).epsilon(0.01));
+  // Three buffers fill behind the cached chunks' kernels, and the fourth upload waits for one kernel more.
+  CHECK(ms(half.predicted) == about(51 * 4 + 47 * 10 + 5));
   // Spread out among the others, they would compute behind the uploads.
-  CHECK(ms(half.low) == about(100 * 5 + 5));
+  const Uncertainty& order = half.uncertainties.front();
+  CHECK(order.name == "cache_order");
+  CHECK(ms(half.predicted - order.below) == about(100 * 5 + 5));
+  // Had they to wait for a buffer too, the first upload would follow the 48th kernel.
+  CHECK(ms(half.predicted + order.above) == about(48 * 4 + 50 * 10 + 5));
   CHECK(ms_for(script, {.data = {.gpu_cache = 1}}) == about(100 * 4 + 1));
   CHECK(script.predict({.data = {.gpu_cache = 0}}).speedup() == 1);
-  CHECK(ms_for(script, {.data = {.scale = 10, .gpu_cache = 0.1}}) == about(100 * 4 + 900 * 10 + 5));
+  CHECK(ms_for(script, {.data = {.scale = 10, .gpu_cache = 0.1}}) == about(101 * 4 + 897 * 10 + 5));
+}
+
+TEST_CASE("a cache is predicted to do what the program does with one, however far it fetches ahead") {
+  for (const int ahead : {0, 1, 2}) {
+    for (const int cached : {2, 10, 18}) {
+      const Script with_cache = TableScan{.chunks = 20, .ahead = ahead, .cached = cached}.script();
+      const Script without = TableScan{.chunks = 20, .ahead = ahead}.script();
+      CAPTURE(ahead);
+      CAPTURE(cached);
+      CHECK(ms_for(without, {.data = {.gpu_cache = cached / 20.0}}) == about(ms(with_cache.predict().baseline)));
+    }
+  }
+}
+
+TEST_CASE("the range allows for a chunk more or fewer in the cache") {
+  const Prediction prediction = TableScan{.chunks = 10, .kernel = 1ms}.script().predict({.data = {.gpu_cache = 0.5}});
+  const Uncertainty& rounding = prediction.uncertainties.front();
+  CHECK(rounding.name == "cache_chunks");
+  CHECK(ms(rounding.below) == about(10));
+  CHECK(ms(rounding.above) == about(10));
 }
 
 TEST_CASE("a cache spares the host its staging, and leaves the downloads") {

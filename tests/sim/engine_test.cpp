@@ -50,7 +50,8 @@ struct Plan final : Costs {
 
   Task task(Index node) const override { return tasks[node]; }
   Nanoseconds turnaround(Index node) const override { return turnarounds[node]; }
-  std::optional<Cause> liftable() const override { return without; }
+  bool lifts_any() const override { return without.has_value(); }
+  bool lifts(const Edge& edge) const override { return edge.cause == without; }
 
   std::vector<Task> tasks{delay(0s)};
   std::vector<Nanoseconds> turnarounds{0s};

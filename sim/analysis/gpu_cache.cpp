@@ -1,0 +1,63 @@
+#include "sim/analysis/gpu_cache.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace linkcast {
+
+GpuCache::GpuCache(const Trace& trace, const WorkGraph& graph, const ChunkLoops& chunks, double share, CacheOrder order)
+    : graph_(graph), share_left_(trace.ops.size(), 1), skipped_(graph.edges().size()) {
+  if (order == CacheOrder::spread) {
+    for (Index op = 0; op < trace.ops.size(); ++op) share_left_[op] -= chunks.is_upload[op] ? share : 0;
+    return;
+  }
+  for (Index loop = 0; loop < chunks.loops.size(); ++loop) {
+    loop_of_.insert(loop_of_.end(), chunks.loops[loop].chunks, loop);
+  }
+  cache_first_uploads(trace, chunks, share);
+  if (order == CacheOrder::first) skip_waits(trace, chunks);
+}
+
+void GpuCache::cache_first_uploads(const Trace& trace, const ChunkLoops& chunks, double share) {
+  std::vector<double> room(chunks.loops.size());
+  for (Index op = 0; op < trace.ops.size(); ++op) {
+    if (chunks.is_upload[op]) room[loop_of_[chunks.chunk_of[op]]] += static_cast<double>(trace.ops[op].bytes);
+  }
+  for (double& bytes : room) bytes = std::round(share * bytes);
+  for (Index op = 0; op < trace.ops.size(); ++op) {
+    if (!chunks.is_upload[op]) continue;
+    const auto bytes = static_cast<double>(trace.ops[op].bytes);
+    double& left = room[loop_of_[chunks.chunk_of[op]]];
+    share_left_[op] = 1 - std::clamp(left / std::max(bytes, 1.0), 0.0, 1.0);
+    left -= bytes;
+  }
+}
+
+// A round may upload a later chunk than it computes, so the kernels of cached chunks are told by what they wait for.
+void GpuCache::skip_waits(const Trace& trace, const ChunkLoops& chunks) {
+  const auto for_each_wait = [&](auto visit) {
+    for (Index node = 0; node < graph_.nodes().size(); ++node) {
+      for (const Edge& edge : graph_.edges_from(node)) {
+        const Node& from = graph_.nodes()[node];
+        const Node& to = graph_.nodes()[edge.to];
+        if (edge.cause != Cause::event_wait || !from.is_op() || !to.is_op()) continue;
+        if (visit(from.op, to.op)) skipped_[&edge - graph_.edges().data()] = true;
+      }
+    }
+  };
+  std::vector<Index> first_uncached(chunks.loops.size());  // by loop
+  for_each_wait([&](Index awaited, Index waiter) {
+    if (share_left_[awaited] > 0) return false;
+    if (const Index chunk = chunks.chunk_of[waiter]; chunk != none) {
+      first_uncached[loop_of_[chunk]] = std::max(first_uncached[loop_of_[chunk]], chunk + 1);
+    }
+    return true;
+  });
+  for_each_wait([&](Index awaited, Index waiter) {
+    const Index chunk = chunks.chunk_of[awaited];
+    return chunks.is_upload[waiter] && trace.ops[awaited].kind == OpKind::kernel && chunk != none &&
+           chunk < first_uncached[loop_of_[chunk]];
+  });
+}
+
+}  // namespace linkcast
