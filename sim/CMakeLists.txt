@@ -9,6 +9,7 @@ add_library(linkcast_graph STATIC
   graph/process_traces.cpp
   graph/program.cpp
   graph/rank_graphs.cpp
+  graph/loader_orders.cpp
   graph/loader_workers.cpp
   graph/recorded_loader.cpp
   graph/streams.cpp

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "sim/graph/helpers.hpp"
+#include "sim/graph/loader_orders.hpp"
 #include "sim/graph/rounding.hpp"
 #include "sim/graph/statistics.hpp"
 #include "sim/graph/thread_pools.hpp"
@@ -206,31 +207,6 @@ void add_gap_waits(const Program& program, const std::vector<Index>& site, HostW
   add_producer_waits(program, requests, program.trace.blocking_known ? reaction_time : longest_dequeue, waits);
 }
 
-// The marked requests of a loader that keeps up, or none.
-std::vector<Request> promptly_answered(const Program& program) {
-  RequestsByThread marked = find_repeated_requests(program, marked_requests);
-  const bool keeps_up = marked.size() == 1 && take_little_time(marked.begin()->second);
-  return keeps_up ? std::move(marked.begin()->second) : std::vector<Request>();
-}
-
-// Such a loader may give the GPU work from threads of its own. What they wait for is the order that a request places.
-void add_order_waits(const Program& program, const std::vector<Index>& site, const std::vector<Request>& requests,
-                     HostWaits& waits) {
-  if (requests.empty()) return;
-  const Nanoseconds period = (requests.back().time.start - requests.front().time.start) / (std::ssize(requests) - 1);
-  for (const Index step : site) {
-    const Interval gap = gap_before(program, step);
-    const auto after = std::ranges::partition_point(requests, [&](const Request& r) { return r.time.start < gap.end; });
-    if (after == requests.begin() || after[-1].time.start < gap.start) continue;
-    // A thread that wakes only as the next request nears was waiting for something else.
-    if (gap.end - after[-1].time.start > period / 2) continue;
-    const Step& asker = program.steps[after[-1].step];
-    if (asker.thread == program.steps[step].thread || asker.previous >= step) continue;
-    const Nanoseconds blocked = std::min(program.steps[step].blocked_before, gap.length());
-    waits.try_emplace(step, HostWait{.own_work = gap.length() - blocked, .released_by = asker.previous});
-  }
-}
-
 }  // namespace
 
 Interval gap_before(const Program& program, Index step) {
@@ -326,17 +302,20 @@ HostWaits find_host_waits(const Program& program, Stance stance) {
     return waits;
   }
   const HandoffFinder handoffs(program);
-  const std::vector<Request> orders = stance == Stance::loose ? std::vector<Request>() : promptly_answered(program);
+  const LoaderOrders orders(program);
   const bool producer_at_its_limit = has_saturated_helper(program);
-  for (const std::vector<Index>& site : group_by_site(program)) {
+  std::vector<std::vector<Index>> fed;  // by some other producer
+  for (std::vector<Index>& site : group_by_site(program)) {
     const ThreadState state = blocked_state(program, site);
     if (state == ThreadState::sleeping || handoffs.add_waits(site, waits)) continue;
-    if (state == ThreadState::waiting) add_order_waits(program, site, orders, waits);
+    if (state == ThreadState::waiting && stance != Stance::loose) orders.add_waits(site, waits);
     if (site.size() < 2) continue;
     // Leaning tight, a thread waits for a helper that starts only when asked, which is as good as work.
     const bool starved = state == ThreadState::waiting && (producer_at_its_limit || blocks_for_long(program, site));
-    if (stance == Stance::loose || (stance == Stance::likely && starved)) add_gap_waits(program, site, waits);
+    if (stance == Stance::loose || (stance == Stance::likely && starved)) fed.push_back(std::move(site));
   }
+  if (stance != Stance::loose) orders.add_late_turns(waits);
+  for (const std::vector<Index>& site : fed) add_gap_waits(program, site, waits);
   return waits;
 }
 

@@ -333,6 +333,26 @@ TEST_CASE("a loader that keeps up and decodes on the GPU follows the requests") 
   CHECK(ms_at(4, script) == about(100 * (3 + 8 / 4.0)));
 }
 
+TEST_CASE("a decoder's thread that is woken late in some steps still has no pace of its own") {
+  Script script;
+  for (int step = 0; step < 100; ++step) {
+    script.on_thread(1);
+    script.work(2ms);
+    const Nanoseconds asked = script.now();
+    script.work(50us);
+    script.range("next_batch", asked);
+    script.work(950us);
+    script.upload(compute, 8ms);
+    script.sync_stream(compute);
+    script.kernel(compute, 10us);
+    const Nanoseconds woken = step % 2 == 0 ? asked + 500us : script.now() + 1500us;
+    script.on_thread(2);
+    script.block_until(woken, ThreadState::waiting);
+    script.kernel(spare, 100us);
+  }
+  CHECK(ms_at(4, script) == doctest::Approx(100 * (3 + 8 / 4.0)).epsilon(0.01));
+}
+
 TEST_CASE("a starved loader absorbs a slower link until the step outlasts it") {
   Script script({.profiler = Profiler::pytorch});
   script.sync_device();
