@@ -35,28 +35,27 @@ void GpuCache::cache_first_uploads(const Trace& trace, const ChunkLoops& chunks,
 
 // A round may upload a later chunk than it computes, so the kernels of cached chunks are told by what they wait for.
 void GpuCache::skip_waits(const Trace& trace, const ChunkLoops& chunks) {
-  const auto for_each_wait = [&](auto visit) {
+  const auto for_each_wait_in_a_loop = [&](auto visit) {
     for (Index node = 0; node < graph_.nodes().size(); ++node) {
       for (const Edge& edge : graph_.edges_from(node)) {
         const Node& from = graph_.nodes()[node];
         const Node& to = graph_.nodes()[edge.to];
         if (edge.cause != Cause::event_wait || !from.is_op() || !to.is_op()) continue;
-        if (visit(from.op, to.op)) skipped_[&edge - graph_.edges().data()] = true;
+        const Index first = chunks.chunk_of[from.op];
+        const Index second = chunks.chunk_of[to.op];
+        if (first != none && second != none && loop_of_[first] == loop_of_[second]) visit(from.op, edge, to.op);
       }
     }
   };
   std::vector<Index> first_uncached(chunks.loops.size());  // by loop
-  for_each_wait([&](Index awaited, Index waiter) {
-    if (share_left_[awaited] > 0) return false;
-    if (const Index chunk = chunks.chunk_of[waiter]; chunk != none) {
-      first_uncached[loop_of_[chunk]] = std::max(first_uncached[loop_of_[chunk]], chunk + 1);
-    }
-    return true;
+  for_each_wait_in_a_loop([&](Index awaited, const Edge&, Index waiter) {
+    Index& first = first_uncached[loop_of_[chunks.chunk_of[waiter]]];
+    if (share_left_[awaited] == 0) first = std::max(first, chunks.chunk_of[waiter] + 1);
   });
-  for_each_wait([&](Index awaited, Index waiter) {
+  for_each_wait_in_a_loop([&](Index awaited, const Edge& edge, Index waiter) {
     const Index chunk = chunks.chunk_of[awaited];
-    return chunks.is_upload[waiter] && trace.ops[awaited].kind == OpKind::kernel && chunk != none &&
-           chunk < first_uncached[loop_of_[chunk]];
+    skipped_[&edge - graph_.edges().data()] = chunks.is_upload[waiter] && trace.ops[awaited].kind == OpKind::kernel &&
+                                              chunk < first_uncached[loop_of_[chunk]];
   });
 }
 

@@ -19,7 +19,7 @@ class GpuCache {
 
   // Of a copy's time, and of its call's.
   double share_left(Index op) const { return share_left_[op]; }
-  // A wait for a cached chunk's upload, or for the buffer that it would have held.
+  // An upload's wait for the buffer that a cached chunk would have held.
   bool skips(const Edge& edge) const { return skipped_[&edge - graph_.edges().data()]; }
 
  private:

@@ -314,7 +314,7 @@ HostWaits find_host_waits(const Program& program, Stance stance) {
     const bool starved = state == ThreadState::waiting && (producer_at_its_limit || blocks_for_long(program, site));
     if (stance == Stance::loose || (stance == Stance::likely && starved)) fed.push_back(std::move(site));
   }
-  if (stance != Stance::loose) orders.add_late_turns(waits);
+  if (stance == Stance::likely) orders.add_late_turns(waits);
   for (const std::vector<Index>& site : fed) add_gap_waits(program, site, waits);
   return waits;
 }

@@ -17,6 +17,7 @@ class LoaderOrders {
   void add_late_turns(HostWaits& waits) const;
 
  private:
+  Nanoseconds period() const;
   const Request* last_request_in(Interval gap) const;
   Index last_step_of_others(Index step) const;
   HostWait blocked_until_after(Index step, Index releaser) const;

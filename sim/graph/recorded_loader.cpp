@@ -210,23 +210,29 @@ struct Makers {
   Nanoseconds slowest_dequeue = longest_dequeue;
 };
 
-// The other threads of the consumer's process that upload, if the batches cross the link in those.
-std::vector<Index> find_uploaders(const Program& program, Index consumer, std::size_t batches) {
+// The other threads of the consumer's process that upload between its requests, if they do so for most batches.
+struct Uploaders {
+  std::vector<Index> threads;
+  bool outdo_consumer = false;  // in bytes
+};
+
+Uploaders find_uploaders(const Program& program, Index consumer, const std::vector<Request>& requests) {
   const Trace& trace = program.trace;
   std::set<Index> others;
   std::size_t uploads = 0;
   double bytes_beyond_consumer = 0;
   for (const Index index : program.launched) {
     const Op& op = trace.ops[index];
-    const Index thread = trace.calls[op.call].thread;
-    if (op.copy != CopyKind::h2d || trace.threads[thread].process != trace.threads[consumer].process) continue;
-    bytes_beyond_consumer += (thread == consumer ? -1 : 1) * static_cast<double>(op.bytes);
-    if (thread == consumer) continue;
-    others.insert(thread);
+    const Call& call = trace.calls[op.call];
+    if (op.copy != CopyKind::h2d || trace.threads[call.thread].process != trace.threads[consumer].process) continue;
+    if (call.time.start < requests.front().time.start || call.time.start > requests.back().time.end) continue;
+    bytes_beyond_consumer += (call.thread == consumer ? -1 : 1) * static_cast<double>(op.bytes);
+    if (call.thread == consumer) continue;
+    others.insert(call.thread);
     ++uploads;
   }
-  if (2 * uploads < batches || bytes_beyond_consumer <= 0) return {};
-  return {others.begin(), others.end()};
+  if (2 * uploads < requests.size()) return {};
+  return {{others.begin(), others.end()}, bytes_beyond_consumer > 0};
 }
 
 // A marked request says nothing of what lies behind it.
@@ -247,14 +253,15 @@ Makers makers_of_marked(const Program& program, Index consumer, const std::vecto
   // things.
   const auto could_be_the_making = [&](Nanoseconds work) { return waits || time_in(requests) < work / 10; };
   // A decoder on the GPU has threads that only read its files, too.
-  const std::vector<Index> uploaders = find_uploaders(program, consumer, requests.size());
-  const Nanoseconds uploaders_work = cpu_time(program, uploaders);
-  if (!pool.empty() && pool_work >= uploaders_work && could_be_the_making(pool_work)) {
+  const Uploaders uploaders = find_uploaders(program, consumer, requests);
+  const Nanoseconds uploaders_work = cpu_time(program, uploaders.threads);
+  if (uploaders.outdo_consumer && uploaders_work > pool_work) pool.clear();
+  if (!pool.empty() && could_be_the_making(pool_work)) {
     // A framework's Python takes longer than the DataLoader's to pick a batch up, and only quick requests show how
     // long.
     return {.pool = std::move(pool), .slowest_dequeue = keeps_up || !waits ? Nanoseconds::max() : longest_dequeue};
   }
-  if (!uploaders.empty() && (keeps_up || could_be_the_making(uploaders_work))) return {.uploads = true};
+  if (!uploaders.threads.empty() && (keeps_up || could_be_the_making(uploaders_work))) return {.uploads = true};
   return {.own = !waits};
 }
 

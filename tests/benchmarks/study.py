@@ -128,10 +128,13 @@ def large_scan(results):
 
 
 def cache_table(results):
-    rows = [[f"`{name}`"] for name in CACHED]
-    for name, row in zip(CACHED, rows, strict=True):
-        for percent in CACHED_PERCENTS:
-            measured = results.printed(f"{name}.cached_{percent}", "ms")
+    rows = []
+    for name in CACHED:
+        times = {percent: results.printed(f"{name}.cached_{percent}", "ms") for percent in CACHED_PERCENTS}
+        if not results.printed(f"{name}.cached_0", "ms") or None in times.values():
+            continue
+        rows.append(row := [f"`{name}`"])
+        for percent, measured in times.items():
             prediction = results.answer("predict", f"{RUNS}/{name}.cached_0", "--gpu-cache", f"{percent}%")
             row += [f"{measured:.1f} ms", f"{prediction['predicted_ns'] / 1e6 / measured - 1:+.1%}"]
     print_table(["Operator", *(word for percent in CACHED_PERCENTS for word in (f"{percent}% cached", "Error"))], rows)
@@ -235,8 +238,7 @@ def report(arguments):
         validation_table(results)
     if results.printed("q6.large", "ms"):
         large_scan(results)
-    if results.printed("q6.cached_0", "ms"):
-        cache_table(results)
+    cache_table(results)
     method_table(results)
     if arguments.shared:
         outside_check(results, arguments.shared)

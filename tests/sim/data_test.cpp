@@ -169,6 +169,27 @@ TEST_CASE("a cache is predicted to do what the program does with one, however fa
   }
 }
 
+TEST_CASE("a cached chunk still waits for what lay ahead of its upload") {
+  Script script;
+  script.kernel(uploads, 100ms);
+  TableScan{}.run(script);
+  CHECK(ms_for(script, {.data = {.gpu_cache = 1}}) == about(100 + 8 * 4 + 1));
+}
+
+TEST_CASE("a cache does not let one loop begin before the one that it waits for has ended") {
+  Script script;
+  for (const Lane lane : {compute, spare}) {
+    for (int chunk = 0; chunk < 8; ++chunk) {
+      script.upload(uploads, 10ms);
+      script.wait(lane, script.record(uploads));
+      script.kernel(lane, 4ms);
+    }
+    script.wait(uploads, script.record(lane));
+    script.download(lane, 1ms);
+  }
+  CHECK(ms_for(script, {.data = {.gpu_cache = 1}}) == about(2 * 8 * 4 + 1));
+}
+
 TEST_CASE("the range allows for a chunk more or fewer in the cache") {
   const Prediction prediction = TableScan{.chunks = 10, .kernel = 1ms}.script().predict({.data = {.gpu_cache = 0.5}});
   const Uncertainty& rounding = prediction.uncertainties.front();

@@ -314,43 +314,49 @@ TEST_CASE("a thread that wakes long after each request was not waiting for it") 
   CHECK(ms_at(0.25, script) == about(99 * 30 + 16 + 5));
 }
 
-TEST_CASE("a loader that keeps up and decodes on the GPU follows the requests") {
-  Script script;
+// Thread 1 takes 100 steps of 11, of which 8 are an upload. Returns when it asked for each batch.
+std::vector<Nanoseconds> train_without_waiting(Script& script) {
+  std::vector<Nanoseconds> requests;
   for (int step = 0; step < 100; ++step) {
-    script.on_thread(1);
     script.work(2ms);
-    const Nanoseconds asked = script.now();
+    requests.push_back(script.now());
     script.work(50us);
-    script.range("next_batch", asked);
+    script.range("next_batch", requests.back());
     script.work(950us);
     script.upload(compute, 8ms);
     script.sync_stream(compute);
     script.kernel(compute, 10us);
-    script.on_thread(2);
-    script.block_until(asked + 500us, ThreadState::waiting);
-    script.kernel(spare, 100us);
   }
+  return requests;
+}
+
+void wake_and_launch(Script& script, Nanoseconds time) {
+  script.on_thread(2);
+  script.block_until(time, ThreadState::waiting);
+  script.kernel(spare, 100us);
+}
+
+TEST_CASE("a loader that keeps up and decodes on the GPU follows the requests") {
+  Script script;
+  for (const Nanoseconds asked : train_without_waiting(script)) wake_and_launch(script, asked + 500us);
   CHECK(ms_at(4, script) == about(100 * (3 + 8 / 4.0)));
 }
 
-TEST_CASE("a decoder's thread that is woken late in some steps still has no pace of its own") {
+TEST_CASE("a decoder's thread that is often woken late still has no pace of its own") {
   Script script;
-  for (int step = 0; step < 100; ++step) {
-    script.on_thread(1);
-    script.work(2ms);
-    const Nanoseconds asked = script.now();
-    script.work(50us);
-    script.range("next_batch", asked);
-    script.work(950us);
-    script.upload(compute, 8ms);
-    script.sync_stream(compute);
-    script.kernel(compute, 10us);
-    const Nanoseconds woken = step % 2 == 0 ? asked + 500us : script.now() + 1500us;
-    script.on_thread(2);
-    script.block_until(woken, ThreadState::waiting);
-    script.kernel(spare, 100us);
-  }
+  const std::vector<Nanoseconds> requests = train_without_waiting(script);
+  // The late turns come in a row at the end, where no later order makes up for them.
+  for (int step = 0; step < 99; ++step) wake_and_launch(script, requests[step] + (step < 50 ? 500us : 10'900us));
   CHECK(ms_at(4, script) == doctest::Approx(100 * (3 + 8 / 4.0)).epsilon(0.01));
+}
+
+TEST_CASE("a thread with a clock of its own is not tied to every request") {
+  Script script;
+  const Nanoseconds start = train_without_waiting(script).front();
+  for (int frame = 1; frame <= 72; ++frame) wake_and_launch(script, start + frame * 15'137us);
+  const Prediction prediction = script.predict(bandwidth(4));
+  CHECK(ms(prediction.predicted) > 1.5 * 100 * (3 + 8 / 4.0));
+  CHECK(ms(prediction.high) >= 72 * 15.137);
 }
 
 TEST_CASE("a starved loader absorbs a slower link until the step outlasts it") {
