@@ -286,9 +286,9 @@ Nanoseconds Replayer::run(const System& target, const WhatIf& what_if, const Lee
   const ChunkLoops chunks = find_chunk_loops(program_, host_use_, what_if.data.range);
   const Change change(*this, target, what_if, leeway);
   return time_with_data(built_.graph, chunks, what_if.data, leeway.data, [&](double share) {
-    const GpuCache cache(trace_, built_.graph, chunks, share, leeway.data.cache_order);
+    std::optional<GpuCache> cache;
     ChangedCosts costs(*this, change, what_if, leeway);
-    costs.use(cache);
+    if (share > 0) costs.use(cache.emplace(trace_, built_.graph, chunks, share, leeway.data.cache_order));
     return simulate(built_.graph, costs, change.target.machine());
   });
 }

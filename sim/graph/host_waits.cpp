@@ -302,13 +302,13 @@ HostWaits find_host_waits(const Program& program, Stance stance) {
     return waits;
   }
   const HandoffFinder handoffs(program);
-  const LoaderOrders orders(program);
+  const LoaderOrders orders(program, stance);
   const bool producer_at_its_limit = has_saturated_helper(program);
   std::vector<std::vector<Index>> fed;  // by some other producer
   for (std::vector<Index>& site : group_by_site(program)) {
     const ThreadState state = blocked_state(program, site);
     if (state == ThreadState::sleeping || handoffs.add_waits(site, waits)) continue;
-    if (state == ThreadState::waiting && stance != Stance::loose) orders.add_waits(site, waits);
+    if (state == ThreadState::waiting) orders.add_waits(site, waits);
     if (site.size() < 2) continue;
     // Leaning tight, a thread waits for a helper that starts only when asked, which is as good as work.
     const bool starved = state == ThreadState::waiting && (producer_at_its_limit || blocks_for_long(program, site));

@@ -17,7 +17,8 @@ std::size_t most_within(std::vector<Nanoseconds> times, Nanoseconds width) {
 
 }  // namespace
 
-LoaderOrders::LoaderOrders(const Program& program) : program_(program) {
+LoaderOrders::LoaderOrders(const Program& program, Stance stance) : program_(program) {
+  if (stance == Stance::loose) return;
   RequestsByThread marked = find_repeated_requests(program, marked_requests);
   if (marked.size() == 1 && take_little_time(marked.begin()->second)) requests_ = std::move(marked.begin()->second);
 }

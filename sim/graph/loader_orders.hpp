@@ -8,8 +8,8 @@ namespace linkcast {
 // for is the order that a request places. It keeps a reference to the program.
 class LoaderOrders {
  public:
-  // It finds no waits unless one thread marks its requests, and they are answered at once.
-  explicit LoaderOrders(const Program& program);
+  // It finds no waits leaning loose, nor unless one thread marks its requests and they are answered at once.
+  LoaderOrders(const Program& program, Stance stance);
 
   // For a site at which its thread is found blocked.
   void add_waits(const std::vector<Index>& site, HostWaits& waits) const;
