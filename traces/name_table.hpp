@@ -14,6 +14,9 @@ using NameId = std::uint32_t;
 class NameTable {
  public:
   NameTable() = default;
+  NameTable(const NameTable& other) {
+    for (const std::string& name : other.names_) intern(name);
+  }
   NameTable(NameTable&&) noexcept = default;
   NameTable& operator=(NameTable&&) = default;
 

@@ -61,6 +61,11 @@ enum class Profiler : std::uint8_t { unknown, linkcast, pytorch, nsight_systems,
 // What a profiler logs on the host besides CUDA calls. Only their number matters, for what logging them cost.
 enum class HostEvent : std::uint8_t { operator_call, operator_with_shapes, python_call, memory };
 inline constexpr std::size_t host_event_kinds = 4;
+enum class OperatorRole : std::uint8_t {
+  work,
+  gradient,   // at its end a parameter's gradient is complete. Its bytes are the gradient's, or 0 if unknown.
+  optimizer,  // a step of an optimizer; it has no bytes
+};
 
 inline std::string_view to_string(HostMemory memory) {
   constexpr std::array<std::string_view, 5> names{"unknown", "pinned", "pageable", "managed", "storage"};
@@ -281,6 +286,7 @@ struct OperatorRecord {
   std::uint64_t operations = 0;  // of a matrix product, a convolution or attention; 0 for all others
   std::uint64_t largest_input_bytes = 0;
   std::uint32_t element_bytes = 0;  // of that input
+  OperatorRole role = OperatorRole::work;
 };
 
 // A call of NCCL, named by its group if that is known. Its kernel has the `correlation`, or else is launched by

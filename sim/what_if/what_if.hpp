@@ -36,6 +36,11 @@ struct RankChange {
   Duration delay{};                 // added before each NCCL kernel of one rank
   std::optional<int> delayed_rank;  // by default the first that was recorded
 
+  // For the gradient exchange that `ranks` adds to a recording of one GPU.
+  std::optional<std::uint64_t> gradient_bytes;  // by default from the trace
+  std::optional<std::uint64_t> bucket_bytes;    // by default DDP's
+  std::optional<bool> no_sync;                  // of several backward passes in a step, only the last exchanges
+
   std::size_t size(std::size_t recorded) const { return ranks ? *ranks : recorded; }
   bool moves_ranks() const { return ranks || nodes || !gpus.empty(); }
 };
