@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/cli"))
 import inputs  # noqa: E402
 import tool_outputs  # noqa: E402
+from trace_formats import field, plane  # noqa: E402
 
 COPY_BYTES = 1_000_000
 # The strings in these sources are the words that a reader reacts to.
@@ -148,43 +149,6 @@ def nsight(rounds):
     return "".join(
         f"#{head}\n" + "".join(" ".join(map(str, row)) + "\n" for row in rows) for head, rows in tables.items()
     )
-
-
-def varint(value):
-    return bytes([value]) if value < 128 else bytes([value & 127 | 128]) + varint(value >> 7)
-
-
-def field(number, value):
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    content = value.encode() if isinstance(value, str) else value
-    return varint(number << 3 | 2) + varint(len(content)) + content
-
-
-def plane(name, lines, **own_stats):
-    """`lines` maps (id, name) to events, which are (name, start, end, stats)."""
-    event_names, stat_names = {}, {}
-
-    def name_id(names, name):
-        return field(1, names.setdefault(name, len(names) + 1))
-
-    def stats(number, values):
-        return b"".join(
-            field(number, name_id(stat_names, key) + field(5 if isinstance(value, str) else 3, value))
-            for key, value in values.items()
-        )
-
-    def event(name, start, end, values):
-        time = field(2, start * 10**6) + field(3, (end - start) * 10**6)
-        return field(4, name_id(event_names, name) + time + stats(4, values))
-
-    body = field(2, name)
-    for (number, title), events in lines.items():
-        body += field(3, field(1, number) + field(2, title) + field(3, 50) + b"".join(event(*each) for each in events))
-    tail = stats(6, own_stats)
-    for number, names in ((4, event_names), (5, stat_names)):
-        body += b"".join(field(number, field(1, key) + field(2, field(2, text))) for text, key in names.items())
-    return field(1, body + tail)
 
 
 def xplane(rounds):
