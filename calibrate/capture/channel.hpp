@@ -80,6 +80,7 @@ struct Progress {
   alignas(64) std::atomic<std::uint64_t> landmarks = 0;
   Landmark first, last;  // inside the window
   std::atomic<std::int64_t> open_ranges = 0;
+  std::atomic<Nanoseconds> range_ended = never;  // when the chosen or marked range last ended inside the window
   std::atomic<std::uint64_t> dropped_records = 0;
   std::atomic<std::uint64_t> dropped_waits = 0;
   std::atomic<std::uint64_t> repeated_bytes = 0;          // of slowed copies inside the window, each counted once

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "calibrate/capture/preload/exports.hpp"
+#include "traces/marks.hpp"
 
 namespace linkcast::capture {
 namespace {
@@ -138,11 +139,11 @@ bool Recorder::between_landmarks() const {
 }
 
 bool Recorder::open_range(std::string_view name, std::uint64_t scope) {
-  const bool chosen = has_range() && name == settings().range.data();
+  const bool chosen = name == (has_range() ? settings().range.data() : traces::marked_window);
   if (!chosen && !settings().record) return false;
   const Nanoseconds time = now();
-  if (chosen) {
-    ++progress().open_ranges;
+  if (chosen) ++progress().open_ranges;
+  if (chosen && has_range()) {
     open_window(time);
     pass_landmark(time);
   }
@@ -156,7 +157,8 @@ void Recorder::close_range(std::uint64_t scope, bool chosen) {
   if (!chosen && !settings().record) return;
   const Nanoseconds time = now();
   if (chosen) {
-    pass_landmark(time);
+    if (has_range()) pass_landmark(time);
+    if (in_window(time)) progress().range_ended = time;
     --progress().open_ranges;
   }
   const bool awaits_range = has_range() && progress().opened.load() == never;

@@ -31,7 +31,8 @@ class Recorder {
   void pass_landmark(Nanoseconds time);
   bool between_landmarks() const;
 
-  // True if this is the range that was asked for; pass that on to close_range.
+  // True if this is the range that was asked for or, without one, the program's own mark of its window. Pass that on to
+  // close_range.
   bool open_range(std::string_view name, std::uint64_t scope);
   void close_range(std::uint64_t scope, bool chosen);
 

@@ -61,9 +61,9 @@ bool all_delivered(const Progress& progress) { return progress.finished_processe
 // Closes the window once its range is over, and says whether the last records are in.
 bool recording_is_over(Channel& channel) {
   Progress& progress = channel.progress;
-  const bool follows_range = channel.settings.range.front() != '\0' && progress.last.number > 0;
-  const bool range_is_over =
-      follows_range && progress.open_ranges <= 0 && now() - progress.last.time.load() > range_timeout;
+  const bool is_between_ranges = progress.open_ranges <= 0;
+  const Nanoseconds ended = progress.range_ended;
+  const bool range_is_over = is_between_ranges && ended != never && now() - ended > range_timeout;
   if (range_is_over && channel.settings.duration == never && progress.closes.load() == never) {
     tell("the range has not come back for {} s, so the capture ends; --duration records across longer pauses",
          range_timeout / 1s);

@@ -9,6 +9,7 @@
 #include "models/base/text.hpp"
 #include "sim/program/launch_sequence.hpp"
 #include "sim/program/named_ranges.hpp"
+#include "traces/marks.hpp"
 
 namespace linkcast::program {
 namespace {
@@ -72,7 +73,8 @@ class LoopFinder {
   }
 
   MainLoop find() && {
-    std::optional<LoopCandidate> chosen = profiler_steps();
+    std::optional<LoopCandidate> chosen = stated_steps(traces::marked_step);
+    if (!chosen) chosen = stated_steps(profiler_step);
     if (!chosen) {
       add_named_loops();
       const auto is_step = [](const LoopCandidate& loop) { return loop.encloses && is_called_step(loop.name); };
@@ -90,10 +92,10 @@ class LoopFinder {
 
  private:
   // The user placed them, so even one counts.
-  std::optional<LoopCandidate> profiler_steps() const {
+  std::optional<LoopCandidate> stated_steps(std::string_view name) const {
     for (const auto& [key, ranges] : ranges_) {
-      if (key.first != profiler_step) continue;
-      LoopCandidate loop{profiler_step, steps_from_ranges(launches_, ranges)};
+      if (key.first != name) continue;
+      LoopCandidate loop{name, steps_from_ranges(launches_, ranges)};
       if (!loop.steps.empty()) return loop;
     }
     return std::nullopt;

@@ -8,6 +8,7 @@
 
 #include "models/base/text.hpp"
 #include "sim/program/named_ranges.hpp"
+#include "traces/marks.hpp"
 
 namespace linkcast::program {
 namespace {
@@ -72,11 +73,8 @@ std::string list_ranges(const traces::Trace& trace, std::string_view asked) {
 }  // namespace
 
 Window default_window(const traces::Trace& trace) {
-  if (!trace.captured_range.empty()) {
-    if (const Interval whole = hull_of_range(trace, trace.captured_range); whole != empty_hull) {
-      return trimmed(whole, trace);
-    }
-  }
+  const std::string_view chosen = trace.captured_range.empty() ? traces::marked_window : trace.captured_range;
+  if (const Interval range = hull_of_range(trace, chosen); range != empty_hull) return trimmed(range, trace);
   Interval whole = empty_hull;
   for (const traces::Call& call : trace.calls) whole = hull(whole, call.time);
   for (const traces::Op& op : trace.ops) whole = hull(whole, op.time);

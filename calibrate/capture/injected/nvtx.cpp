@@ -213,3 +213,12 @@ extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(n
   module->segments->functionSlots[slot] = reinterpret_cast<std::intptr_t>(linkcast::capture::pop_with_payloads);
   return 1;
 }
+
+// For Python's linkcast.window() and linkcast.step(), so that a program needs no NVTX library of its own.
+extern "C" std::uint64_t linkcast_start_range(const char* name) {
+  return linkcast::capture::Recorder::get() == nullptr ? 0 : linkcast::capture::start(name);
+}
+
+extern "C" void linkcast_end_range(std::uint64_t id) {
+  if (id != 0) linkcast::capture::end_in(nullptr, id);
+}

@@ -3,8 +3,9 @@
 set -euo pipefail
 library=$1
 
-diff <(printf '%s\n' InitializeInjection InitializeInjectionNvtx2 InitializeInjectionNvtxExtension) \
-  <(nm --dynamic --defined-only --format=posix "$library" | cut -d' ' -f1 | sort)
+diff <(printf '%s\n' InitializeInjection InitializeInjectionNvtx2 InitializeInjectionNvtxExtension \
+  linkcast_end_range linkcast_start_range) \
+  <(nm --dynamic --defined-only --format=posix "$library" | cut -d' ' -f1 | LC_ALL=C sort)
 
 needed=$(readelf --dynamic "$library" | grep NEEDED | grep -o '\[.*\]')
 if grep -Ev '^\[(libcuda|libc|libm|libdl|libpthread|ld-linux[^.]*)\.so' <<<"$needed"; then
