@@ -10,6 +10,7 @@
 #include "models/base/statistics.hpp"
 #include "models/base/units.hpp"
 #include "sim/report/json.hpp"
+#include "sim/report/phases_json.hpp"
 #include "sim/report/terminal.hpp"
 #include "sim/report/text.hpp"
 
@@ -72,18 +73,20 @@ std::string to_json_text(const Comparison& comparison) {
   const auto or_null = [](std::optional<double> number) { return number ? Json(*number) : Json(); };
   Json runs = Json::array();
   for (const Nanoseconds run : comparison.runs) runs.push_back(run.count());
-  return report::to_json_text(Json{{"verdict", name_of(comparison.verdict())},
-                                   {"change", comparison.change},
-                                   {"predicted_ns", comparison.prediction.predicted.count()},
-                                   {"measured_ns", comparison.measured().count()},
-                                   {"runs_ns", runs},
-                                   {"error", comparison.error()},
-                                   {"no_change_error", comparison.no_change_error()},
-                                   {"noise", or_null(comparison.noise())},
-                                   {"slowed_share", or_null(comparison.slowed_share)},
-                                   {"tolerance", comparison.tolerance},
-                                   {"prediction", report::to_json_object(comparison.prediction)},
-                                   {"warnings", comparison.prediction.warnings}});
+  Json object = report::to_json_object(comparison.recording);
+  object.update(Json{{"verdict", name_of(comparison.verdict())},
+                     {"change", comparison.change},
+                     {"predicted_ns", comparison.prediction.predicted.count()},
+                     {"measured_ns", comparison.measured().count()},
+                     {"runs_ns", runs},
+                     {"error", comparison.error()},
+                     {"no_change_error", comparison.no_change_error()},
+                     {"noise", or_null(comparison.noise())},
+                     {"slowed_share", or_null(comparison.slowed_share)},
+                     {"tolerance", comparison.tolerance},
+                     {"prediction", report::to_json_object(comparison.prediction)},
+                     {"warnings", comparison.prediction.warnings}});
+  return report::to_json_text(object);
 }
 
 }  // namespace linkcast::validate

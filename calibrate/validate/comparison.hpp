@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "sim/predict/predict.hpp"
+#include "sim/program/recording_name.hpp"
 
 namespace linkcast::validate {
 
@@ -21,6 +22,7 @@ struct Comparison {
   std::vector<Nanoseconds> runs;       // measured; at least one
   std::optional<double> slowed_share;  // of the bytes copied over the link, where linkcast slowed it
   double tolerance = 0;
+  program::RecordingName recording;
 
   Nanoseconds measured() const;  // the median run
   double error() const;

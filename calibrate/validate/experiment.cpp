@@ -93,6 +93,7 @@ struct CapturedPrediction {
   capture::Outcome captured;
   double slowed_share = 0;
   predict::Prediction prediction;
+  std::string gpu_name;
 };
 
 CapturedPrediction capture_and_predict(const capture::Launch& launch, LinkChange change,
@@ -117,7 +118,7 @@ CapturedPrediction capture_and_predict(const capture::Launch& launch, LinkChange
   predict::Prediction prediction = predict::predict(trace, window, from, {.copy_repeats = change.rerun_repeats});
   prediction.warnings.erase(std::string(traces::warning::slowed_link));
   fmt::print(stderr, "linkcast: predicted {}\n", format_duration(prediction.predicted));
-  return {path, captured, slowed_share, std::move(prediction)};
+  return {path, captured, slowed_share, std::move(prediction), std::string(program::name_of_used_gpu(trace))};
 }
 
 void copy_into(const std::string& path, traces::OutputFile& file) {
@@ -178,6 +179,7 @@ Comparison run_experiment(capture::Launch launch, LinkChange change, int runs,
   const CapturedPrediction& middle = predictions[(predictions.size() - 1) / 2];
   comparison.prediction = middle.prediction;
   comparison.slowed_share = middle.slowed_share;
+  comparison.recording.gpu_name = middle.gpu_name;
   if (kept) copy_into(middle.path, *kept);
   return comparison;
 }

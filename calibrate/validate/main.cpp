@@ -70,11 +70,13 @@ validate::Comparison compare_with_other_machine(Options& options) {
     const library::Run run(validate::record(options.launch, options.output).trace, {.from = from},
                            GraphLifetime::per_question);
     comparison.prediction = run.predict(what_if);
+    comparison.recording = run.name();
   } else {
     std::ranges::transform(options.launch.command, options.launch.command.begin(), cli::sample_traces);
     const library::Run run({.paths = options.launch.command, .range = options.range(), .from = from},
                            GraphLifetime::per_question);
     comparison.prediction = run.predict(what_if);
+    comparison.recording = run.name();
   }
   return comparison;
 }
@@ -158,6 +160,7 @@ int run(int argc, char** argv) {
   validate::Comparison comparison =
       options.against.empty() ? compare_with_reruns(options) : compare_with_other_machine(options);
   comparison.tolerance = tolerance;
+  if (options.output && options.has_command) comparison.recording.path = *options.output;
   cli::print_result(options.json ? validate::to_json_text(comparison) : validate::to_text(comparison));
   cli::print_warnings(comparison.prediction.warnings, comparison.prediction.warning_details);
   return comparison.verdict() == validate::Verdict::fail ? cli::check_failed : cli::done;

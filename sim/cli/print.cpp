@@ -20,10 +20,11 @@ void print_result(std::string_view text) {
   }
 }
 
-void print_warnings(const traces::Warnings& warnings, const traces::WarningDetails& details) {
+void print_warnings(const traces::Warnings& warnings, const traces::WarningDetails& details, std::string_view run) {
   for (const auto& [name, count] : warnings) {
     if (!is_verbose && !traces::is_caution(name)) continue;
-    fmt::print(stderr, "linkcast: warning: {}\n", printable(traces::describe_warning(name, count, details)));
+    fmt::print(stderr, "linkcast: warning: {}{}{}\n", printable(run), run.empty() ? "" : ": ",
+               printable(traces::describe_warning(name, count, details)));
   }
 }
 

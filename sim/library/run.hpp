@@ -53,6 +53,9 @@ class Run {
   const RunRequest& request() const { return request_; }
   const traces::Trace& trace() const { return *trace_; }
   const program::Window& window() const { return window_; }
+  program::RecordingName name() const {
+    return {request_.paths.empty() ? "" : request_.paths.front(), std::string(program::name_of_used_gpu(*trace_))};
+  }
   // It refers to this run, and must not outlive it.
   std::shared_ptr<const predict::Predictor> predictor() const;
 
@@ -72,7 +75,7 @@ class Run {
   // Calls `ask` with this run, and again with its steady phase if it has phases.
   template <class Ask>
   auto by_phase(Ask ask) const {
-    program::ByPhase<decltype(ask(*this))> answers{ask(*this)};
+    program::ByPhase<decltype(ask(*this))> answers{.whole = ask(*this), .recording = name()};
     try {
       if (const std::optional<program::Phases> found = phases()) answers.steady = {*found, ask(steady_run(*found))};
     } catch (const UnanswerableError&) {

@@ -113,6 +113,10 @@ program::Phases phases_from(const Json& list) {
 
 program::ByPhase<sweep::Sweep> sweeps_from(const Json& root) {
   program::ByPhase<sweep::Sweep> sweeps{sweep_from(root)};
+  const auto text_in = [&](const char* key) {
+    return root.contains(key) && root.at(key).is_string() ? root.at(key).get<std::string>() : "";
+  };
+  sweeps.recording = {text_in("trace"), text_in("gpu_name")};
   if (root.contains("steady")) sweeps.steady = {phases_from(root.at("phases")), sweep_from(root.at("steady"))};
   return sweeps;
 }

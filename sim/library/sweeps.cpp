@@ -86,14 +86,17 @@ program::ByPhase<SweepResult> merge_shards(const std::vector<std::string>& paths
   std::vector<std::pair<std::string, sweep::Sweep>> whole;
   std::vector<std::pair<std::string, sweep::Sweep>> steady;
   program::Phases phases;
+  program::RecordingName recording;
   for (const std::string& path : paths) {
     program::ByPhase<sweep::Sweep> shard = read_shard(path);
+    if (whole.empty()) recording = shard.recording;
     whole.emplace_back(path, std::move(shard.whole));
     if (!shard.steady) continue;
     phases = shard.steady->phases;
     steady.emplace_back(path, std::move(shard.steady->answer));
   }
-  program::ByPhase<SweepResult> results{with_ranking(sweep::merge_shards(std::move(whole)))};
+  program::ByPhase<SweepResult> results{.whole = with_ranking(sweep::merge_shards(std::move(whole))),
+                                        .recording = recording};
   if (steady.size() < paths.size()) return results;
   try {
     results.steady = {phases, with_ranking(sweep::merge_shards(std::move(steady)))};
@@ -104,7 +107,8 @@ program::ByPhase<SweepResult> merge_shards(const std::vector<std::string>& paths
 }
 
 program::ByPhase<report::RankedSweep> for_report(const program::ByPhase<SweepResult>& results) {
-  program::ByPhase<report::RankedSweep> shown{{&results.whole.sweep, &results.whole.ranking}};
+  program::ByPhase<report::RankedSweep> shown{.whole = {&results.whole.sweep, &results.whole.ranking},
+                                              .recording = results.recording};
   if (const auto& steady = results.steady)
     shown.steady = {steady->phases, {&steady->answer.sweep, &steady->answer.ranking}};
   return shown;

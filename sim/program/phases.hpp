@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/program/main_loop.hpp"
+#include "sim/program/recording_name.hpp"
 
 namespace linkcast::program {
 
@@ -40,6 +41,7 @@ struct ByPhase {
 
   Answer whole;
   std::optional<Steady> steady;
+  RecordingName recording;
 };
 
 }  // namespace linkcast::program

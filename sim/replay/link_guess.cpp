@@ -9,6 +9,7 @@
 #include "models/link_scaling.hpp"
 #include "models/yaml/catalog.hpp"
 #include "models/yaml/gpu_catalog.hpp"
+#include "sim/program/recording_name.hpp"
 
 namespace linkcast::replay {
 namespace {
@@ -151,11 +152,7 @@ LinkGuess guess_from_gpu(const models::Gpu* gpu, const models::PerDirection<Copy
 }  // namespace
 
 const models::Gpu* identify_gpu(const traces::Trace& trace) {
-  if (trace.gpus.empty()) return nullptr;
-  // A trace lists every GPU of the machine, and the first may be one that only drives the display.
-  const std::uint32_t used = trace.ops.empty() ? 0 : trace.streams[trace.ops.front().stream].device;
-  const auto listed = std::ranges::find(trace.gpus, used, [](const traces::Gpu& gpu) { return gpu.limits.device; });
-  return yaml::find_gpu((listed != trace.gpus.end() ? *listed : trace.gpus.front()).name);
+  return trace.gpus.empty() ? nullptr : yaml::find_gpu(program::name_of_used_gpu(trace));
 }
 
 LinkGuess guess_link(const traces::Trace& trace, const models::Gpu* gpu,

@@ -26,6 +26,13 @@ nlohmann::ordered_json to_json_object(const program::Phases& phases) {
   return list;
 }
 
+nlohmann::ordered_json to_json_object(const program::RecordingName& recording) {
+  const auto if_known = [](const std::string& text) {
+    return text.empty() ? nlohmann::ordered_json() : nlohmann::ordered_json(text);
+  };
+  return {{"trace", if_known(recording.path)}, {"gpu_name", if_known(recording.gpu_name)}};
+}
+
 std::string to_text(const std::vector<program::NamedPart>& parts) {
   if (parts.empty()) return "The trace has no ranges, phases or steps. Choose a part of it with --window.\n";
   // A range may open before the first CUDA call.
@@ -39,7 +46,7 @@ std::string to_text(const std::vector<program::NamedPart>& parts) {
   return format_table(rows, "lrrrrl");
 }
 
-std::string to_json_text(const std::vector<program::NamedPart>& parts) {
+std::string to_json_text(const std::vector<program::NamedPart>& parts, const program::RecordingName& recording) {
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
   for (const program::NamedPart& part : parts) {
     list.push_back({{"name", part.name},
@@ -49,17 +56,23 @@ std::string to_json_text(const std::vector<program::NamedPart>& parts) {
                     {"start_ns", part.hull.start.count()},
                     {"end_ns", part.hull.end.count()}});
   }
-  return to_json_text(nlohmann::ordered_json{{"ranges", list}});
+  nlohmann::ordered_json object = to_json_object(recording);
+  object["ranges"] = std::move(list);
+  return to_json_text(object);
 }
 
 std::string to_json_text(const program::ByPhase<std::vector<predict::Prediction>>& predictions) {
   nlohmann::ordered_json list = nlohmann::ordered_json::array();
   for (std::size_t index = 0; index < predictions.whole.size(); ++index) {
-    program::ByPhase<const predict::Prediction*> one{&predictions.whole[index]};
+    program::ByPhase<const predict::Prediction*> one{.whole = &predictions.whole[index],
+                                                     .recording = predictions.recording};
     if (predictions.steady) one.steady = {predictions.steady->phases, &predictions.steady->answer[index]};
     list.push_back(with_phases(one, [](const predict::Prediction* prediction) { return to_json_object(*prediction); }));
   }
-  return to_json_text(list.size() == 1 ? list.front() : nlohmann::ordered_json{{"predictions", list}});
+  if (list.size() == 1) return to_json_text(list.front());
+  nlohmann::ordered_json object = to_json_object(predictions.recording);
+  object["predictions"] = std::move(list);
+  return to_json_text(object);
 }
 
 }  // namespace linkcast::report

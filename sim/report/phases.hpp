@@ -13,7 +13,7 @@ namespace linkcast::report {
 std::string describe_phases(const program::Phases& phases);
 
 std::string to_text(const std::vector<program::NamedPart>& parts);
-std::string to_json_text(const std::vector<program::NamedPart>& parts);
+std::string to_json_text(const std::vector<program::NamedPart>& parts, const program::RecordingName& recording);
 
 // One prediction stands alone, and several are a list under `predictions`. Each holds its own `steady`.
 std::string to_json_text(const program::ByPhase<std::vector<predict::Prediction>>& predictions);

@@ -98,7 +98,6 @@ class BadUsage(WithTrace):
         self.assert_refused(["forecast"], "forecast", "linkcast --help")
         self.assert_refused(["predict"], "trace", "linkcast predict --help")
         self.assert_refused(["predict", "run.json", "--fast"], "--fast")
-        self.assert_refused(["predict", "run.json", "--json", "--to", "gh200", "--to", "ac922"], "one --to")
 
     def test_impossible_scales(self):
         for scale in ("0", "-1", "nan", "inf", "1e300", "fast", "0,5", ""):

@@ -8,7 +8,7 @@ import pftrace
 from harness import PROGRAM, ROOT, SHARED, CommandTest, needs_shared
 from inputs import UPLOAD_BYTES, pytorch_trace, system
 
-SAMPLES = sorted((ROOT / "traces/samples").iterdir())
+SAMPLES = [ROOT / "traces/samples" / name for name in ("q6_scan.lct", "resnet_loader.lct")]
 
 
 def event(category, name, start_us, length_us, **arguments):

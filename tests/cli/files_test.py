@@ -118,7 +118,9 @@ class Pipes(FilesTest):
     def test_a_dash_is_standard_input(self):
         expected = self.answer("predict", "run.json", "--quick")
         for line in ("cat run.json | $L {}", "gzip < run.json | $L {}", "$L {} < run.json"):
-            self.assertEqual(json.loads(self.shell(line.format("predict - --quick --json")).stdout), expected)
+            self.assertEqual(
+                json.loads(self.shell(line.format("predict - --quick --json")).stdout), expected | {"trace": "-"}
+            )
         self.shell("cat run.json | $L report - -o run.html")
         self.assertIn("25 GB/s", self.shell("cat rates.txt | $L convert - -o box.yaml").stdout)
         self.assertIn("1 task", self.shell("cat graph.yaml | $L place - --system gh200").stdout)

@@ -42,7 +42,9 @@ class CommandTest(unittest.TestCase):
         return result
 
     def answer(self, *arguments, status=0):
-        return json.loads(self.linkcast(*arguments, "--json", status=status).stdout)
+        """The JSON without the trace's path, so that the answers for two files can be compared."""
+        printed = self.linkcast(*arguments, "--json", status=status).stdout
+        return json.loads(printed, object_hook=lambda fields: {k: v for k, v in fields.items() if k != "trace"})
 
     def assert_refused(self, arguments, *words, status=2):
         """One line on standard error, "linkcast: problem; remedy", that holds the words, and no other output."""

@@ -62,6 +62,6 @@ class Exports(CommandTest):
         temporary = self.folder / "tmp?"
         self.assertIn(b"set TMPDIR", self.piped(plain, temporary).stderr)
         temporary.mkdir()
-        self.assertEqual(json.loads(self.piped(plain, temporary).stdout), expected)
+        self.assertEqual(json.loads(self.piped(plain, temporary).stdout), expected | {"trace": "/dev/stdin"})
         self.assertEqual(self.piped(gzip.compress(plain)[:-8] + bytes(8), temporary).returncode, 2)
         self.assertEqual(list(temporary.iterdir()), [])

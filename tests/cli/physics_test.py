@@ -62,7 +62,7 @@ class PhysicsTest(CommandTest):
 
     def check_folders(self, *folders):
         kinds = ("*.lct", "*.json.gz", "*.sqlite", "*.xplane.pb*")
-        files = [path for folder in folders for kind in kinds for path in folder.rglob(kind)]
+        files = [path.resolve() for folder in folders for kind in kinds for path in folder.rglob(kind)]
         runs = sorted({path.parent if path.name.startswith("rank") else path for path in files})
         self.assertTrue(runs)
         for run in runs:

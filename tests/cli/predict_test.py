@@ -1,6 +1,6 @@
 """predict and systems on good input."""
 
-from harness import ROOT, CommandTest
+from harness import CommandTest
 from inputs import pytorch_trace, system
 
 LABELS = ("slow",)
@@ -37,7 +37,7 @@ class Predict(CommandTest):
 
     def test_no_change_is_a_speedup_of_exactly_one(self):
         unchanged = [], ["--from", "gh200"], ["--bandwidth-scale", "1"], ["--from", "box.yaml", "--to", "box.yaml"]
-        for trace in ["run.json", *sorted(ROOT.glob("traces/samples/*.lct"))]:
+        for trace in ["run.json", "sample:q6_scan", "sample:resnet_loader"]:
             for what_if in unchanged:
                 with self.subTest(trace=trace, what_if=what_if):
                     answer = self.answer("predict", trace, *what_if)

@@ -1,3 +1,4 @@
+linkcast_suite(compare FOLDERS compare LIBRARIES linkcast_compare)
 linkcast_suite(engine FOLDERS engine LIBRARIES linkcast_engine)
 linkcast_suite(fabric FOLDERS fabric LIBRARIES linkcast_fabric)
 linkcast_suite(library FOLDERS library report LIBRARIES linkcast_library)

@@ -6,6 +6,7 @@
 #include "models/base/errors.hpp"
 #include "sim/cli/commands/advise_options.hpp"
 #include "sim/cli/commands/analyze_options.hpp"
+#include "sim/cli/commands/compare_options.hpp"
 #include "sim/cli/commands/graph_options.hpp"
 #include "sim/cli/commands/report_options.hpp"
 #include "sim/cli/commands/run_commands.hpp"
@@ -133,6 +134,8 @@ int run(int argc, char** argv) {
   add_trace_options(*sweep, traces);
   CLI::App* advise = add_advise(app, traces, json);
   add_trace_options(*advise, traces);
+  ExitStatus status = done;
+  CLI::App* compare = add_compare(app, what_if, json, status);
   CLI::App* report = app.add_subcommand("report", "Write one web page about a run, a system or a validation");
   add_trace_options(*report, traces);
   add_report(*report, traces, what_if, output);
@@ -204,9 +207,9 @@ int run(int argc, char** argv) {
       "  linkcast capture -o run.lct -- python train.py\n"
       "  linkcast predict --help");
 
-  for (CLI::App* command : {analyze, predict, advise, sweep, systems, cost})
+  for (CLI::App* command : {analyze, predict, advise, sweep, compare, systems, cost})
     command->add_flag("--json", json, "Print one JSON object");
-  for (CLI::App* command : {analyze, predict, advise, sweep, report, convert})
+  for (CLI::App* command : {analyze, predict, advise, sweep, compare, report, convert})
     command->add_flag_callback("--verbose", show_all_warnings, "Also print the minor warnings");
   for (CLI::App* command : {analyze, predict, sweep, report, convert}) {
     command
@@ -215,7 +218,7 @@ int run(int argc, char** argv) {
             "Kernels' accesses to host memory, as a CSV file of Nsight Compute")
         ->type_name("FILE");
   }
-  if (!parse_command_line(app, argc, argv) || !app.get_subcommands().empty()) return done;
+  if (!parse_command_line(app, argc, argv) || !app.get_subcommands().empty()) return status;
   fmt::print(stderr, "{}", app.help());
   return bad_input;
 }

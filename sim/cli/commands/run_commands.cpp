@@ -39,14 +39,11 @@ void run_analyze(const library::RunRequest& request, const std::vector<what_if::
 void run_list_ranges(const library::RunRequest& request, bool json) {
   const library::Run run(request, GraphLifetime::per_question);
   const std::vector<program::NamedPart> parts = program::list_named_parts(run.trace());
-  print_result(json ? report::to_json_text(parts) : report::to_text(parts));
+  print_result(json ? report::to_json_text(parts, run.name()) : report::to_text(parts));
 }
 
 void run_predict(const library::RunRequest& request, const std::vector<what_if::WhatIf>& what_ifs, bool json,
                  bool quick) {
-  if (json && what_ifs.size() > 1 && what_ifs.front().name.empty()) {
-    throw InputError("--json prints one prediction; give one --to, or a --scenario file");
-  }
   const library::Run run(request, GraphLifetime::per_question);
   const library::Ranges ranges = quick ? library::Ranges::left_out : library::Ranges::found;
   // JSON has one object for each what-if that was asked.

@@ -6,7 +6,7 @@
 #include "sim/library/systems.hpp"
 #include "sim/report/advice.hpp"
 #include "sim/report/analysis.hpp"
-#include "sim/report/json.hpp"
+#include "sim/report/phases.hpp"
 
 namespace linkcast::installed {
 namespace {
@@ -25,7 +25,7 @@ what_if::WhatIf to_one_what_if(const Changes& changes) {
   return std::move(what_ifs.front());
 }
 
-PredictedRun to_predicted_run(const predict::Prediction& result) {
+PredictedRun to_predicted_run(const predict::Prediction& result, const program::RecordingName& recording) {
   return {.measured = result.measured,
           .replayed = result.replayed,
           .baseline = result.baseline,
@@ -35,7 +35,7 @@ PredictedRun to_predicted_run(const predict::Prediction& result) {
           .speedup = result.speedup(),
           .assumptions = result.assumptions,
           .warnings = to_public(result.warnings),
-          .json = report::to_json_text(result),
+          .json = report::to_json_text(program::ByPhase<std::vector<predict::Prediction>>{{result}, {}, recording}),
           .speedup_low = result.speedup_low,
           .speedup_high = result.speedup_high};
 }
@@ -53,7 +53,8 @@ AnalyzedRun to_analyzed_run(const program::ByPhase<library::AnalysisResult>& pha
           .bound_by = std::string(to_string(verdict.bound_by)),
           .verdict = verdict.sentence(),
           .infinite_link = verdict.with_endless_link,
-          .prediction = result.prediction ? std::optional(to_predicted_run(*result.prediction)) : std::nullopt,
+          .prediction =
+              result.prediction ? std::optional(to_predicted_run(*result.prediction, phases.recording)) : std::nullopt,
           .warnings = to_public(summary.warnings),
           .json = report::to_json_text(phases)};
 }
@@ -61,7 +62,7 @@ AnalyzedRun to_analyzed_run(const program::ByPhase<library::AnalysisResult>& pha
 AdvisedRun to_advised_run(const program::ByPhase<advise::Advice>& phases) {
   const advise::Advice& advice = phases.whole;
   AdvisedRun result{.untried = advice.untried,
-                    .ceiling = to_predicted_run(advice.ceiling),
+                    .ceiling = to_predicted_run(advice.ceiling, phases.recording),
                     .noise = advice.noise,
                     .warnings = to_public(advice.ceiling.warnings),
                     .json = report::to_json_text(phases)};
@@ -69,7 +70,7 @@ AdvisedRun to_advised_run(const program::ByPhase<advise::Advice>& phases) {
     AdvisedRun::Suggestion suggestion{.remedy = std::string(to_string(given.remedy)),
                                       .title = given.title,
                                       .caveat = given.caveat,
-                                      .prediction = to_predicted_run(given.prediction)};
+                                      .prediction = to_predicted_run(given.prediction, phases.recording)};
     for (const advise::ProgramPlace& place : given.places) suggestion.places.push_back(describe(place));
     result.suggestions.push_back(std::move(suggestion));
   }
@@ -95,18 +96,20 @@ RecordedRun::RecordedRun(const std::vector<std::string>& traces, const RunOption
       })) {}
 
 PredictedRun RecordedRun::predict(const Changes& changes) const {
-  return with_public_errors([&] { return to_predicted_run(state_->predict(to_one_what_if(changes))); });
+  return with_public_errors([&] { return to_predicted_run(state_->predict(to_one_what_if(changes)), state_->name()); });
 }
 
 PredictedRun RecordedRun::predict_quickly(const Changes& changes) const {
-  return with_public_errors(
-      [&] { return to_predicted_run(state_->predict(to_one_what_if(changes), library::Ranges::left_out)); });
+  return with_public_errors([&] {
+    return to_predicted_run(state_->predict(to_one_what_if(changes), library::Ranges::left_out), state_->name());
+  });
 }
 
 std::vector<PredictedRun> RecordedRun::predict_each(const std::vector<Changes>& what_ifs) const {
   return with_public_errors([&] {
     std::vector<PredictedRun> results;
-    std::ranges::transform(state_->predict(to_what_ifs(what_ifs)), std::back_inserter(results), to_predicted_run);
+    for (const predict::Prediction& one : state_->predict(to_what_ifs(what_ifs)))
+      results.push_back(to_predicted_run(one, state_->name()));
     return results;
   });
 }

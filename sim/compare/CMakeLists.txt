@@ -1,0 +1,1 @@
+linkcast_stage(compare USES analysis)

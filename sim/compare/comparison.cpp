@@ -1,0 +1,181 @@
+#include "sim/compare/comparison.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cmath>
+
+#include "models/base/errors.hpp"
+#include "models/base/rounding.hpp"
+#include "models/base/text.hpp"
+#include "models/base/units.hpp"
+#include "sim/compare/notes.hpp"
+#include "traces/counters.hpp"
+
+namespace linkcast::compare {
+namespace {
+
+// Two runs of one job upload and launch the same, but for padding and a last, partial batch.
+constexpr double same_work_tolerance = 0.02;
+
+// How far apart two amounts are, whichever is the larger.
+double log_distance(double first, double second) {
+  return std::abs(std::log(std::max(first, 1.0) / std::max(second, 1.0)));
+}
+
+// Whether both runs do the same work in all, and cut it into steps of different sizes, as with another chunk size.
+bool cuts_work_differently(const RunFigures& first, const RunFigures& later) {
+  const Unit& first_step = first.steps->each;
+  const Unit& later_step = later.steps->each;
+  if (first.steps->times.size() == later.steps->times.size()) return false;
+  const auto only_in_all = [&](double Unit::*amount) {
+    return log_distance(first.whole.*amount, later.whole.*amount) <= same_work_tolerance &&
+           log_distance(first_step.*amount, later_step.*amount) > same_work_tolerance;
+  };
+  // Steps that upload twice as much, and compute as much as before, have become slower.
+  const bool kernels_follow = log_distance(first.whole.kernel_time.count(), later.whole.kernel_time.count()) <
+                              log_distance(first_step.kernel_time.count(), later_step.kernel_time.count());
+  return (only_in_all(&Unit::h2d_bytes) || only_in_all(&Unit::launches)) && kernels_follow;
+}
+
+Per choose_unit(const RunFigures& first, const RunFigures& later, std::optional<Per> asked) {
+  if (asked == Per::run) return Per::run;
+  const bool in_samples = first.batch_size != later.batch_size;
+  for (const RunFigures* run : {&first, &later}) {
+    if (run->steps) continue;
+    if (!asked && !in_samples) return Per::run;
+    throw UnanswerableError(
+        fmt::format("{}: no steps were found in it; mark each with a range named step, or compare "
+                    "whole runs with --per run",
+                    run->name));
+  }
+  if (in_samples) return Per::sample;
+  return !asked && cuts_work_differently(first, later) ? Per::run : Per::step;
+}
+
+// One side of a change.
+struct Side {
+  const Unit& unit;
+  double scale = 1;
+
+  Side(const RunFigures& run, Per per)
+      : unit(per == Per::run ? run.whole : run.steps->each), scale(per == Per::sample ? 1 / *run.batch_size : 1) {}
+
+  Estimate operator()(Estimate Unit::*field) const {
+    Estimate estimate = unit.*field;
+    estimate.time *= scale;
+    return estimate;
+  }
+  Amount operator()(const Amount& amount) const {
+    return {amount.count * scale, amount.bytes * scale, amount.time * scale};
+  }
+};
+
+std::string name_of(const std::string& name, const Difference& /*both*/) { return name; }
+
+std::string name_of(const CopyKey& key, const Difference& both) {
+  if (key.up_to_bytes == 0) return key.kind + ", size unknown";
+  const double mean = (both.before.bytes + both.after.bytes) / (both.before.count + both.after.count);
+  return fmt::format("{}, {}", key.kind, format_bytes(traces::whole_count(mean + 0.5)));
+}
+
+template <class Key>
+std::vector<Difference> differences(const Side& first, const Side& later, std::map<Key, Amount> Unit::*field) {
+  std::map<Key, Difference> both;
+  for (const auto& [key, amount] : first.unit.*field) both[key].before = first(amount);
+  for (const auto& [key, amount] : later.unit.*field) both[key].after = later(amount);
+  std::vector<Difference> list;
+  for (auto& [key, difference] : both) {
+    difference.name = name_of(key, difference);
+    list.push_back(std::move(difference));
+  }
+  std::ranges::stable_sort(list, std::greater(), [](const Difference& one) { return abs(one.change()); });
+  return list;
+}
+
+// A noisy host can hide a slowdown that the GPU's own work, which is far steadier, shows clearly.
+bool gpu_work_explains(const Side& first, const Side& later, const Change& change) {
+  const Estimate before = first(&Unit::gpu_busy);
+  const Slowdown of_gpu = slowdown_of(before, later(&Unit::gpu_busy));
+  return change.after > change.before && 2 * of_gpu.low * before.time > change.after - change.before;
+}
+
+// Steps that differ alike in both runs, as with batches of many sizes or a growing context, are no noise. If taking the
+// steps in pairs halves the noise, it is that of their ratios.
+void pair_steps(const RunSteps& first, const RunSteps& later, Estimate& before, Estimate& after) {
+  constexpr std::size_t fewest_pairs = 5;  // fewer would often agree by chance
+  const std::size_t skipped = std::max(first.skipped, later.skipped);
+  if (first.times.size() != later.times.size() || first.times.size() < skipped + fewest_pairs) return;
+  std::vector<Nanoseconds> levelled;
+  for (std::size_t step = skipped; step < first.times.size(); ++step)
+    levelled.push_back(
+        rounded(before.time * (Duration(later.times[step]) / std::max(first.times[step], Nanoseconds(1)))));
+  const Estimate ratios = estimate_step(levelled).mean;
+  if (2 * ratios.deviation >= std::hypot(before.deviation, after.deviation)) return;
+  before = {before.time};
+  after = {after.time, ratios.deviation, ratios.freedom};
+}
+
+Change change_between(const RunFigures& first_run, const RunFigures& later_run, const CompareSettings& settings) {
+  Change change{.per = choose_unit(first_run, later_run, settings.per),
+                .without_profiler = first_run.profiler != later_run.profiler};
+  const Side first(first_run, change.per);
+  const Side later(later_run, change.per);
+  Estimate Unit::*const time = change.without_profiler ? &Unit::unprofiled : &Unit::measured;
+  Estimate before = first(time);
+  Estimate after = later(time);
+  if (change.per != Per::run && !change.without_profiler) pair_steps(*first_run.steps, *later_run.steps, before, after);
+  change.before = before.time;
+  change.after = after.time;
+  const Slowdown slowdown = change.slowdown = slowdown_of(before, after);
+  change.has_noise = before.freedom + after.freedom + before.deviation + after.deviation > 0;
+  if (rounded(before.time) != rounded(after.time)) {
+    if (slowdown.high < 0) change.trend = Trend::faster;
+    change.shown_by_gpu = slowdown.low <= 0 && gpu_work_explains(first, later, change);
+    if (slowdown.low > 0 || change.shown_by_gpu) change.trend = Trend::slower;
+  }
+  if (const std::optional<double> limit = settings.max_slowdown) {
+    // In nanoseconds, so that a run that is slower by exactly the limit passes.
+    const auto exceeds = [&](double share) { return (share - *limit) * change.before >= Duration(0.5); };
+    change.gate = change.trend == Trend::slower && exceeds(slowdown.value) ? Gate::failed
+                  : exceeds(slowdown.high)                                 ? Gate::unclear
+                                                                           : Gate::passed;
+  }
+  change.causes = differences(first, later, &Unit::causes);
+  change.ranges = differences(first, later, &Unit::ranges);
+  change.kernels = differences(first, later, &Unit::kernels);
+  change.copies = differences(first, later, &Unit::copies);
+  if (first_run.gpus == later_run.gpus) change.gpus = differences(first, later, &Unit::gpus);
+  return change;
+}
+
+}  // namespace
+
+std::string_view to_string(Per per) {
+  constexpr std::array<std::string_view, 3> names{"step", "run", "sample"};
+  return names[static_cast<std::size_t>(per)];
+}
+
+std::string_view to_string(Trend trend) {
+  constexpr std::array<std::string_view, 3> names{"same", "faster", "slower"};
+  return names[static_cast<std::size_t>(trend)];
+}
+
+std::string_view to_string(Gate gate) {
+  constexpr std::array<std::string_view, 3> names{"passed", "failed", "unclear"};
+  return names[static_cast<std::size_t>(gate)];
+}
+
+bool Comparison::passed() const {
+  return std::ranges::none_of(changes, [](const Change& change) { return change.gate == Gate::failed; });
+}
+
+Comparison compare_figures(std::vector<RunFigures> runs, const CompareSettings& settings) {
+  Comparison comparison{.runs = std::move(runs), .max_slowdown = settings.max_slowdown};
+  for (const RunFigures& later : std::span(comparison.runs).subspan(1))
+    comparison.changes.push_back(change_between(comparison.runs.front(), later, settings));
+  comparison.notes = notes_on(comparison, settings);
+  return comparison;
+}
+
+}  // namespace linkcast::compare
