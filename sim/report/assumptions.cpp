@@ -1,0 +1,80 @@
+#include "sim/report/assumptions.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace linkcast::report {
+namespace {
+
+// An assumption, split around the name of its machine.
+struct SplitAssumption {
+  std::string before;
+  std::vector<std::string> machines;
+  std::string after;
+};
+
+void add_once(std::vector<std::string>& list, const std::string& word) {
+  if (std::ranges::count(list, word) == 0) list.push_back(word);
+}
+
+// Leaves out "h2d" and "d2h" where both directions are assumed.
+std::string without_direction(const std::string& assumption, const std::vector<std::string>& all) {
+  for (const auto& [one, other] : {std::pair<std::string, std::string>("h2d ", "d2h "), {"d2h ", "h2d "}}) {
+    if (!assumption.starts_with(one)) continue;
+    const std::string rest = assumption.substr(one.size());
+    if (std::ranges::count(all, other + rest) > 0) return rest;
+  }
+  return assumption;
+}
+
+SplitAssumption split_at_machine(const std::string& assumption, const std::string& machine) {
+  const std::string phrase = " of " + machine;
+  const std::size_t start = assumption.rfind(phrase);
+  const std::size_t end = start + phrase.size();
+  if (start == std::string::npos || (end < assumption.size() && assumption[end] != ' ' && assumption[end] != ',')) {
+    return {assumption};
+  }
+  return {assumption.substr(0, start), {machine}, assumption.substr(end)};
+}
+
+}  // namespace
+
+std::string listed(const std::vector<std::string>& words) {
+  if (words.size() < 2) return words.empty() ? "" : words.front();
+  return fmt::format("{} and {}", fmt::join(words.begin(), words.end() - 1, ", "), words.back());
+}
+
+std::vector<std::string> merged_assumptions(std::span<const predict::Prediction> predictions) {
+  std::vector<SplitAssumption> merged;
+  for (const predict::Prediction& prediction : predictions) {
+    for (const std::string& assumption : prediction.assumptions) {
+      const SplitAssumption split =
+          split_at_machine(without_direction(assumption, prediction.assumptions), prediction.target.name);
+      const auto same = std::ranges::find_if(merged, [&](const SplitAssumption& known) {
+        return known.before == split.before && known.after == split.after;
+      });
+      if (same == merged.end()) {
+        merged.push_back(split);
+      } else if (!split.machines.empty()) {
+        add_once(same->machines, split.machines.front());
+      }
+    }
+  }
+
+  // Figures of the same machines share a line.
+  const auto is_figure = [](const SplitAssumption& one) { return !one.machines.empty() && one.after.empty(); };
+  std::vector<std::string> lines;
+  for (const SplitAssumption& one : merged) {
+    std::vector<std::string> figures;
+    for (const SplitAssumption& other : merged) {
+      if (&other == &one || (is_figure(one) && is_figure(other) && other.machines == one.machines)) {
+        figures.push_back(other.before);
+      }
+    }
+    add_once(lines, listed(figures) + (one.machines.empty() ? "" : " of " + listed(one.machines)) + one.after);
+  }
+  return lines;
+}
+
+}  // namespace linkcast::report
