@@ -186,7 +186,8 @@ class PriceTable {
                  (currency.empty() || is_currency(currency));
       if (is_price && !currency.empty()) note_currency(currency);
     }
-    if (!is_price) fail(fmt::format("{} is no price; write the price of an hour as a number, such as 12.5", quote(text)));
+    if (!is_price)
+      fail(fmt::format("{} is no price; write the price of an hour as a number, such as 12.5", quote(text)));
     return price;
   }
 
@@ -194,7 +195,7 @@ class PriceTable {
   int line_ = 0;
   char separator_ = ',';
   bool is_catalog_ = false;  // SkyPilot's
-  Cells header_;  // its column_key()s
+  Cells header_;             // its column_key()s
   PriceFile file_;
 };
 

@@ -19,7 +19,7 @@ struct PriceRow {
 };
 
 struct PriceFile {
-  std::string currency;            // empty if the file names none
+  std::string currency;  // empty if the file names none
   std::vector<PriceRow> rows;
 };
 

@@ -91,8 +91,10 @@ PriceList::PriceList(const PriceRequest& request) : has_regions_(!request.region
       if (!row.region.empty()) listed_regions.insert(row.region);
     }
     for (const PriceRow& listed : file.rows) {
-      const bool is_elsewhere = has_regions_ && !listed.region.empty() && std::ranges::count(regions, listed.region) == 0;
-      const std::optional<PriceRow> row = listed.name.empty() || is_elsewhere ? std::nullopt : with_gpus(listed, gpu_rows);
+      const bool is_elsewhere =
+          has_regions_ && !listed.region.empty() && std::ranges::count(regions, listed.region) == 0;
+      const std::optional<PriceRow> row =
+          listed.name.empty() || is_elsewhere ? std::nullopt : with_gpus(listed, gpu_rows);
       if (!row) continue;
       const bool is_spot = request.spot && row->spot_per_hour;
       if (const std::optional<double> price = is_spot ? row->spot_per_hour : row->per_hour) {

@@ -56,7 +56,8 @@ std::string describe_basis(const PriceList& prices, const Offer& offer, const Re
                                   format_price(offer.per_hour, prices.currency()));
   if (!remarks.empty()) basis += fmt::format(" ({})", fmt::join(remarks, ", "));
   if (replicas > 1) basis += fmt::format(", shared by {} replicas", replicas);
-  if (rental.gpus_used < rental.gpus) basis += fmt::format(", with {} of {} GPUs idle", rental.gpus - rental.gpus_used, rental.gpus);
+  if (rental.gpus_used < rental.gpus)
+    basis += fmt::format(", with {} of {} GPUs idle", rental.gpus - rental.gpus_used, rental.gpus);
   return basis;
 }
 
@@ -74,7 +75,8 @@ std::optional<predict::Price> price_of(const PriceList& prices, const replay::Re
                         .basis = describe_basis(prices, *offer, rental, replicas)};
 }
 
-void add_prices(const PriceList& prices, const replay::Recording& recording, std::span<predict::Prediction> predictions) {
+void add_prices(const PriceList& prices, const replay::Recording& recording,
+                std::span<predict::Prediction> predictions) {
   std::vector<std::string> missing;
   for (predict::Prediction& prediction : predictions) {
     prediction.price = price_of(prices, recording, prediction);

@@ -14,7 +14,8 @@ std::optional<predict::Price> price_of(const PriceList& prices, const replay::Re
                                        const predict::Prediction& prediction);
 
 // Sets each prediction's price, and notes what is missing or not like for like.
-void add_prices(const PriceList& prices, const replay::Recording& recording, std::span<predict::Prediction> predictions);
+void add_prices(const PriceList& prices, const replay::Recording& recording,
+                std::span<predict::Prediction> predictions);
 
 // Whether this prediction keeps the recording's GPU, and the next is of the same machine with its own. Only that one
 // can be bought.

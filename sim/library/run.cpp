@@ -4,6 +4,7 @@
 
 #include "models/base/errors.hpp"
 #include "models/yaml/gpu_catalog.hpp"
+#include "sim/choice/pricing.hpp"
 #include "sim/predict/gpu_findings.hpp"
 #include "sim/replay/link_guess.hpp"
 #include "traces/importers/counters.hpp"
@@ -14,6 +15,7 @@ namespace linkcast::library {
 std::vector<std::string> RunRequest::files() const {
   std::vector<std::string> files = traces::trace_files(paths);
   if (counters) files.push_back(*counters);
+  files.insert(files.end(), prices.files.begin(), prices.files.end());
   return files;
 }
 
@@ -29,9 +31,22 @@ Run::Run(traces::Trace trace, RunRequest request, GraphLifetime lifetime)
 }
 
 Run::Run(const Run& whole, const program::Window& part, GraphLifetime lifetime)
-    : request_(whole.request_), trace_(whole.trace_), window_(part) {
+    : request_(whole.request_), prices_(whole.prices_), trace_(whole.trace_), window_(part) {
   request_.range = program::steady_phase;
   if (lifetime == GraphLifetime::kept) kept_ = predictor();
+}
+
+Run::Run(const Run& same, choice::PriceRequest prices)
+    : request_(same.request_),
+      prices_(read_prices(prices)),
+      trace_(same.trace_),
+      window_(same.window_),
+      kept_(same.kept_) {
+  request_.prices = std::move(prices);
+}
+
+std::shared_ptr<const choice::PriceList> Run::read_prices(const choice::PriceRequest& request) {
+  return request.empty() ? nullptr : std::make_shared<const choice::PriceList>(request);
 }
 
 void Run::prepare(GraphLifetime lifetime) {
@@ -66,6 +81,7 @@ std::vector<predict::Prediction> Run::predict(std::span<const what_if::WhatIf> w
                                                  : own                      ? std::move(*own).with_ranges(what_ifs)
                                                                             : asked.with_ranges(what_ifs);
   for (std::size_t index = 0; index < steps.size(); ++index) predictions[index].step = steps[index];
+  if (prices_) choice::add_prices(*prices_, asked.recording(), predictions);
   return predictions;
 }
 

@@ -9,6 +9,7 @@
 #include "models/base/errors.hpp"
 #include "sim/advise/advice.hpp"
 #include "sim/analysis/analysis.hpp"
+#include "sim/choice/price_list.hpp"
 #include "sim/program/phases.hpp"
 #include "sim/program/selection.hpp"
 
@@ -24,6 +25,7 @@ struct RunRequest {
   std::optional<models::System> from;   // the recording machine; guessed if not given
   std::optional<std::string> window;    // only this time from the trace's start, as in "6.2s..6.7s"
   std::optional<std::string> steps;     // only these steps of the main loop, as in "3..10"
+  choice::PriceRequest prices;
 
   program::Selection selection() const { return {range, window, steps}; }
   // Every file that is read, with folders listed.
@@ -47,6 +49,8 @@ class Run {
   explicit Run(RunRequest request, GraphLifetime lifetime = GraphLifetime::kept);
   // For a trace that is already in memory. The request's paths only name it.
   Run(traces::Trace trace, RunRequest request, GraphLifetime lifetime = GraphLifetime::kept);
+  // The same run with other prices. The two share their trace and graph.
+  Run(const Run& same, choice::PriceRequest prices);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
@@ -56,6 +60,8 @@ class Run {
   program::RecordingName name() const {
     return {request_.paths.empty() ? "" : request_.paths.front(), std::string(program::name_of_used_gpu(*trace_))};
   }
+  // Null without a price list.
+  const choice::PriceList* prices() const { return prices_.get(); }
   // It refers to this run, and must not outlive it.
   std::shared_ptr<const predict::Predictor> predictor() const;
 
@@ -86,9 +92,11 @@ class Run {
 
  private:
   Run(const Run& whole, const program::Window& part, GraphLifetime lifetime);
+  static std::shared_ptr<const choice::PriceList> read_prices(const choice::PriceRequest& request);
   void prepare(GraphLifetime lifetime);
 
   RunRequest request_;
+  std::shared_ptr<const choice::PriceList> prices_ = read_prices(request_.prices);  // before the slow part
   std::shared_ptr<traces::Trace> trace_;
   program::Window window_;
   std::shared_ptr<const predict::Predictor> kept_;  // null with GraphLifetime::per_question

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "sim/predict/price.hpp"
 #include "sim/program/window.hpp"
 #include "sim/what_if/what_if.hpp"
 
@@ -80,6 +81,7 @@ struct Prediction {
   std::optional<SameData> same_data;
   std::vector<std::string> notes;   // sentences that explain the result
   std::optional<Nanoseconds> step;  // from one step of the main loop to the next; set by the library
+  std::optional<Price> price;       // set by the library, if the user's list has one
 
   double speedup() const;
   // This prediction as tables show it: with the baseline and the speed-up of `same_data`, if it has that.

@@ -3,34 +3,82 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "models/base/units.hpp"
+#include "sim/choice/pricing.hpp"
+#include "sim/replay/replayer.hpp"
+#include "sim/report/assumptions.hpp"
 #include "sim/report/phases.hpp"
 #include "sim/report/terminal.hpp"
 
 namespace linkcast::report {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
+// A longer list gets a line for each item.
+constexpr std::size_t longest_list_in_a_line = 100;
 
 std::string prediction_rows(const char* heading, std::span<const predict::Prediction> predictions) {
-  Rows rows{{heading, "Upload rate", "Time", "90% range", "Speed-up", "90% range"}};
-  const bool has_steps = std::ranges::any_of(predictions, [](const auto& one) { return one.step.has_value(); });
-  if (has_steps) rows.front().emplace_back("Steps/s");
-  const bool has_gpus = any_changes_gpu(predictions);
-  if (has_gpus) rows.front().emplace_back("With");
-  for (const predict::Prediction& recorded_data : predictions) {
-    const predict::Prediction prediction = recorded_data.on_same_data();
-    rows.push_back({prediction.change,
-                    fmt::format("{} {}", format_bandwidth(prediction.upload_rate), prediction.upload_rate_basis),
-                    format_duration(prediction.predicted), format_range(prediction),
-                    fmt::format("{:.2f}x", prediction.speedup()), format_speedup_range(prediction)});
-    const std::optional<double> rate = steps_per_second(prediction);
-    if (has_steps) rows.back().push_back(rate ? fmt::format("{:.4g}", *rate) : "-");
-    if (has_gpus) rows.back().push_back(whose_gpu(prediction));
+  using predict::Prediction;
+  std::vector<Prediction> shown;
+  for (std::size_t index = 0; index < predictions.size(); ++index) {
+    shown.push_back(predictions[index].on_same_data());
+    if (choice::is_followed_by_own_gpu(predictions, index)) shown.back().price.reset();
   }
-  return format_table(rows, has_steps ? "llrrrrrl" : "llrrrrl");
+  std::vector<std::vector<std::string>> rows(shown.size() + 1);
+  std::string alignment;
+  const auto add_column = [&](const char* title, char side, const std::function<std::string(const Prediction&)>& cell) {
+    rows.front().emplace_back(title);
+    alignment += side;
+    for (std::size_t index = 0; index < shown.size(); ++index) rows[index + 1].push_back(cell(shown[index]));
+  };
+  const bool has_steps = std::ranges::any_of(shown, [](const Prediction& one) { return one.step.has_value(); });
+  const bool has_prices = std::ranges::any_of(shown, [](const Prediction& one) { return one.price.has_value(); });
+  const bool has_ranges = !shown.front().is_quick;
+
+  add_column(heading, 'l', &Prediction::change);
+  if (!has_prices) {
+    add_column("Upload rate", 'l', [](const Prediction& one) {
+      return fmt::format("{} {}", format_bandwidth(one.upload_rate), one.upload_rate_basis);
+    });
+  }
+  add_column("Time", 'r', [](const Prediction& one) { return format_duration(one.predicted); });
+  if (has_ranges) add_column("90% range", 'r', format_range);
+  add_column("Speed-up", 'r', [](const Prediction& one) { return fmt::format("{:.2f}x", one.speedup()); });
+  if (has_ranges) add_column("90% range", 'r', format_speedup_range);
+  if (has_steps) add_column("Steps/s", 'r', format_step_rate);
+  if (has_prices) add_column("Price/run", 'r', format_run_price);
+  if (has_prices && has_steps) add_column("1000 steps", 'r', format_price_of_1000_steps);
+  if (any_changes_gpu(shown)) add_column("With", 'l', whose_gpu);
+  return format_table(rows, alignment);
+}
+
+std::string titled_list(std::string_view title, const std::vector<std::string>& items) {
+  if (items.empty()) return {};
+  const std::string line = printable(fmt::format("{}: {}.", title, fmt::join(items, "; ")));
+  if (items.size() == 1 || line.size() <= longest_list_in_a_line) return line + "\n";
+  std::string text = fmt::format("{}:\n", title);
+  for (const std::string& item : items) text += fmt::format("  - {}\n", printable(item));
+  return text;
+}
+
+// The cause that moves any of the times by the largest share.
+std::string describe_widest_doubt(std::span<const predict::Prediction> predictions) {
+  const auto width = [](const predict::Prediction& one) {
+    if (one.uncertainties.empty()) return 0.0;
+    const predict::Uncertainty& widest = one.uncertainties.front();
+    return Duration(widest.below + widest.above) / std::max(one.predicted, Nanoseconds(1));
+  };
+  const predict::Prediction& least_sure = *std::ranges::max_element(predictions, {}, width);
+  if (least_sure.uncertainties.empty()) return {};
+  const predict::Uncertainty& widest = least_sure.uncertainties.front();
+  const bool is_of_all = std::ranges::all_of(predictions, [&](const predict::Prediction& one) {
+    return !one.uncertainties.empty() && one.uncertainties.front().cause == widest.cause;
+  });
+  return printable(fmt::format("Largest doubt{}: {}. To narrow the range, {}.",
+                               is_of_all ? "" : fmt::format(" ({})", least_sure.change), widest.cause, widest.remedy)) +
+         "\n";
 }
 
 std::string describe_notes(std::span<const predict::Prediction> predictions) {
@@ -63,46 +111,52 @@ std::optional<double> steps_per_second(const predict::Prediction& prediction) {
   return Duration(std::chrono::seconds(1)) / *prediction.step;
 }
 
-std::string describe_doubts(std::span<const predict::Prediction> predictions) {
-  std::vector<std::pair<std::string, std::vector<std::string>>> rows_by_sentence;
-  std::vector<std::string> assumptions;
-  for (const predict::Prediction& prediction : predictions) {
-    for (const std::string& assumption : prediction.assumptions) {
-      if (std::ranges::find(assumptions, assumption) == assumptions.end()) assumptions.push_back(assumption);
-    }
-    if (prediction.uncertainties.empty()) continue;
-    const predict::Uncertainty& widest = prediction.uncertainties.front();
-    const std::string sentence = fmt::format("is set most by {}; to narrow it, {}.", widest.cause, widest.remedy);
-    auto known = std::ranges::find_if(rows_by_sentence, [&](const auto& entry) { return entry.first == sentence; });
-    if (known == rows_by_sentence.end()) known = rows_by_sentence.insert(known, {sentence, {}});
-    known->second.push_back(prediction.what_if.name.empty() ? prediction.change : prediction.what_if.name);
-  }
+std::string format_step_rate(const predict::Prediction& prediction) {
+  const std::optional<double> rate = steps_per_second(prediction);
+  return rate ? fmt::format("{:.4g}", *rate) : "-";
+}
 
-  std::string text;
-  for (const auto& [sentence, rows] : rows_by_sentence) {
-    // A row's own name may hold commas.
-    const std::string where = rows.size() < predictions.size() ? fmt::format("on {} ", fmt::join(rows, " and ")) : "";
-    text += printable(fmt::format("The range {}{}", where, sentence)) + "\n";
+std::string format_run_price(const predict::Prediction& prediction) {
+  const std::optional<predict::Price>& price = prediction.price;
+  return price ? choice::format_price(price->of(prediction.predicted), price->currency) : "-";
+}
+
+std::string format_price_of_1000_steps(const predict::Prediction& prediction) {
+  const std::optional<predict::Price>& price = prediction.price;
+  return price && prediction.step ? choice::format_price(price->of_1000_steps(*prediction.step), price->currency) : "-";
+}
+
+std::vector<std::string> price_bases(std::span<const predict::Prediction> predictions) {
+  std::vector<std::string> bases;
+  for (const predict::Prediction& one : predictions) {
+    if (!one.price) continue;
+    std::string basis = fmt::format("{} at {}", one.target.name, one.price->basis);
+    if (std::ranges::count(bases, basis) == 0) bases.push_back(std::move(basis));
   }
-  if (!assumptions.empty()) {
-    text += printable(fmt::format("Assumed, not measured: {}.", fmt::join(assumptions, ", "))) + "\n";
-  }
-  return text;
+  return bases;
+}
+
+std::string describe_doubts(std::span<const predict::Prediction> predictions) {
+  return describe_widest_doubt(predictions) + titled_list("Assumed, not measured", merged_assumptions(predictions));
 }
 
 std::string describe_source(const predict::Prediction& prediction) {
   const models::System& source = prediction.source;
-  const std::string guess = source.description.empty() ? "a guessed machine" : source.description;
-  return printable("Recorded on: " + (prediction.source_stated
-                                          ? source.name
-                                          : fmt::format("{} (like {}; set it with --from)", guess, source.name))) +
-         "\n";
+  if (prediction.source_stated) return printable("Recorded on: " + source.name) + "\n";
+  // The description of a guess is its link, and then what it was guessed from.
+  const std::size_t comma = source.description.rfind(", ");
+  const std::string basis = comma == std::string::npos ? "guessed" : source.description.substr(comma + 2);
+  return printable(fmt::format("Recorded on: a link like {} ({}; set it with --from)", source.name, basis)) + "\n";
 }
 
 std::string describe_recording(const predict::Prediction& prediction) {
-  return fmt::format("Baseline: {} without the profiler's cost; the recording took {}\n{}",
-                     format_duration(prediction.baseline), format_duration(prediction.measured),
-                     describe_source(prediction));
+  std::string text = describe_source(prediction) +
+                     fmt::format("Baseline: {} there, without the profiler\n", format_duration(prediction.baseline));
+  if (replay::is_control_off(prediction.replayed, prediction.measured)) {
+    text += fmt::format("Check failed: the recording took {}, but replaying it unchanged gives {}.\n",
+                        format_duration(prediction.measured), format_duration(prediction.replayed));
+  }
+  return text;
 }
 
 std::string format_range(const predict::Prediction& prediction) {
@@ -121,9 +175,9 @@ std::string to_text(const program::ByPhase<std::vector<predict::Prediction>>& pr
     text += fmt::format("{}{}\n\n", prediction_rows("Steady phase alone", predictions.steady->answer),
                         describe_phases(predictions.steady->phases));
   }
-  text += describe_recording(first) + describe_notes(predictions.whole) + describe_doubts(predictions.whole);
-  return first.is_quick ? text + "Leave --quick out for the range, and for all the assumed figures that matter.\n"
-                        : text;
+  text += describe_recording(first) + titled_list("Prices", price_bases(predictions.whole)) +
+          describe_notes(predictions.whole) + describe_doubts(predictions.whole);
+  return first.is_quick ? text + "Leave --quick out for the range, and for all the assumptions.\n" : text;
 }
 
 }  // namespace linkcast::report

@@ -15,13 +15,20 @@ std::string to_text(const program::ByPhase<std::vector<predict::Prediction>>& pr
 
 // A line that names the recording machine, and says whether it was guessed.
 std::string describe_source(const predict::Prediction& prediction);
-// That line, and one with the measured time and the baseline.
+// That line, one with the baseline, and one more if the control replay misses the measured time.
 std::string describe_recording(const predict::Prediction& prediction);
-// What limits the predictions, each sentence once, after the rows that it applies to.
+// The largest cause of the ranges, and the assumptions.
 std::string describe_doubts(std::span<const predict::Prediction> predictions);
 
 // Nothing if the program has no steps.
 std::optional<double> steps_per_second(const predict::Prediction& prediction);
+
+// Each is "-" if it is not known.
+std::string format_step_rate(const predict::Prediction& prediction);
+std::string format_run_price(const predict::Prediction& prediction);
+std::string format_price_of_1000_steps(const predict::Prediction& prediction);
+// What each priced machine costs, as in "aws-p5 at 2 x $55.04 an hour (us-east-1)".
+std::vector<std::string> price_bases(std::span<const predict::Prediction> predictions);
 
 // "81.2 ms to 84.9 ms"
 std::string format_range(const predict::Prediction& prediction);

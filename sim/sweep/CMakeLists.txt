@@ -1,2 +1,2 @@
-linkcast_stage(sweep USES predict)
+linkcast_stage(sweep USES analysis choice)
 target_link_libraries(linkcast_sweep PRIVATE Eigen3::Eigen ZLIB::ZLIB)
