@@ -58,7 +58,7 @@ TEST_CASE("a faster link cannot outrun a helper that always kept up") {
 }
 
 TEST_CASE("with random helpers, a prediction matches a rerun on the other link") {
-  for (std::uint32_t seed = 0; seed < 20; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(20); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
     const Prefetching run{.steps = 200,

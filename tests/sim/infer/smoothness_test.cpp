@@ -26,7 +26,7 @@ double ms_without_range(const Script& script, const what_if::WhatIf& what_if) {
   return ms(predict::Predictor(trace, program::default_window(trace), Script::system()).time(what_if));
 }
 
-TEST_CASE("there is no length of request at which the answer jumps") {
+TEST_CASE("there is no length of request at which the answer jumps" * doctest::skip(is_sanitized)) {
   for (const int period : {1, 4, 8}) {
     for (const double scale : {0.25, 4.0}) {
       double previous = 0;
@@ -44,7 +44,7 @@ TEST_CASE("there is no length of request at which the answer jumps") {
 }
 
 TEST_CASE("jitter in a loader's requests moves the answer by little") {
-  for (std::uint32_t seed = 0; seed < 20; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(20); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
     const int workers = static_cast<int>(dice.between(1, 4));
@@ -59,7 +59,7 @@ TEST_CASE("jitter in a loader's requests moves the answer by little") {
 }
 
 TEST_CASE("a loader that is 0.01% faster gives 1.00x, and a deeper queue is no slower") {
-  for (std::uint32_t seed = 0; seed < 20; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(20); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
     const auto longest = dice.between(100, 8000);

@@ -50,7 +50,7 @@ TEST_CASE("no mapping of a random graph beats its least possible time, even with
   const Platform platform(two_sockets(), {.gpus = 2});
   constexpr Index tasks = 5;
   constexpr Index processors = 4;
-  for (std::uint32_t seed = 0; seed < 12; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(12); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
     const TaskGraph graph = parse_task_graph(random_dot(dice, tasks, 0), "test.dot");

@@ -56,7 +56,7 @@ std::vector<Nanoseconds> clock_errors(const Script& found, const Script& truth) 
 bool is_corrected(const Script& script) { return script.trace().warnings.contains("gpu_clock_corrected"); }
 
 TEST_CASE("any offset and drift of a GPU's clock is taken out, as far as cause and effect show it") {
-  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(60); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
     const Script truth = clocked_steps(seed % 2 == 0 ? Profiler::linkcast : Profiler::pytorch, seed);
@@ -69,7 +69,7 @@ TEST_CASE("any offset and drift of a GPU's clock is taken out, as far as cause a
   }
 }
 
-TEST_CASE("the answer moves smoothly with the offset, early or late") {
+TEST_CASE("the answer moves smoothly with the offset, early or late" * doctest::skip(is_sanitized)) {
   for (const Profiler profiler : {Profiler::linkcast, Profiler::pytorch}) {
     const Script truth = clocked_steps(profiler, 1, 10);
     const double expected = ms_at(10, truth);
@@ -89,7 +89,7 @@ TEST_CASE("a clock that contradicts nothing stays as it is") {
 }
 
 TEST_CASE("a few bad records neither move a good clock nor keep a late one from being fixed") {
-  for (std::uint32_t seed = 0; seed < 30; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(30); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
     const Script truth = clocked_steps(seed % 2 == 0 ? Profiler::linkcast : Profiler::pytorch, seed);

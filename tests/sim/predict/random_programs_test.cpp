@@ -77,7 +77,7 @@ traces::Profiler either_profiler(std::uint32_t seed) {
 }
 
 TEST_CASE("with every wait recorded, a prediction matches a rerun on the other link") {
-  for (std::uint32_t seed = 0; seed < 30; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(30); ++seed) {
     CAPTURE(seed);
     const Prediction slowed = random_program(seed, {}).predict(bandwidth(1.0 / 3));
     const Prediction sped_up = random_program(seed, {.link_slowdown = 3}).predict(bandwidth(3));
@@ -87,7 +87,7 @@ TEST_CASE("with every wait recorded, a prediction matches a rerun on the other l
 }
 
 TEST_CASE("the control gives back the recording, and no change is a speedup of exactly 1") {
-  for (std::uint32_t seed = 0; seed < 30; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(30); ++seed) {
     CAPTURE(seed);
     const Prediction prediction = random_program(seed, {.profiler = either_profiler(seed)}, 1 + seed % 3).predict();
     CHECK(ms(prediction.replayed) == about(ms(prediction.measured)));
@@ -99,7 +99,7 @@ TEST_CASE("the control gives back the recording, and no change is a speedup of e
 }
 
 TEST_CASE("a change of 0.01% leaves the speed-up's range within 0.1% of 1, while the time's range stays open") {
-  for (std::uint32_t seed = 0; seed < 10; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(10); ++seed) {
     CAPTURE(seed);
     const Script script = random_program(seed, {.profiler = either_profiler(seed)}, 1 + seed % 3);
     const Prediction prediction =
@@ -138,7 +138,7 @@ TEST_CASE("a range depends neither on the number of threads nor on what else was
 }
 
 TEST_CASE("an untidy trace gives an answer within its range, and owns up to a control that is off") {
-  for (std::uint32_t seed = 0; seed < 60; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(60); ++seed) {
     CAPTURE(seed);
     Script script = random_program(seed, {.profiler = either_profiler(seed)}, 1 + seed % 3);
     Dice dice(seed);

@@ -5,6 +5,15 @@
 
 namespace linkcast {
 
+#ifdef LINKCAST_SANITIZED
+constexpr bool is_sanitized = true;
+#else
+constexpr bool is_sanitized = false;
+#endif
+
+// How many seeds a property test tries. The sanitizers make each 15 times as slow, and need only a few to reach the code.
+constexpr std::uint32_t seeds(std::uint32_t usual) { return is_sanitized ? (usual + 7) / 8 : usual; }
+
 // Seeded randomness that is the same with every standard library, which the standard's distributions are not.
 class Dice {
  public:
