@@ -8,6 +8,7 @@
 #include "sim/cli/commands/analyze_options.hpp"
 #include "sim/cli/commands/compare_options.hpp"
 #include "sim/cli/commands/graph_options.hpp"
+#include "sim/cli/commands/price_options.hpp"
 #include "sim/cli/commands/report_options.hpp"
 #include "sim/cli/commands/run_commands.hpp"
 #include "sim/cli/commands/sweep_options.hpp"
@@ -218,6 +219,7 @@ int run(int argc, char** argv) {
             "Kernels' accesses to host memory, as a CSV file of Nsight Compute")
         ->type_name("FILE");
   }
+  for (CLI::App* command : {predict, sweep, report}) add_price_options(*command, traces.prices);
   if (!parse_command_line(app, argc, argv) || !app.get_subcommands().empty()) return status;
   fmt::print(stderr, "{}", app.help());
   return bad_input;
