@@ -133,6 +133,22 @@ TEST_CASE("an exception from the progress handler stops a sweep, and reaches the
   CHECK(calls == 1);
 }
 
+TEST_CASE_FIXTURE(InFolder, "compare") {
+  const std::vector<RecordedRun> runs{RecordedRun({sample}), RecordedRun({unpinned})};
+  const ComparedRuns compared = compare_runs(runs, {.what_ifs = {{{"to", "gh200"}}}, .quick = true});
+  CHECK(compared.text == command({"compare", sample, unpinned, "--to", "gh200", "--quick", "-o", "c.json", "-o",
+                                  "c.csv", "-o", "c.svg", "-o", "c.html"}));
+  CHECK(compared.json == read("c.json"));
+  CHECK(compared.csv == read("c.csv"));
+  CHECK(compared.svg == read("c.svg"));
+  CHECK(compared.html == read("c.html"));
+  CHECK(has_time(compared.json, "step_ns", compared.runs.at(1).step.value()));
+  CHECK(compared.runs.at(0).speedups.at(0) == runs[0].predict_quickly({{"to", "gh200"}}).speedup);
+  CHECK(compared.runs.at(1).slowdown < 0);
+  CHECK_FALSE(compare_runs({runs[1], runs[0]}, {.max_slowdown = "5%"}).passed);
+  CHECK_THROWS_AS((void)compare_runs({runs[0]}), BadInput);
+}
+
 TEST_CASE_FIXTURE(InFolder, "report") {
   command({"report", sample, "--to", "gh200", "-o", "run.html"});
   CHECK(RecordedRun({sample}).report({{{"to", "gh200"}}}).html == read("run.html"));

@@ -1,11 +1,14 @@
 #include <functional>
 
+#include "models/base/rounding.hpp"
+#include "sim/library/comparisons.hpp"
 #include "sim/library/convert.hpp"
 #include "sim/library/installed/boundary.hpp"
 #include "sim/library/settings.hpp"
 #include "sim/library/systems.hpp"
 #include "sim/report/advice.hpp"
 #include "sim/report/analysis.hpp"
+#include "sim/report/comparison.hpp"
 #include "sim/report/phases.hpp"
 
 namespace linkcast::installed {
@@ -77,6 +80,31 @@ AdvisedRun to_advised_run(const program::ByPhase<advise::Advice>& phases) {
   return result;
 }
 
+ComparedRuns to_compared_runs(const compare::Comparison& comparison) {
+  ComparedRuns result{.passed = comparison.passed(),
+                      .text = report::to_text(comparison),
+                      .json = report::to_json_text(comparison),
+                      .csv = report::to_csv(comparison),
+                      .svg = report::to_svg(comparison),
+                      .html = report::comparison_page(comparison)};
+  for (const compare::RunFigures& figures : comparison.runs) {
+    const compare::Slowdown slowdown =
+        result.runs.empty() ? compare::Slowdown() : comparison.changes[result.runs.size() - 1].slowdown;
+    ComparedRuns::Run run{.name = figures.name,
+                          .time = rounded(figures.whole.measured.time),
+                          .gpu_idle = figures.usage.gpu_idle,
+                          .slowdown = slowdown.value,
+                          .slowdown_low = slowdown.low,
+                          .slowdown_high = slowdown.high,
+                          .warnings = to_public(figures.warnings)};
+    if (figures.steps) run.step = rounded(figures.steps->each.measured.time);
+    for (const compare::Gain& gain : figures.gains)
+      run.speedups.push_back(gain.prediction ? std::optional(gain.prediction->on_same_data().speedup()) : std::nullopt);
+    result.runs.push_back(std::move(run));
+  }
+  return result;
+}
+
 }  // namespace
 }  // namespace linkcast::installed
 
@@ -140,6 +168,21 @@ WebPage RecordedRun::report(const std::vector<Changes>& what_ifs) const {
 
 WarningCounts RecordedRun::write_timeline(const std::string& output, const std::vector<Changes>& what_ifs) const {
   return with_public_errors([&] { return to_public(library::write_timeline(*state_, to_what_ifs(what_ifs), output)); });
+}
+
+ComparedRuns compare_runs(const std::vector<RecordedRun>& runs, const ComparisonOptions& options) {
+  std::vector<const library::Run*> opened;
+  opened.reserve(runs.size());
+  for (const RecordedRun& run : runs) opened.push_back(run.state_.get());
+  return with_public_errors([&] {
+    return to_compared_runs(
+        library::compare_runs(opened, {.names = options.names,
+                                       .batch_sizes = options.batch_sizes,
+                                       .per = if_given(options.per),
+                                       .max_slowdown = if_given(options.max_slowdown),
+                                       .what_ifs = to_what_ifs(options.what_ifs),
+                                       .ranges = options.quick ? library::Ranges::left_out : library::Ranges::found}));
+  });
 }
 
 WarningCounts convert_traces(const std::vector<std::string>& traces, const std::string& output) {

@@ -143,6 +143,42 @@ struct WebPage {
   WarningCounts warnings;
 };
 
+// The options of `linkcast compare`.
+struct ComparisonOptions {
+  std::vector<std::string> names{};        // one for each run
+  std::vector<std::string> batch_sizes{};  // one for all runs, or one for each
+  std::string per{};                       // step or run
+  std::string max_slowdown{};              // such as 5%
+  std::vector<Changes> what_ifs{};         // each run's gain from each is predicted
+  bool quick = false;                      // leave out the gains' ranges
+};
+
+struct ComparedRuns {
+  struct Run {
+    std::string name;
+    std::chrono::nanoseconds time{};               // of the whole run
+    std::optional<std::chrono::nanoseconds> step;  // if it has steps
+    double gpu_idle = 0;                           // as a share of the time
+    double slowdown = 0;                           // against the first run; negative if it is faster
+    double slowdown_low = 0;                       // the ends of its 95% range
+    double slowdown_high = 0;
+    std::vector<std::optional<double>> speedups;  // by what-if; nothing where it does not apply to the run
+    WarningCounts warnings;
+  };
+
+  std::vector<Run> runs;
+  bool passed = true;  // false if a run is slower than max_slowdown allows
+  std::string text;    // the command's tables
+  std::string json;
+  std::string csv;
+  std::string svg;
+  std::string html;
+};
+
+class RecordedRun;
+// Separate runs side by side. The first is the baseline.
+[[nodiscard]] ComparedRuns compare_runs(const std::vector<RecordedRun>& runs, const ComparisonOptions& options = {});
+
 // One run, read once. Copies share it, and any number of threads may ask it questions at once.
 class RecordedRun {
  public:
@@ -168,6 +204,8 @@ class RecordedRun {
   WarningCounts write_timeline(const std::string& output, const std::vector<Changes>& what_ifs = {}) const;
 
  private:
+  friend ComparedRuns compare_runs(const std::vector<RecordedRun>& runs, const ComparisonOptions& options);
+
   struct State;
   std::shared_ptr<const State> state_;
 };
