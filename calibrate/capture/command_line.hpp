@@ -38,7 +38,8 @@ inline void add_extent_options(CLI::App& app, Extent& extent) {
          },
          "Record for this long, such as 10s")
       ->type_name("TIME");
-  app.add_option("--range", extent.range, "Cover the NVTX range of this name, from its first start to its last end")
+  app.add_option("--range", extent.range,
+                 "Record only the NVTX range of this name, from its first start to its last end")
       ->type_name("NAME");
 }
 

@@ -16,10 +16,14 @@ int run(int argc, char** argv) {
   capture::Launch launch;
   app.add_option("-o,--output", output, "The trace to write")->type_name("FILE")->capture_default_str();
   capture::add_extent_options(app, launch.extent);
-  app.add_flag("--stop", launch.stop_after_window, "End the program once the capture is over");
+  app.add_flag("--stop", launch.stop_after_window,
+               "End the program once the capture is over. It gets SIGTERM, and SIGKILL 10 s later.");
   app.add_flag_callback(
-      "--no-waits", [&] { launch.record_waits = false; }, "Preload no library; waits are then inferred");
-  app.add_option("command", launch.command, "The program and its arguments, after --")->required();
+      "--no-waits", [&] { launch.record_waits = false; },
+      "Do not preload the library that records threads' waits; they are then inferred");
+  app.add_option("command", launch.command, "The program and its arguments, after --")
+      ->type_name("PROGRAM")
+      ->required();
   app.footer(
       "Examples:\n"
       "  linkcast capture -o run.lct --range step -- python train.py\n"

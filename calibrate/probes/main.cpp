@@ -120,16 +120,18 @@ int run(int argc, char** argv) {
   CLI::App app("Measure the link between a GPU and its host, and write a system file.", "linkcast calibrate");
   app.add_option("-o,--output", options.output, "The system file to write")->type_name("FILE")->capture_default_str();
   app.add_option("--device", options.device, "The GPU, as CUDA numbers them")->type_name("N")->capture_default_str();
-  app.add_flag("--check", options.check, "Then test the fitted curves on fresh copies of other sizes");
+  app.add_flag("--check", options.check, "Afterwards, test the fitted curves on copies of other sizes");
   app.add_flag("--json", options.json, "Print one JSON object, with every sample");
   CLI::Option* full =
-      app.add_flag("--full", options.full, "Measure every method, NUMA node and GPU: up to 90 s for one GPU");
+      app.add_flag("--full", options.full,
+                   "Also measure every transfer method, NUMA node and GPU. That takes up to 90 s for one GPU.");
   std::vector<std::string> only;
-  app.add_option("--only", only, "With --full: just these cases, such as zero_copy,peers")
+  app.add_option("--only", only, "With --full: measure only these cases, such as zero_copy,peers")
       ->type_name("CASE")
       ->delimiter(',')
       ->needs(full);
-  app.add_option("--folder", options.of_full.folder, "With --full: also time reads of a file made here")
+  app.add_option("--folder", options.of_full.folder,
+                 "With --full: also time reading a temporary file of 512 MiB in this folder")
       ->type_name("FOLDER")
       ->needs(full);
   // For tests, and so not in the help.

@@ -100,16 +100,16 @@ validate::Comparison compare_with_reruns(Options& options) {
 int run(int argc, char** argv) {
   Options options;
   CLI::App app(
-      "Check a prediction: capture a program, predict, then rerun it on a link that really is slower or faster.\n"
-      "Without a what-if the link is slowed to half. With --against, compare with another machine's run.",
+      "Check a prediction: capture a program, predict, then rerun it on a link that really is slower or faster. "
+      "--bandwidth-scale takes K or 1/K for a whole K up to 16, and is 0.5 by default. Other what-ifs need --against.",
       "linkcast validate");
   options.what_if.add_to(app);
   capture::add_extent_options(app, options.launch.extent);
-  app.add_option("--runs", options.runs, "How many untraced reruns to time")
+  app.add_option("--runs", options.runs, "How many reruns to take the median of")
       ->type_name("N")
       ->check(CLI::Range(1, 1000))
       ->capture_default_str();
-  app.add_option("--captures", options.captures, "How many captures to take the middle prediction of, on a noisy host")
+  app.add_option("--captures", options.captures, "How many captures to take the median prediction of, on a noisy host")
       ->type_name("N")
       ->check(CLI::Range(1, 99))
       ->capture_default_str();
@@ -121,12 +121,13 @@ int run(int argc, char** argv) {
       ->type_name("TRACE|TIME")
       ->allow_extra_args(false);
   app.add_option_function<std::string>(
-         "-o,--output", [&](const std::string& path) { options.output = path; }, "Keep the capture")
+         "-o,--output", [&](const std::string& path) { options.output = path; }, "Keep the capture in this file")
       ->type_name("FILE");
   app.add_flag("--json", options.json, "Print one JSON object");
   app.add_flag_callback("--verbose", cli::show_all_warnings, "Also print the minor warnings");
   app.add_option("command", options.launch.command,
                  "The program and its arguments, after --; with --against, a trace will do")
+      ->type_name("PROGRAM")
       ->required();
   app.footer(
       "Examples:\n"

@@ -97,7 +97,7 @@ class Finder {
     candidate.suggestion = {
         .remedy = Remedy::pin,
         .title = fmt::format("Pin the host buffers of these {}", copies_word(candidate)),
-        .caveat = "Pin once and reuse the buffers: pinning, and copying into them, is not counted."};
+        .caveat = "Pin the buffers once and reuse them. The time to pin and to fill them is not counted."};
     return pin_copies(candidate.steps(), candidate.what_if);
   }
 
@@ -108,9 +108,10 @@ class Finder {
     candidate.suggestion = {
         .remedy = Remedy::overlap,
         .title = fmt::format("{} these {} with compute", pins ? "Pin and overlap" : "Overlap", copies_word(candidate)),
-        .caveat = fmt::format("Needs a second buffer and a stream for the copies. Only if {}{}{}.",
-                              up ? "the next round's input is ready a round ahead" : "", up && down ? ", and " : "",
-                              down ? "the host can read each result a round late" : ""),
+        .caveat =
+            fmt::format("Needs a second buffer and a stream for the copies. Works only if {}{}{}.",
+                        up ? "each iteration's input is ready one iteration early" : "", up && down ? ", and " : "",
+                        down ? "the host can read each result one iteration late" : ""),
         .assumes_independence = true};
     return true;
   }
@@ -123,8 +124,8 @@ class Finder {
         .remedy = Remedy::merge,
         .title = fmt::format("Merge {} small {} into {}", copies, copies_word(candidate), runs.size()),
         .caveat =
-            "Only if the pieces can lie side by side at both ends, and none is needed before the last. "
-            "Gathering them is not counted.",
+            "Works only if the pieces can be contiguous on the host and on the GPU, and none is needed before the "
+            "last. The time to gather them is not counted.",
         .assumes_independence = true};
     // The merged copy's time comes from this machine's curves, which makes their spread part of the range.
     candidate.what_if.to = source_;
@@ -146,8 +147,9 @@ class Finder {
         .remedy = Remedy::drop_sync,
         .title = title_of_waits(candidate, !reads.empty()),
         .caveat = reads.empty()
-                      ? "Only if the host neither reads nor reuses what that work touches."
-                      : "The host reads a few values here. Only if they can stay on the GPU or be read later.",
+                      ? "Works only if the host neither reads nor reuses the buffers of the work that it waits for."
+                      : "The host reads a few values here, as with .item(). Works only if they can stay on the GPU or "
+                        "be read later.",
         .assumes_independence = true};
     return true;
   }
@@ -160,7 +162,7 @@ class Finder {
         .remedy = Remedy::reuse_buffers,
         .title =
             fmt::format("Allocate {} once and reuse it: {} is slow", pinned ? "pinned memory" : "memory", function),
-        .caveat = "Only if later rounds can use the first round's buffers, or take theirs from a pool.",
+        .caveat = "Works only if later iterations can reuse the first one's buffers, or take theirs from a pool.",
         .assumes_independence = true};
     return true;
   }

@@ -58,7 +58,7 @@ std::string name_limit(const RunVerdict& verdict) {
 
 std::string would_save(double saving, std::optional<double> possible) {
   if (possible) {
-    return fmt::format("would probably save {}, but the trace leaves up to {} open", format_share(saving),
+    return fmt::format("would probably save {}, but the trace cannot rule out {}", format_share(saving),
                        format_share(*possible));
   }
   return saving < least_shown_saving ? "would save nothing" : "would save at most " + format_share(saving);

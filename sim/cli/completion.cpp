@@ -68,7 +68,7 @@ std::string completions(const CommandSyntax& program, std::span<const std::strin
 
   std::string lines;
   const auto offer = [&](const std::string& word, const std::string& help) {
-    if (word.starts_with(typed)) lines += word + (help.empty() ? "" : "\t" + help.substr(0, help.find('\n'))) + "\n";
+    if (word.starts_with(typed)) lines += word + (help.empty() ? "" : "\t" + std::string(first_sentence(help))) + "\n";
   };
   const auto offer_values = [&](const Option& option, const std::string& lead) {
     for (const std::string& value : value_choices(option, typed.substr(lead.size()))) offer(lead + value, "");

@@ -3,7 +3,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "sim/cli/syntax.hpp"
 
 // The scripts in sim/cli/completion/ know no command or option. At each Tab they run `linkcast __complete WORD...`
 // with the words up to the cursor, and the program answers from the definition that it parses with.
@@ -11,19 +12,6 @@
 namespace linkcast::cli {
 
 inline constexpr std::string_view completion_request = "__complete";
-
-struct CommandSyntax {
-  struct Option {
-    std::vector<std::string> names;  // none for a positional argument
-    std::string placeholder;         // as in the help; empty if it takes no value
-    std::string help;
-  };
-
-  std::string name;
-  std::string help;
-  std::vector<Option> options;
-  std::vector<CommandSyntax> commands;
-};
 
 // What the last of `words` may become: a line each, with any description after a tab. With none, shells offer files.
 std::string completions(const CommandSyntax& program, std::span<const std::string> words);

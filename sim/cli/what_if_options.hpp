@@ -3,10 +3,15 @@
 #include <CLI/CLI.hpp>
 
 #include "models/yaml/catalog.hpp"
+#include "sim/cli/help.hpp"
 #include "sim/cli/installed_files.hpp"
 #include "sim/what_if/scenarios.hpp"
 
 namespace linkcast::cli {
+
+inline constexpr const char* from_help =
+    "The machine that made the trace: a file from linkcast calibrate, or a shipped name. Without it, the link is "
+    "guessed from the GPU and the copies.";
 
 // --from, --scenario, --pick and an option for each what-if. Most commands on a trace take them, and so does
 // `validate`.
@@ -15,12 +20,16 @@ struct WhatIfOptions {
   std::optional<std::string> from;
 
   void add_to(CLI::App& app) {
-    add_text(app, "--from", "SYSTEM", "The recording machine, as linkcast calibrate describes it", from);
-    add_text(app, "--scenario", "FILE", "A YAML file of named what-ifs; other options apply to each",
-             request.scenario_file)
+    add_text(app, "--from", "SYSTEM", from_help, from);
+    add_text(
+        app, "--scenario", "FILE",
+        "A YAML file of named what-ifs, such as sample:links. What-if options apply to each, and win over the file.",
+        request.scenario_file)
         ->transform(sample_scenarios);
-    add_text(app, "--pick", "NAME", "Only that scenario of the file", request.pick);
-    for (const what_if::Knob& knob : what_if::knobs()) add_knob(app, knob)->group("What-ifs");
+    add_text(app, "--pick", "NAME", "Use only this scenario of the file", request.pick);
+    for (const WhatIfTopic& topic : what_if_topics()) {
+      for (const what_if::Knob* knob : topic.knobs) add_knob(app, *knob)->group(std::string(topic.title));
+    }
   }
 
   bool given() const { return from || !request.empty(); }

@@ -18,7 +18,7 @@ std::string share_of_run(Nanoseconds time, const predict::Prediction& prediction
 }
 
 std::string describe_outcome(const predict::Prediction& prediction) {
-  return fmt::format("{} (90% range {}), {:.2f}x ({}), saves {}", format_duration(prediction.predicted),
+  return fmt::format("{} (90% range {}), speed-up {:.2f}x ({}), saves {}", format_duration(prediction.predicted),
                      format_range(prediction), prediction.speedup(), format_speedup_range(prediction),
                      share_of_run(std::max(prediction.baseline - prediction.predicted, Nanoseconds(0)), prediction));
 }
@@ -42,8 +42,10 @@ std::string describe_suggestion(std::size_t rank, const advise::Suggestion& sugg
 
 std::string describe_advice(const advise::Advice& advice) {
   const predict::Prediction& ceiling = advice.ceiling;
-  std::string text = fmt::format("With an infinitely fast link: {}\nAs it is: {}, without the profiler's cost\n",
-                                 describe_outcome(ceiling), format_duration(ceiling.baseline));
+  std::string text = fmt::format(
+      "With an infinitely fast link: {}\n"
+      "Baseline: {} without the profiler's cost\n",
+      describe_outcome(ceiling), format_duration(ceiling.baseline));
   for (std::size_t index = 0; index < advice.suggestions.size(); ++index) {
     text += describe_suggestion(index + 1, advice.suggestions[index]);
   }
@@ -52,16 +54,18 @@ std::string describe_advice(const advise::Advice& advice) {
   const std::string noise = share_of_run(advice.noise, ceiling);
   if (advice.suggestions.empty()) {
     return text + fmt::format(
-                      "\nNo change saves more than the {} by which runs differ ({} tried).\n"
+                      "\n"
+                      "No change saves more than the run-to-run noise of {} ({} tried).\n"
                       "All times are simulated.\n",
                       noise, advice.tried);
   }
   text += fmt::format(
-      "\nAll times are simulated, each change on its own, so gains do not add up.\n"
-      "{} of {} changes tried are shown. Gains within the {} by which runs differ are left out.\n",
+      "\n"
+      "All times are simulated, each change on its own, so gains do not add up.\n"
+      "{} of the {} changes tried are shown. Gains within the run-to-run noise of {} are left out.\n",
       advice.suggestions.size(), advice.tried, noise);
   if (std::ranges::any_of(advice.suggestions, &advise::Suggestion::assumes_independence)) {
-    text += "A trace does not show data dependencies. Each \"Check\" names one that the advice rests on.\n";
+    text += "A trace does not show which buffers depend on which, so confirm each \"Check\" in your code.\n";
   }
   return text;
 }

@@ -82,13 +82,16 @@ Plot link_use_plot(std::span<const analysis::MeasuredLink> links, Nanoseconds le
 }  // namespace
 
 std::string to_text(std::span<const analysis::MeasuredLink> links) {
-  std::vector<std::vector<std::string>> rows{{"Link's counters", "Counted", "By kernels", "Use over time, in tenths"}};
+  std::vector<std::vector<std::string>> rows{{"Link's counters", "Counted", "By kernels", "Use over time"}};
   for (const analysis::MeasuredLink& link : busiest_measured(links)) {
     const bool is_host_link = link.from == "host" || link.to == "host";
     rows.push_back({link.from + " to " + link.to, format_bytes(link.bytes),
                     is_host_link ? format_bytes(link.kernel_bytes) : "-", use_in_tenths(link)});
   }
-  return rows.size() == 1 ? "" : format_table(rows, "lrrl");
+  return rows.size() == 1 ? ""
+                          : format_table(rows, "lrrl") +
+                                "Each character is a thirtieth of the run: 9 is a full link, . is under 10%, and ? was "
+                                "not sampled.\n";
 }
 
 std::string to_text(std::span<const analysis::HostKernel> kernels) {

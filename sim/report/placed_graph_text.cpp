@@ -48,21 +48,21 @@ std::vector<std::string> values_at(const sweep::Sweep& grid, const sweep::SweepP
 }  // namespace
 
 TextTable strategy_table(const placement::Placement& placement) {
-  TextTable rows{{"Mapping", "Time", "", "Traffic", ""}};
+  TextTable rows{{"Placement", "Time", "Relative", "Data copied", "Relative"}};
   const placement::Execution& best = placement.best;
   const auto add = [&](std::string name, Nanoseconds time, std::uint64_t bytes) {
     const double traffic = static_cast<double>(bytes) / static_cast<double>(best.bytes);
     rows.push_back({std::move(name), format_duration(time), fmt::format("{:.2f}x", Duration(time) / best.time),
                     format_bytes(bytes), best.bytes > 0 ? fmt::format("{:.2f}x", traffic) : ""});
   };
-  add(fmt::format("Placed, by refining {}", to_string(placement.refined_from)), best.time, best.bytes);
+  add(fmt::format("linkcast's ({}, then refined)", to_string(placement.refined_from)), best.time, best.bytes);
   for (const auto& [strategy, time, bytes] : placement.rivals) add(std::string(to_string(strategy)), time, bytes);
   return rows;
 }
 
 TextTable processor_table(const placement::PlacedGraph& placed, const placement::GraphAnalysis& analysis) {
   const placement::Execution& best = placed.placement.best;
-  TextTable rows{{"Processor", "Busy", "Peak memory", "Tasks", "In this order"}};
+  TextTable rows{{"Processor", "Busy", "Peak memory", "Tasks", "First tasks"}};
   for (Index index = 0; index < analysis.processors.size(); ++index) {
     const auto& [tasks, busy] = analysis.processors[index];
     if (tasks.empty()) continue;
@@ -114,10 +114,14 @@ std::string describe_basis(const std::string& source, const std::set<std::string
 
 std::string placement_text(const placement::PlacedGraph& placed, const placement::GraphAnalysis& analysis) {
   const placement::Execution& best = placed.placement.best;
-  return fmt::format("{}\n\n{}Inputs and results are {} of the placed traffic.\n\n{}{}\n{}", describe_problem(placed),
-                     format_table(strategy_table(placed.placement), "lrrrr"), format_bytes(best.home_bytes),
-                     format_table(processor_table(placed, analysis), "lrrrl"), describe_memory(placed),
-                     describe_basis(placed.graph.source, analysis.assumptions));
+  return fmt::format(
+      "{}\n\n"
+      "{}The other rows are standard methods, for comparison. Of linkcast's copies, {} are inputs and results.\n\n"
+      "{}{}\n"
+      "{}",
+      describe_problem(placed), format_table(strategy_table(placed.placement), "lrrrr"), format_bytes(best.home_bytes),
+      format_table(processor_table(placed, analysis), "lrrrl"), describe_memory(placed),
+      describe_basis(placed.graph.source, analysis.assumptions));
 }
 
 std::string analysis_text(const placement::PlacedGraph& placed, const placement::GraphAnalysis& analysis) {
@@ -152,7 +156,7 @@ std::string to_text(const placement::GraphSweep& sweep, const sweep::Sensitivity
     rows.front().push_back(factor.name);
     alignment += factor.numbers.empty() ? 'l' : 'r';
   }
-  rows.front().insert(rows.front().end(), {"Time", "Traffic", "GPUs", "Cores"});
+  rows.front().insert(rows.front().end(), {"Time", "Data copied", "GPUs", "Cores"});
   for (const sweep::SweepPoint& point : listed) {
     std::vector<std::string>& row = rows.emplace_back(values_at(grid, point));
     row.insert(row.end(), {format_duration(point.time), format_bytes(sweep.bytes[point.index]),

@@ -52,8 +52,8 @@ std::string explain_points(const sweep::Sweep& sweep) {
   }
   if (has_slower_faster_link(sweep)) {
     text +=
-        "A faster link is slower at some points: work is ready sooner, so kernels meet on the GPU or copies change "
-        "places.\n";
+        "A faster link is slower at some points: work is ready sooner, so kernels compete for the GPU or copies run in "
+        "another order.\n";
   }
   return text;
 }
@@ -76,7 +76,7 @@ std::string points_as_table(const sweep::Sweep& sweep) {
     rows.front().push_back(factor.name);
     alignment += factor.numbers.empty() ? 'l' : 'r';
   }
-  rows.front().insert(rows.front().end(), {"Upload rate", "Time", "Range", "Speed-up"});
+  rows.front().insert(rows.front().end(), {"Upload rate", "Time", "90% range", "Speed-up"});
   for (const sweep::SweepPoint* point : shown) {
     TableRow& row = rows.emplace_back();
     for (const std::size_t level : sweep::levels_at(sweep.factors, point->index)) {
@@ -121,23 +121,27 @@ std::string needs_as_table(const sweep::LinkNeeds& needs) {
   const std::string gain =
       "saves " + format_share(needs.possible_gain()) + (needs.knee_matters() ? "" : ", too little for a knee");
   std::vector<TableRow> rows{
-      {"", "Bandwidth", "Time", "Range"},
-      {"Its own link", format_bandwidth(needs.start.bandwidth), format_duration(needs.start.time)},
+      {"", "Bandwidth", "Time", "90% range"},
+      {"Its present link", format_bandwidth(needs.start.bandwidth), format_duration(needs.start.time)},
       {"The best possible", "infinite", format_duration(needs.floor), "", gain}};
   if (needs.knee_matters())
-    rows.push_back(row_of(fmt::format("Knee: {} of that", format_share(sweep::knee_share)), *needs.knee));
+    rows.push_back(row_of(fmt::format("Knee: {} of that saving", format_share(sweep::knee_share)), *needs.knee));
   if (needs.near_best)
-    rows.push_back(row_of(fmt::format("Enough: {} of its speed", format_share(sweep::knee_share)), *needs.near_best));
+    rows.push_back(
+        row_of(fmt::format("Enough: {} of the best speed", format_share(sweep::knee_share)), *needs.near_best));
   if (needs.target) rows.push_back(row_of("Target: " + format_duration(needs.target->goal), *needs.target));
   const Nanoseconds visibly_faster = scaled(needs.floor, 1 / visibly_slower);
-  const std::string beaten =
-      needs.distinct_systems(visibly_faster).empty()
-          ? ""
-          : fmt::format(
-                "Bandwidth is not all: a shorter time is {}, through less latency, a host that need not stage "
-                "pageable memory, or other links between GPUs.\n",
-                name_systems_within(needs, visibly_faster));
-  return fmt::format("\nThe link needed on {}:\n{}{}", printable(needs.change), format_table(rows, "lrrrl"), beaten);
+  const std::string beaten = needs.distinct_systems(visibly_faster).empty()
+                                 ? ""
+                                 : fmt::format(
+                                       "Bandwidth is not all that counts: a shorter time is {}, through lower latency, "
+                                       "faster copies from pageable memory, or other links between GPUs.\n",
+                                       name_systems_within(needs, visibly_faster));
+  return fmt::format(
+      "\n"
+      "How much bandwidth the run needs, on {}:\n"
+      "{}{}",
+      printable(needs.change), format_table(rows, "lrrrl"), beaten);
 }
 
 std::string describe_sweep_assumptions(const sweep::Sweep& sweep) {
@@ -147,7 +151,7 @@ std::string describe_sweep_assumptions(const sweep::Sweep& sweep) {
   }
   if (std::ranges::any_of(sweep.points,
                           [](const sweep::SweepPoint& point) { return point.error.empty() && !point.range; })) {
-    text += "Points without a range may rest on assumptions that are not listed; --all-ranges finds both for all.\n";
+    text += "For a range at every point, and all the assumed figures that they rest on, add --all-ranges.\n";
   }
   return text.empty() ? text : "\n" + text;
 }
@@ -187,14 +191,14 @@ std::string describe_failed_points(const sweep::Sweep& sweep) {
 std::string ranking_as_table(const sweep::Sweep& sweep, const sweep::Sensitivity& ranking) {
   if (sweep.factors.size() < 2) return {};
   if (ranking.terms.empty()) return "\nNo factor changes the time.\n";
-  std::vector<TableRow> rows{{"What matters in this grid", "Share of variance", "Spearman"}};
+  std::vector<TableRow> rows{{"What matters in this grid", "Share of variance", "Rank correlation"}};
   for (const sweep::Sensitivity::Term& term : ranking.terms) {
     if (term.factors.size() > 1 && term.share < least_share_shown) continue;
     rows.push_back({fmt::format("{}", fmt::join(term.factors, " with ")), format_share(term.share),
                     term.spearman ? fmt::format("{:+.2f}", *term.spearman) : ""});
   }
   rows.push_back({"Not explained", format_share(std::max(0.0, 1 - ranking.explained))});
-  return "\n" + format_table(rows, "lrr");
+  return "\n" + format_table(rows, "lrr") + "A negative correlation means that the time falls as the factor grows.\n";
 }
 
 // A spreadsheet takes even a quoted field for a formula, a number or a date, unless an apostrophe comes first.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/base/units.hpp"
+#include "models/base/wrap.hpp"
 #include "sim/report/systems.hpp"
 #include "sim/report/terminal.hpp"
 
@@ -12,19 +13,9 @@ namespace {
 
 using Table = std::vector<std::vector<std::string>>;
 
-// Wraps text to the width of a terminal, with the lines after the first indented past the label.
 std::string hanging(const std::string& label, std::string_view words) {
-  constexpr std::size_t width = 116;
-  std::string text;
-  std::string lead = label;
-  while (!words.empty()) {
-    const std::size_t room = width - label.size();
-    const std::size_t space = words.size() <= room ? std::string_view::npos : words.rfind(' ', room);
-    text += lead + printable(words.substr(0, space)) + "\n";
-    words.remove_prefix(space == std::string_view::npos ? words.size() : space + 1);
-    lead.assign(label.size(), ' ');
-  }
-  return text;
+  constexpr std::size_t terminal_width = 116;
+  return wrap_after(label, words, terminal_width);
 }
 
 // Shows figures, and numbers their sources for a list below them.
@@ -84,7 +75,10 @@ class FigureTable {
                       format_share(regime.efficiency), format_share(regime.drain),
                       fmt::format("{}", fmt::join(terms, ", ")), notes_.cite("", row)});
     }
-    return system.collectives.empty() ? "" : format_table(rows, "lrrrrll") + "\n";
+    return system.collectives.empty()
+               ? ""
+               : format_table(rows, "lrrrrll") +
+                     "These are fitted to NCCL's times, by link and algorithm; docs/model.md gives the equation.\n\n";
   }
 
   // A heading may be longer than its column, so it joins the table after the columns are laid out.
@@ -128,12 +122,12 @@ class FigureTable {
     for (const models::Direction direction : models::directions) {
       if (cells[direction].empty() || (alike && direction == models::Direction::d2h)) continue;
       rows_.push_back(
-          {fmt::format("  {}", std::exchange(name, "")), alike ? "each" : std::string(to_string(direction))});
+          {fmt::format("  {}", std::exchange(name, "")), alike ? "both" : std::string(to_string(direction))});
       rows_.back().insert(rows_.back().end(), cells[direction].begin(), cells[direction].end());
     }
   }
 
-  Table rows_{{"", "Way", "Bandwidth", "Latency"}};
+  Table rows_{{"", "Direction", "Bandwidth", "Latency"}};
   std::map<std::size_t, std::string> headings_;  // by the row that they stand above
   Footnotes notes_;
 };
@@ -192,18 +186,20 @@ std::string describe_rate(const fabric::Cost& cost, Bandwidth fabric::PricedTran
 std::string describe_time(Duration time, Duration least, Duration most) {
   const std::string low = format_duration(least);
   const std::string high = format_duration(most);
-  const std::string range = low == high ? "its figures give no spread" : fmt::format("range {} to {}", low, high);
+  const std::string range = low == high ? "its figures state no uncertainty" : fmt::format("range {} to {}", low, high);
   return fmt::format("{}, simulated; {}", format_duration(time), range);
 }
 
 std::string describe_figures_used(std::span<const fabric::UsedFigure> figures,
                                   std::span<const std::string> assumptions) {
   Footnotes notes;
-  Table rows{{"Rests on", "", "", "If 10% worse"}};
+  Table rows{{"Figures used", "", "", "Time if 10% worse"}};
   for (const fabric::UsedFigure& used : figures) {
     rows.push_back({used.owner(), used.name, notes.cite(used.figure.value, used.figure), signed_percent(used.effect)});
   }
-  std::string text = format_table(rows, "lllr");
+  std::string text = format_table(rows, "lllr") + "+- is a figure's uncertainty, from which the range comes.\n";
+  if (std::ranges::any_of(figures, [](const fabric::UsedFigure& used) { return used.name.starts_with("both_ways"); }))
+    text += "both_ways is the share of its bandwidth that a direction keeps while the other is busy.\n";
   for (const std::string& assumption : assumptions) text += hanging("Assumed: ", assumption + ".");
   return text + notes.list();
 }
@@ -211,7 +207,7 @@ std::string describe_figures_used(std::span<const fabric::UsedFigure> figures,
 }  // namespace
 
 std::string to_text(std::span<const SystemSummary> systems) {
-  Table rows{{"System", "GPUs", "Host link", "Host to GPU", "GPU to host", "Beyond the host"}};
+  Table rows{{"System", "GPUs", "Host link", "Host to GPU", "GPU to host", "GPU to GPU, or from other storage"}};
   for (const SystemSummary& system : systems) {
     const models::Link& link = system.host_link;
     rows.push_back({system.name, std::to_string(system.gpus), link.name, rate_and_origin(link.pinned.h2d.bandwidth),
@@ -230,6 +226,9 @@ std::string to_text(const models::System& system) {
   const std::string regimes = figures.regimes(system);
   std::string text = hanging("", system.description.empty() ? system.name : system.name + ": " + system.description);
   text += hanging("GPU: ", system.gpu);
+  text += hanging("",
+                  "h2d is towards the GPU and d2h away from it. +- is a figure's uncertainty, and [N] its source. "
+                  "\"kept both ways\" is the share of its bandwidth that a direction keeps while the other is busy.");
   return fmt::format("{}\n{}\n{}{}{}", text, figures.table(), regimes, describe_layout(system), figures.sources());
 }
 
@@ -257,13 +256,13 @@ std::string to_text(const fabric::CollectiveCost& cost) {
   for (const auto& [link, bytes] : cost.link_bytes) {
     loads.push_back(fmt::format("{} {}", link, format_bytes(static_cast<std::uint64_t>(std::min(bytes, 1e19)))));
   }
-  const Table answer{
-      {"Time", describe_time(time.time, cost.low, cost.high)},
-      {"Rate", fmt::format("{}; bus bandwidth {}", format_bandwidth(cost.rate()), format_bandwidth(cost.bus_rate()))},
-      {"Algorithm", fmt::format("{}, protocol {}; latency {}", to_string(time.pattern), to_string(time.protocol),
-                                format_duration(time.latency))},
-      {"Traffic", fmt::format("{}", fmt::join(loads, ", "))},
-      {"Limited by", cost.limited_by}};
+  const Table answer{{"Time", describe_time(time.time, cost.low, cost.high)},
+                     {"Rate", fmt::format("{}; bus bandwidth {} (algbw and busbw in nccl-tests)",
+                                          format_bandwidth(cost.rate()), format_bandwidth(cost.bus_rate()))},
+                     {"Algorithm", fmt::format("NCCL's {}, protocol {}; latency {}", to_string(time.pattern),
+                                               to_string(time.protocol), format_duration(time.latency))},
+                     {"Traffic", fmt::format("{}", fmt::join(loads, ", "))},
+                     {"Limited by", cost.limited_by}};
   return fmt::format("{} of {} on {} GPUs of {}{}\n\n{}\n{}", to_string(query.operation), format_bytes(query.bytes),
                      query.gpus.size(), printable(cost.system),
                      cost.nodes > 1 ? fmt::format(", in {} nodes", cost.nodes) : "", format_table(answer, "ll"),
@@ -271,7 +270,8 @@ std::string to_text(const fabric::CollectiveCost& cost) {
 }
 
 std::string to_text(std::span<const fabric::CheckedSweep> sweeps) {
-  Table rows{{"Operation", "GPUs", "Nodes", "Sizes", "Mean error", "Worst", "at", "Largest", "measured", "simulated"}};
+  Table rows{
+      {"Operation", "GPUs", "Nodes", "Sizes", "Mean error", "Worst", "Worst at", "Largest", "measured", "simulated"}};
   for (const fabric::CheckedSweep& sweep : sweeps) {
     const auto& points = sweep.measured.points;
     const std::size_t worst = sweep.worst_point();

@@ -30,9 +30,7 @@ class Help(CommandTest):
         self.write("validation.json", self.linkcast("validate", "run.lct", "--against", "15ms", "--json").stdout)
 
     def commands(self):
-        listed = re.findall(
-            r"^  (\w+) ", self.linkcast("--help").stdout.split("Subcommands:")[1].split("\n\n")[0], re.M
-        )
+        listed = re.findall(r"^  (\w+)  ", self.linkcast("--help").stdout, re.M)
         self.assertLessEqual({"advise", "analyze", "calibrate", "completion", "predict"}, set(listed))
         has_cuda = self.program.with_name("linkcast-calibrate").exists()
         return [[]] + [[name] for name in listed if has_cuda or name != "calibrate"]
@@ -52,6 +50,24 @@ class Help(CommandTest):
                     result = self.paste(example)
                     # Status 3, no usable GPU, comes only once the command line has been accepted.
                     self.assertEqual(result.returncode, 3 if NEEDS_GPU.match(example) else 0, result.stderr)
+
+
+class Layout(CommandTest):
+    def test_the_common_what_ifs_come_first_and_the_others_are_named(self):
+        brief, full = (self.linkcast("predict", flag).stdout for flag in ("--help", "--help-all"))
+        self.assertRegex(brief, r"Common what-ifs:\n  --to SYSTEM ")
+        self.assertLess(len(brief.splitlines()), 70)
+        self.assertRegex(full, r"Data loaders:\n  --loader-prefetch N ")
+        self.assertNotIn("Others", full, "a what-if has no topic in sim/cli/help.cpp")
+        options = re.findall(r"^  (--[a-z-]+)", full, re.M)
+        self.assertGreater(len(options), 40)
+        self.assertEqual([option for option in options if option not in brief.split()], [])
+
+    def test_the_name_alone_says_where_to_start(self):
+        examples = re.findall(r"^  linkcast (\w+ sample:[^#]*)#", self.linkcast(status=2).stderr, re.M)
+        self.assertTrue(examples)
+        for example in examples:
+            self.linkcast(*example.split())
 
 
 class Samples(CommandTest):

@@ -10,7 +10,8 @@ inline CLI::App* add_analyze(CLI::App& app, const library::RunRequest& traces, W
                              const bool& json) {
   CLI::App* command = app.add_subcommand("analyze", "Say what limits a run, and show where its time went");
   what_if.add_to(*command);
-  const CLI::Option* list = command->add_flag("--list-ranges")->description("List the names that --range takes");
+  const CLI::Option* list =
+      command->add_flag("--list-ranges")->description("List the trace's ranges and phases, which --range takes");
   command->footer(
       "With a what-if option, the predicted run is analyzed in place of the recorded one.\n\n"
       "Examples:\n"

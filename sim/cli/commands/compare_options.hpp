@@ -19,13 +19,14 @@ inline CLI::App* add_compare(CLI::App& app, WhatIfOptions& what_if, const bool& 
   };
   command
       ->add_option("run", options->runs.paths,
-                   "A trace, or a folder with one for each rank. The first run is the baseline")
+                   "The runs, of which the first is the baseline. Each is a trace, or a folder with one for each rank.")
       ->type_name("TRACE")
       ->transform(sample_traces)
       ->required();
   command
-      ->add_option("--max-slowdown", options->request.max_slowdown,
-                   "Exit with status 1 if a run is slower than the first by more than this, and by more than the noise")
+      ->add_option(
+          "--max-slowdown", options->request.max_slowdown,
+          "Exit with status 1 if a run is slower than the first by more than this. A slowdown within the noise passes.")
       ->type_name("PERCENT");
   add_list("-o,--output", "OUT", options->outputs,
            "Also write NAME.csv, NAME.json, the plot NAME.svg or the page NAME.html; repeatable");
@@ -36,11 +37,12 @@ inline CLI::App* add_compare(CLI::App& app, WhatIfOptions& what_if, const bool& 
       ->add_option("--per", options->request.per,
                    "Compare the time of a step (the default, if the runs have steps) or of the whole run")
       ->type_name("step|run");
-  add_list("--range", "NAME", options->runs.ranges,
-           "Only this NVTX range or phase; once, or once for each run. With one trace, each --range is a run");
+  add_list(
+      "--range", "NAME", options->runs.ranges,
+      "Use only this NVTX range or phase; once for all runs, or once for each. With one trace, each --range is a run.");
   add_list("--window", "FROM..TO", options->runs.windows,
-           "Only this time from the trace's start; repeatable like --range");
-  add_list("--steps", "N..M", options->runs.steps, "Only these steps, counted from 1; repeatable like --range");
+           "Use only this time from the trace's start; repeatable like --range");
+  add_list("--steps", "N..M", options->runs.steps, "Use only these steps, counted from 1; repeatable like --range");
   const CLI::Option* quick =
       command->add_flag("--quick")->description("Skip the 90% range, which takes most of the time");
   what_if.add_to(*command);

@@ -11,7 +11,7 @@ inline CLI::App* add_graph_command(CLI::App& app, const char* name, const char* 
   CLI::App* command = app.add_subcommand(name, description);
   command
       ->add_option("graph", options.request.graph,
-                   "A DOT or YAML file, or a generator: lu, wavefront, matmul or kmeans")
+                   "A task graph in DOT or YAML, or a built-in one: lu, wavefront, matmul or kmeans")
       ->type_name("GRAPH")
       ->required();
   for (const placement::GraphSetting& setting : placement::graph_settings()) {
@@ -24,7 +24,8 @@ inline CLI::App* add_graph_command(CLI::App& app, const char* name, const char* 
 
 inline void add_place(CLI::App& app, GraphOptions& options) {
   CLI::App* place = add_graph_command(app, "place", "Assign a task graph's tasks to GPUs and CPU cores", options);
-  place->add_option("-o,--output", options.output, "Also write the graph with its mapping: NAME.dot")->type_name("OUT");
+  place->add_option("-o,--output", options.output, "Also write the graph with each task's processor: NAME.dot")
+      ->type_name("OUT");
   place->add_flag("--json", options.json, "Print one JSON object");
   place->footer(
       "Given --system, analyze, sweep and report take a task graph and these options too.\n\n"

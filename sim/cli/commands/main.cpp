@@ -25,11 +25,25 @@ namespace {
 
 // Each of these commands is a separate program in the same folder, so that this one needs no CUDA library.
 constexpr std::pair<const char*, const char*> gpu_commands[] = {
-    {"calibrate", "Measure this machine's link"},
-    {"capture", "Record an unmodified CUDA program"},
-    {"validate", "Predict, rerun for real, and compare"},
-    {"execute", "Run a placed LU or wavefront for real"},
+    {"calibrate", "Measure this machine's links, and write its system file"},
+    {"capture", "Record an unmodified CUDA program as a trace"},
+    {"validate", "Check a prediction against a real rerun"},
+    {"execute", "Run a placed LU or wavefront graph for real, and check its prediction"},
 };
+
+constexpr std::string_view where_to_start =
+    R"(linkcast predicts how long a GPU program would take on another interconnect.
+
+Start with a trace that comes with it. These need no GPU:
+  linkcast analyze sample:q6_scan               # is the link the bottleneck?
+  linkcast advise sample:q6_scan                # what should change first?
+  linkcast predict sample:q6_scan --to gh200    # how long would it take there?
+
+Then give a trace of your own program: from PyTorch's profiler (export_chrome_trace), or from
+  linkcast capture -o run.lct -- python train.py
+
+linkcast --help lists all commands.
+)";
 
 // Replaces this process with the command's own program.
 [[noreturn]] void hand_over(const std::string& command, char** arguments) {
@@ -44,24 +58,27 @@ constexpr std::pair<const char*, const char*> gpu_commands[] = {
 void add_trace_options(CLI::App& command, library::RunRequest& options) {
   command
       .add_option("trace", options.paths,
-                  "A linkcast capture, PyTorch profiler trace, Nsight Systems SQLite export or XPlane file; "
-                  "several, or a folder, are one run's processes")
+                  "A file from PyTorch's profiler, linkcast capture, Nsight Systems (SQLite), TensorFlow or JAX. "
+                  "Several files, or a folder, are the processes of one run.")
       ->type_name("TRACE")
       ->transform(sample_traces)
       ->required();
   command
       .add_option_function<std::string>(
           "--range", [&](const std::string& name) { options.range = name; },
-          "Only the range or phase of this name, from its first start to its last end")
+          "Use only the NVTX range or phase of this name. It lasts from its first start to its last end, pauses "
+          "included.")
       ->type_name("NAME");
-  command.add_option("--window", options.window, "Only this time from the trace's start, such as 6.2s..6.7s")
+  command.add_option("--window", options.window, "Use only this time from the trace's start, such as 6.2s..6.7s")
       ->type_name("FROM..TO");
-  command.add_option("--steps", options.steps, "Only these steps of the program's outer loop, counted from 1")
+  command.add_option("--steps", options.steps, "Use only these steps of the program's outer loop, counted from 1")
       ->type_name("N..M");
 }
 
 void add_cost_options(CLI::App& command, library::CostRequest& options) {
-  command.add_option("system", options.system, "A shipped name or a YAML file")->type_name("SYSTEM")->required();
+  command.add_option("system", options.system, "The machine: a name from linkcast systems, or a YAML file")
+      ->type_name("SYSTEM")
+      ->required();
   const auto add = [&command](const char* name, const char* type, std::optional<std::string>& value, const char* help) {
     command
         .add_option_function<std::string>(
@@ -69,23 +86,26 @@ void add_cost_options(CLI::App& command, library::CostRequest& options) {
         ->type_name(type);
   };
   add("--op", "OP", options.operation,
-      "h2d, d2h, p2p (one GPU writes to another), or NCCL's all_reduce, all_gather, reduce_scatter, broadcast, reduce, "
-      "all_to_all, send_recv or send");
+      "h2d, d2h, p2p (GPU to GPU), or a collective such as all_reduce. The others are all_gather, reduce_scatter, "
+      "broadcast, reduce, all_to_all, send_recv (each rank to the next) and send.");
   add("--bytes", "SIZE", options.bytes,
-      "The size of each transfer, such as 64MiB; of a collective, as nccl-tests prints it");
-  add("--gpus", "N", options.gpus, "This many GPUs at once; for p2p they form pairs, and a collective may span nodes");
-  command.add_flag("--both-ways", options.both_ways, "Keep the other direction busy throughout");
+      "The size of each transfer, such as 64MiB. For a collective, give the size that nccl-tests prints.");
+  add("--gpus", "N", options.gpus,
+      "How many GPUs take part at once. For p2p they form pairs. A collective may span nodes, and by default uses one "
+      "whole node.");
+  command.add_flag("--both-ways", options.both_ways, "Run like transfers in the other direction at the same time");
   add("--method", "METHOD", options.method,
-      "pinned (the default), pageable, staged, pin_on_the_fly, prefetch, migration, zero_copy or coherent");
-  add("--data-on", "NODE", options.data_on, "Where the data lies, such as numa1, cxl0, drive0 or remote0");
-  add("--gpu", "I", options.gpu, "The GPU, or the first of several");
+      "How the data moves; by default pinned. Takes the values of the what-if --method.");
+  add("--data-on", "NODE", options.data_on, "Where the host data is kept, such as numa1, cxl0, drive0 or remote0");
+  add("--gpu", "I", options.gpu, "The number of the GPU, or of the first of several; by default 0");
   add("--peer", "J", options.peer, "The GPU that every p2p transfer, or a send, goes to");
-  add("--access-size", "SIZE", options.access_size, "A kernel reads or writes at random, in pieces of this size");
-  add("--nvlink", "on|off", options.nvlink, "With off, a collective has PCIe only");
-  add("--gpudirect-rdma", "on|off", options.gpudirect_rdma,
-      "With off, a collective between nodes stops in host memory");
+  add("--access-size", "SIZE", options.access_size,
+      "Time a kernel that reads or writes host memory at random, in pieces of this size");
+  add("--nvlink", "on|off", options.nvlink, "With off, a collective uses only PCIe");
+  add("--gpudirect-rdma", "on|off", options.gpudirect_rdma, "With off, data between nodes passes through host memory");
   command
-      .add_option("--against", options.against, "Compare with the output of nccl-tests, in place of --op and --bytes")
+      .add_option("--against", options.against,
+                  "Compare the model with output files of nccl-tests, in place of --op and --bytes")
       ->type_name("FILE");
 }
 
@@ -97,7 +117,6 @@ int run(int argc, char** argv) {
       argv[2] = argv[1];
       hand_over(name, argv + 1);
     }
-    app.add_subcommand(name, description);
   }
   GraphOptions graph;
   const std::string_view verb = argc > 1 ? argv[1] : "";
@@ -119,11 +138,12 @@ int run(int argc, char** argv) {
   CLI::App* analyze = add_analyze(app, traces, what_if, json);
   add_trace_options(*analyze, traces);
 
-  CLI::App* predict = app.add_subcommand("predict", "Replay a recorded run on another machine");
+  CLI::App* predict =
+      app.add_subcommand("predict", "Predict how long a run would take on another machine, or after a change");
   add_trace_options(*predict, traces);
   what_if.add_to(*predict);
   bool quick = false;
-  predict->add_flag("--quick", quick, "Leave out the range, which takes dozens of replays");
+  predict->add_flag("--quick", quick, "Skip the 90% range, which takes most of the time");
   predict->footer(
       "Examples:\n"
       "  linkcast predict sample:q6_scan --to pcie4-x16 --to gh200\n"
@@ -141,8 +161,8 @@ int run(int argc, char** argv) {
   add_trace_options(*report, traces);
   add_report(*report, traces, what_if, output);
 
-  CLI::App* convert =
-      app.add_subcommand("convert", "Write traces as one file or a timeline, or benchmarks as a system");
+  CLI::App* convert = app.add_subcommand(
+      "convert", "Turn traces into one .lct file or a Perfetto timeline, or benchmark output into a system");
   convert
       ->add_option("-o,--output", output,
                    "The file to write: NAME.lct, NAME.pftrace for a timeline, or NAME.yaml for a system")
@@ -151,7 +171,7 @@ int run(int argc, char** argv) {
   add_trace_options(*convert, traces);
   what_if.add_to(*convert);
   const CLI::Option* base =
-      convert->add_option("--base", system, "The system that gives what the imported files do not")
+      convert->add_option("--base", system, "The system that supplies the figures that the benchmarks lack")
           ->type_name("SYSTEM");
   convert->footer(
       "--range and the what-if options apply to a timeline. Each --to or scenario adds a predicted run to it.\n"
@@ -174,7 +194,8 @@ int run(int argc, char** argv) {
   });
 
   CLI::App* systems = app.add_subcommand("systems", "List the shipped machines, or show one");
-  systems->add_option("name", system, "A shipped name or a YAML file")->type_name("SYSTEM");
+  systems->add_option("name", system, "A shipped name or a YAML file, to show with every figure and its source")
+      ->type_name("SYSTEM");
   systems->footer(
       "Examples:\n"
       "  linkcast systems\n"
@@ -182,7 +203,8 @@ int run(int argc, char** argv) {
   systems->callback([&] { run_systems(system, json); });
 
   library::CostRequest transfer;
-  CLI::App* cost = app.add_subcommand("cost", "Price one transfer or collective on a machine");
+  CLI::App* cost =
+      app.add_subcommand("cost", "Simulate one transfer or collective on a machine, and say what limits it");
   add_cost_options(*cost, transfer);
   cost->footer(
       "Examples:\n"
@@ -193,20 +215,27 @@ int run(int argc, char** argv) {
 
   add_place(app, graph);
 
+  for (const auto& [name, description] : gpu_commands) app.add_subcommand(name, description)->group("Measure on a GPU");
+
   std::string shell;
-  CLI::App* completion = app.add_subcommand("completion", "Print the script that completes these commands in a shell");
+  CLI::App* completion = app.add_subcommand("completion", "Print a shell's Tab-completion script");
   completion->add_option("shell", shell, "The shell")->type_name("bash|zsh")->required();
   completion->footer("For ~/.bashrc, or with zsh for ~/.zshrc after compinit:\n  source <(linkcast completion bash)");
   completion->callback([&] { print_result(completion_script(shell)); });
 
+  for (CLI::App* command : {analyze, predict, sweep, advise, compare, report, convert})
+    command->group("Ask about a trace (no GPU needed)");
+  for (CLI::App* command : {systems, cost, app.get_subcommand("place")})
+    command->group("Ask about a machine (no GPU needed)");
+  completion->group("Set up");
   // Last, because commands inherit the footer that is there when they are added.
   app.footer(
-      "sample:q6_scan and sample:resnet_loader are recordings that come with linkcast.\n\n"
+      "sample:q6_scan, sample:resnet_loader and sample:loaders are traces that come with linkcast.\n"
+      "For a command's options, add --help to it. --version prints the version.\n\n"
       "Examples:\n"
       "  linkcast analyze sample:q6_scan\n"
       "  linkcast predict trace.json.gz --to pcie4-x16 --to gh200\n"
-      "  linkcast capture -o run.lct -- python train.py\n"
-      "  linkcast predict --help");
+      "  linkcast capture -o run.lct -- python train.py");
 
   for (CLI::App* command : {analyze, predict, advise, sweep, compare, systems, cost})
     command->add_flag("--json", json, "Print one JSON object");
@@ -216,12 +245,12 @@ int run(int argc, char** argv) {
     command
         ->add_option_function<std::string>(
             "--counters", [&](const std::string& path) { traces.counters = path; },
-            "Kernels' accesses to host memory, as a CSV file of Nsight Compute")
+            "A CSV file from Nsight Compute that counts what kernels read and write in host memory")
         ->type_name("FILE");
   }
   for (CLI::App* command : {predict, sweep, report}) add_price_options(*command, traces.prices);
   if (!parse_command_line(app, argc, argv) || !app.get_subcommands().empty()) return status;
-  fmt::print(stderr, "{}", app.help());
+  fmt::print(stderr, "{}", where_to_start);
   return bad_input;
 }
 

@@ -12,7 +12,7 @@ namespace linkcast::cli {
 // The caller adds the options that fill `traces`.
 inline CLI::App* add_sweep(CLI::App& app, const library::RunRequest& traces, WhatIfOptions& what_if, const bool& json) {
   CLI::App* sweep =
-      app.add_subcommand("sweep", "Replay a run over a grid of what-ifs, and find the link that it needs");
+      app.add_subcommand("sweep", "Predict a run over a range of what-ifs, and find how much bandwidth it needs");
   const auto options = std::make_shared<SweepOptions>();
   const auto add = [sweep](const char* name, const char* type, std::optional<std::string>& value, const char* help) {
     sweep
@@ -22,22 +22,24 @@ inline CLI::App* add_sweep(CLI::App& app, const library::RunRequest& traces, Wha
   };
   sweep
       ->add_option("--vary", options->request.vary,
-                   "bandwidth or any what-if below, and its values; repeat it for a grid")
+                   "bandwidth or a what-if, with its values; repeat it for a grid. A grid has up to 100,000 points.")
       ->type_name("NAME=VALUES")
       ->allow_extra_args(false);
-  add("--target", "TIME", options->request.target, "Find the least bandwidth on which the run takes no longer");
+  add("--target", "TIME", options->request.target,
+      "Find the least bandwidth at which the run takes no longer than this");
   sweep->add_option("-o,--output", options->outputs, "Also write NAME.csv, NAME.json or the plot NAME.svg; repeatable")
       ->type_name("OUT")
       ->allow_extra_args(false);
   sweep->add_flag("--all-ranges", options->request.all_ranges,
-                  "Give every point its range, which takes dozens of replays each");
-  add("--threads", "N", options->request.threads, "Replays at once; by default one for each core");
-  add("--shard", "I/N", options->request.shard, "Only the Ith of N parts of the grid, to be merged later");
+                  "Find a 90% range for every point, not only the first and last; much slower");
+  add("--threads", "N", options->request.threads, "Points to simulate at once; by default one for each core");
+  add("--shard", "I/N", options->request.shard, "Simulate only the Ith of N parts of the grid, as in a Slurm array");
   const CLI::Option* merge =
-      sweep->add_flag("--merge")->description("The files given are shards: join them into one result");
+      sweep->add_flag("--merge")->description("Join the shards' JSON files, given in place of a trace");
   what_if.add_to(*sweep);
   sweep->footer(
-      "VALUES are a list such as on,off, or a range FROM..TO[:COUNT] in equal ratios; add :lin for equal steps.\n\n"
+      "VALUES are a list such as on,off, or FROM..TO[:COUNT]. The points are spaced logarithmically;\n"
+      "add :lin for equal steps.\n\n"
       "Examples:\n"
       "  linkcast sweep sample:q6_scan --vary bandwidth=8GB/s..900GB/s:20 --target 100ms -o curve.svg\n"
       "  linkcast sweep run.lct --vary to=pcie4-x16,pcie5-x16,gh200 --vary pinned=off,on -o grid.csv\n"
