@@ -9,8 +9,10 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <utility>
 
 #include "models/base/command_files.hpp"
+#include "models/base/progress.hpp"
 #include "traces/records.hpp"
 
 namespace linkcast::traces {
@@ -55,6 +57,7 @@ class InputFile::Source {
     // A pipe has no offset, but gzip alone expands only so far.
     const z_off_t on_disk = gzoffset(file_.get());
     owner_.limit_expansion(on_disk < 0 ? gztell(file_.get()) : on_disk, delivered_, most_expansion);
+    advance_stage(on_disk < 0 ? 0 : on_disk - std::exchange(counted_, on_disk));
     return done;
   }
 
@@ -103,6 +106,7 @@ class InputFile::Source {
   std::string ahead_ = std::string(ZSTD_DStreamInSize(), '\0');
   ZSTD_inBuffer input_{};  // what is left of ahead_
   std::uint64_t delivered_ = 0;
+  z_off_t counted_ = 0;  // bytes on disk that the progress includes
   bool ended_ = false;
 };
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "models/base/progress.hpp"
 #include "models/base/text.hpp"
 #include "traces/foreign.hpp"
 #include "traces/importers/nsight.hpp"
@@ -36,6 +37,16 @@ Trace read_files(const std::vector<std::string>& files) {
 bool can_be_read_again(const std::string& path) {
   std::error_code missing;
   return path != "-" && fs::is_regular_file(path, missing);
+}
+
+// A pipe counts as empty.
+std::uint64_t bytes_on_disk(const std::vector<std::string>& files) {
+  std::uint64_t bytes = 0;
+  for (const std::string& path : files) {
+    std::error_code unknown;
+    if (const std::uintmax_t size = fs::file_size(path, unknown); !unknown) bytes += size;
+  }
+  return bytes;
 }
 
 // Nearly always all the files are of one run, and are read only once.
@@ -98,6 +109,7 @@ void read_records(const std::string& path, RecordSink& sink) {
 
 Trace load_trace(const std::vector<std::string>& paths) {
   const std::vector<std::string> files = trace_files(paths);
+  const ProgressStage reading("reading", bytes_on_disk(files));
   Trace trace = files.size() == 1 ? read_files(files) : read_one_run(files);
   if (trace.ops.empty()) refuse_without_work(paths.front(), trace.warnings);
   return trace;

@@ -60,13 +60,13 @@ models::System guess_system(const execute::Devices& devices) {
 
 // Each GPU needs a thread for its kernels, and one for each direction of its copies.
 std::size_t free_cores_at_a_memory(const models::System& system, std::size_t gpus) {
-  const std::size_t threads = std::min<std::size_t>(usable_cores(), placement::most_processors);
+  const std::size_t threads = std::min<std::size_t>(allowed_cores(), placement::most_processors);
   const std::size_t taken = std::min(threads, (1 + models::directions.size()) * gpus);
   return std::max<std::size_t>(1, (threads - taken) / models::Topology(system).nodes(models::NodeKind::numa).size());
 }
 
 void warn_of_too_few_cores(std::size_t threads) {
-  const std::size_t cores = usable_cores();
+  const std::size_t cores = allowed_cores();
   if (threads <= cores) return;
   fmt::print(stderr,
              "linkcast: warning: {} threads took turns on {} cores, which spoils the prediction and the tasks' times; "

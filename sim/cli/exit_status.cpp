@@ -5,6 +5,7 @@
 #include "models/base/command_files.hpp"
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
+#include "sim/cli/progress_bar.hpp"
 #include "traces/drafts.hpp"
 
 namespace linkcast::cli {
@@ -13,7 +14,10 @@ int exit_status_of(int (*run)(int, char**), int argc, char** argv) {
   track_command_files();
   traces::remove_drafts_on_signals();
   try {
-    return run(argc, argv);
+    ProgressBar bar;
+    int status = done;
+    watch_progress([&bar](const ProgressReport& report) { bar.show(report); }, [&] { status = run(argc, argv); });
+    return status;
   } catch (const std::bad_alloc&) {
     std::fputs("linkcast: out of memory; give a smaller input, or raise the memory limit of this shell or job\n",
                stderr);

@@ -4,6 +4,7 @@
 #include <queue>
 #include <unordered_map>
 
+#include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 
 namespace linkcast::engine {
@@ -14,6 +15,9 @@ constexpr Nanoseconds long_ago = -longest_time;
 
 // A kernel below this speed counts as waiting for the kernels ahead of it.
 constexpr double waiting_speed = 0.5;
+
+// A few milliseconds of work.
+constexpr std::size_t events_between_checkpoints = 1 << 16;
 
 template <bool Explains>
 class Simulation {
@@ -44,7 +48,8 @@ class Simulation {
     }
     dispatch_released();
 
-    while (true) {
+    for (std::size_t turn = 1;; ++turn) {
+      if (turn % events_between_checkpoints == 0) checkpoint();
       const Nanoseconds end = sharing_.next_end();
       // On a tie, the ending task goes first, since it may free what the starting one needs.
       if (!events_.empty() && events_.top().time < end) {

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "models/base/errors.hpp"
+#include "models/base/progress.hpp"
 #include "models/base/text.hpp"
 #include "sim/placement/graph_analysis.hpp"
 #include "sim/what_if/knobs.hpp"
@@ -139,6 +140,7 @@ GraphSweep sweep_graph(const GraphSource& source, const GraphSetup& fixed, const
   GraphSweep sweep{{.fixed = describe(what_if::WhatIf{}),
                     .factors = factors,
                     .points = std::vector<sweep::SweepPoint>(placed.size())}};
+  ProgressStage stage("sweeping", placed.size());
   parallel_for(placed.size(), settings.threads, settings.progress, [&](std::size_t index) {
     sweep::SweepPoint& point = sweep.grid.points[index] = {index};
     try {
@@ -148,6 +150,7 @@ GraphSweep sweep_graph(const GraphSource& source, const GraphSetup& fixed, const
     } catch (const InputError& error) {
       point.error = error.what();  // the values of two factors do not go together
     }
+    stage.advance();
   });
   share_schedules(source, fixed, factors, settings.threads, placed);
 

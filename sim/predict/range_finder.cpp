@@ -232,7 +232,7 @@ class RangeFinder::Search {
     if (due.empty()) return;
     std::optional<replay::Replayer> rewritten;
     if (program.rewritten_by != nullptr) rewritten.emplace(recorded, program.rewritten_by->rewrite(recorded));
-    parallel_for(due.size(), replay_threads(), {},
+    parallel_for("finding the range", due.size(), replay_threads(),
                  [&](std::size_t index) { due[index]->replay_on(rewritten ? *rewritten : recorded, hypothesis); });
   }
 

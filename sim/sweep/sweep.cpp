@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "models/base/errors.hpp"
+#include "models/base/progress.hpp"
 #include "models/yaml/system_file.hpp"
 
 namespace linkcast::sweep {
@@ -182,15 +183,17 @@ Sweep sweep_grid(const predict::Predictor& predictor, const Grid& grid, const Sw
   const std::size_t batch = points_per_task(sweep.points.size(), settings);
   SweepTasks tasks(predictor, grid, settings, sweep);
   // The searches are the longest tasks, so they start first.
-  parallel_for(curves.size() + (sweep.points.size() + batch - 1) / batch, settings.threads, settings.progress,
-               [&](std::size_t task) {
-                 if (task < curves.size()) {
-                   needs[task] = tasks.find_needs(curves[task]);
-                   return;
-                 }
-                 const std::span rest = std::span(sweep.points).subspan((task - curves.size()) * batch);
-                 tasks.simulate_points(rest.first(std::min(batch, rest.size())));
-               });
+  const std::size_t count = curves.size() + (sweep.points.size() + batch - 1) / batch;
+  ProgressStage stage("sweeping", count);
+  parallel_for(count, settings.threads, settings.progress, [&](std::size_t task) {
+    if (task < curves.size()) {
+      needs[task] = tasks.find_needs(curves[task]);
+    } else {
+      const std::span rest = std::span(sweep.points).subspan((task - curves.size()) * batch);
+      tasks.simulate_points(rest.first(std::min(batch, rest.size())));
+    }
+    stage.advance();
+  });
   for (std::optional<LinkNeeds>& found : needs) {
     if (found) sweep.needs.push_back(std::move(*found));
   }

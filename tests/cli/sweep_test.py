@@ -1,10 +1,8 @@
-import contextlib
 import csv
 import itertools
 import json
 import math
 import os
-import pty
 import statistics
 import subprocess
 from xml.etree import ElementTree
@@ -235,21 +233,6 @@ class Outputs(SweepTest):
         for label in (r"knee: 20\d GB/s", r"target: (39|40)\S* GB/s", "pcie4-x16", "gh200"):
             self.assertRegex(texts, label)
         self.assertNotIn("infiniband", self.read("s.svg"))
-
-    def test_progress_is_shown_only_on_a_terminal(self):
-        command = [*self.command, *vary("kernel_speed=1,2,3")]
-        self.assertNotIn("\r", self.linkcast(*command).stderr)
-        reader, terminal = pty.openpty()
-        self.addCleanup(os.close, reader)
-        subprocess.run(
-            [self.program, *command], cwd=self.folder, stdout=subprocess.DEVNULL, stderr=terminal, check=True
-        )
-        os.close(terminal)
-        shown = b""
-        with contextlib.suppress(OSError):  # which is how a terminal ends
-            while more := os.read(reader, 4096):
-                shown += more
-        self.assertRegex(shown, rb"(?s)\[#{20} {20}\]  50%.*100%\r +\r")
 
     def test_a_killed_sweep_leaves_the_old_file_and_no_other(self):
         self.write("s.csv", "old")

@@ -62,7 +62,7 @@ struct Stager {
 Duration time_staged(Rig& rig, const Movement& transfer, const std::vector<Ends>& copies, std::uint64_t bytes) {
   const auto chunks = static_cast<int>((bytes + chunk_bytes - 1) / chunk_bytes);
   const int room = static_cast<int>(rig.largest() / (2 * chunk_bytes));
-  const int threads = std::min({most_staging_threads, static_cast<int>(usable_cores()), chunks, room});
+  const int threads = std::min({most_staging_threads, static_cast<int>(allowed_cores()), chunks, room});
   const int gpu = transfer.gpu;
   std::byte* pinned = rig.buffer(transfer.far_end()).memory.get();
   std::vector<Stager> stagers;

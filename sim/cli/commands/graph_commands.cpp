@@ -8,7 +8,6 @@
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
 #include "models/yaml/yaml_text.hpp"
-#include "sim/cli/commands/progress_bar.hpp"
 #include "sim/cli/commands/run_commands.hpp"
 #include "sim/cli/print.hpp"
 #include "sim/library/outputs.hpp"
@@ -71,10 +70,7 @@ void run_graph_report(const GraphOptions& options) {
 
 void run_graph_sweep(const GraphOptions& options, const SweepOptions& grid) {
   for (const std::string& path : grid.outputs) check_graph_output(options, path, {".csv", ".json", ".svg"});
-  const auto [sweep, ranking] = [&] {
-    ProgressBar bar;
-    return library::sweep_graph(options.request, grid.request, bar.callback());
-  }();
+  const auto [sweep, ranking] = library::sweep_graph(options.request, grid.request);
   for (const std::string& path : grid.outputs) {
     const std::string name = to_lower(path);
     library::write_output(path, name.ends_with(".csv")    ? report::to_csv(sweep)

@@ -6,7 +6,6 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
-#include "sim/cli/commands/progress_bar.hpp"
 #include "sim/cli/print.hpp"
 #include "sim/library/outputs.hpp"
 #include "sim/report/sweep.hpp"
@@ -62,12 +61,6 @@ void print_sweep(const program::ByPhase<library::SweepResult>& results, const Sw
   print_warnings(warnings, sweep.warning_details);
 }
 
-program::ByPhase<library::SweepResult> run_with_progress(const library::SweepPlan& plan, const library::Run& run) {
-  ProgressBar bar;
-  bar.show(0, 1);
-  return plan.run_by_phase(run, bar.callback());
-}
-
 }  // namespace
 
 void run_sweep(const library::RunRequest& recording, const what_if::WhatIfRequest& fixed, const SweepOptions& options) {
@@ -75,7 +68,7 @@ void run_sweep(const library::RunRequest& recording, const what_if::WhatIfReques
   std::vector<std::string> inputs = recording.files();
   if (fixed.scenario_file) inputs.push_back(*fixed.scenario_file);
   check_sweep_outputs(options, inputs);
-  print_sweep(run_with_progress(plan, library::Run(recording)), options);
+  print_sweep(plan.run_by_phase(library::Run(recording)), options);
 }
 
 void run_merge(const std::vector<std::string>& shard_files, const SweepOptions& options) {

@@ -27,5 +27,20 @@ TEST_CASE("nested parallel loops do all their work on no more threads than the o
   }
 }
 
+TEST_CASE("an inner loop takes over the threads that the outer one has finished with") {
+  constexpr std::size_t threads = 3;
+  std::atomic<std::size_t> running = 0;
+  std::atomic<bool> all_met = false;
+  parallel_for(threads, threads, {}, [&](std::size_t outer) {
+    if (outer > 0) return;
+    parallel_for(10'000, threads, {}, [&](std::size_t) {
+      if (++running == threads) all_met = true;
+      if (!all_met) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      --running;
+    });
+  });
+  CHECK(all_met);
+}
+
 }  // namespace
 }  // namespace linkcast
