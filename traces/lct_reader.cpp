@@ -145,8 +145,13 @@ std::optional<Record::Body> decode(const pb::Record& record) {
     }
     case pb::Record::kOperatorWork: {
       const pb::Operator& work = record.operator_work();
-      return OperatorRecord{work.thread(),     decode(work.time()),        work.bytes(),
-                            work.operations(), work.largest_input_bytes(), work.element_bytes()};
+      return OperatorRecord{work.thread(),
+                            decode(work.time()),
+                            work.bytes(),
+                            work.operations(),
+                            work.largest_input_bytes(),
+                            work.element_bytes(),
+                            decode_enum<OperatorRole>(work.role(), pb::Operator::Role_IsValid)};
     }
     case pb::Record::kRepeat: {
       const pb::Repeat& repeat = record.repeat();

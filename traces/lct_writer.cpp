@@ -132,6 +132,7 @@ void encode(const OperatorRecord& work, pb::Record* record) {
   out->set_operations(work.operations);
   out->set_largest_input_bytes(work.largest_input_bytes);
   out->set_element_bytes(work.element_bytes);
+  out->set_role(static_cast<pb::Operator::Role>(work.role));
 }
 
 void encode(const RepeatRecord& repeat, pb::Record* record) {

@@ -274,7 +274,7 @@ Analysis Analyzer::predicted(const what_if::WhatIf& what_if) const {
   {
     const engine::ExplainedTimeline run = replayer_.explain(target, what_if);
     analysis.path = paths_.simulated(run, change.copies, kernels);
-    analysis.run = replay::lay_out_run(program_, replayer_, run.timeline);
+    analysis.run = replay::lay_out_run(replayer_, run.timeline);
   }
   analysis.verdict = judge(target, what_if, change.copies, analysis.path);
   add_stalls(target, what_if, change.copies, analysis);

@@ -55,7 +55,7 @@ std::optional<Nanoseconds> predict_step(const replay::Replayer& recorded, const 
   const replay::Recording& recording = recorded.recording();
   const std::shared_ptr<const replay::Replayer> replayer = recorded.under(what_if);
   const engine::Timeline timeline = replayer->timeline(replayer->target_of(recording.source.system, what_if), what_if);
-  const Steps steps = time_steps(recording.program, loop, replay::lay_out_run(recording.program, *replayer, timeline));
+  const Steps steps = time_steps(replayer->recording().program, loop, replay::lay_out_run(*replayer, timeline));
   return steps.each.empty() ? std::nullopt : std::optional(steps.period());
 }
 

@@ -23,7 +23,9 @@ constexpr Nanoseconds cooling_time = 25us;
 // The most that tracing took of any loop: one of empty Python functions, with stacks.
 constexpr double largest_share = 0.85;
 
-// The median time of the window's kernel launches. One that took longer than a wake-up was waiting for something.
+}  // namespace
+
+// One that took longer than a wake-up was waiting for something.
 Nanoseconds launch_time(const program::Program& program) {
   std::vector<ShortTime> times;
   for (const program::Step& step : program.steps) {
@@ -32,8 +34,6 @@ Nanoseconds launch_time(const program::Program& program) {
   }
   return quantile<ShortTime>(std::move(times), 0.5, usual_launch);
 }
-
-}  // namespace
 
 ProfilerCost::ProfilerCost(const Draft& draft)
     : draft_(draft), trace_(draft.program.trace), charges_(trace_.threads.size()) {

@@ -6,6 +6,9 @@
 
 namespace linkcast::graph {
 
+// The median time of the window's kernel launches.
+Nanoseconds launch_time(const program::Program& program);
+
 // Estimates how much of each lag the profiler added. docs/model.md has the measurements.
 //
 // On the host, each thing that was logged has a price, and a stretch of a thread's time costs the sum of those in it.

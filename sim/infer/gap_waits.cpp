@@ -144,6 +144,20 @@ void add_burst_waits(const program::Program& program, const Activity& activity, 
   }
 }
 
+// Whether the GPU's only two drivers are PyTorch's autograd thread and its caller, which waits while the other runs.
+// A trace of one step has too few gaps to show that by their timing.
+bool drivers_take_turns(const program::Program& program) {
+  std::size_t drivers = 0;
+  std::size_t with_gradients = 0;
+  for (Index thread = 0; thread < program.drives_gpu.size(); ++thread) {
+    if (!program.drives_gpu[thread]) continue;
+    ++drivers;
+    const auto is_gradient = [](const auto& logged) { return logged.role == traces::OperatorRole::gradient; };
+    with_gradients += std::ranges::any_of(program.trace.threads[thread].operators, is_gradient) ? 1 : 0;
+  }
+  return drivers == 2 && with_gradients > 0;
+}
+
 }  // namespace
 
 std::vector<HostWait> infer_gap_waits(const program::Program& program, std::span<const RecordedLoader> loaders,
@@ -173,6 +187,7 @@ std::vector<HostWait> infer_gap_waits(const program::Program& program, std::span
     add_handoff(step, gap, blocked, others, gaps.from_others);
   }
 
+  const bool is_known_to_wait = program.trace.blocking_known || drivers_take_turns(program);
   Nanoseconds total{};
   for (const auto& [place, gaps] : places) total += std::max(gaps.from_drivers.time, gaps.from_others.time);
   for (const auto& [place, gaps] : places) {
@@ -181,7 +196,7 @@ std::vector<HostWait> infer_gap_waits(const program::Program& program, std::span
              handoffs.p_value(total) <= significance_level(hypothesis, program.trace.blocking_known);
     };
     // A thread that is known to have waited was woken by something, and most likely by another driver.
-    const bool by_default = program.trace.blocking_known && hypothesis == Hypothesis::likely;
+    const bool by_default = is_known_to_wait && hypothesis == Hypothesis::likely;
     const bool by_others = !is_significant(gaps.from_drivers) && is_significant(gaps.from_others);
     const Handoffs& chosen = by_others ? gaps.from_others : gaps.from_drivers;
     if (by_default || is_significant(chosen)) {

@@ -37,11 +37,12 @@ void vary_gradient_order(const replay::DataParallel& parallel, Variations& varia
   if (parallel.training.evidence == GradientEvidence::shapes) return;
   const std::uint64_t cap = parallel.plan.bucket_bytes.value_or(program::ddp_bucket_bytes);
   const bool sees_pass = parallel.training.evidence != GradientEvidence::steps;
-  variations.push_back({.name = "gradient_order",
-                        .cause = "how late in the backward pass the large gradients come",
-                        .remedy = "record with torch.profiler and record_shapes=True",
-                        .alternatives = {with_bucket_bytes(std::max(cap, parallel.gradient_bytes / (sees_pass ? 2 : 1))),
-                                         with_bucket_bytes(cap / 4)}});
+  variations.push_back(
+      {.name = "gradient_order",
+       .cause = "how late in the backward pass the large gradients come",
+       .remedy = "record with torch.profiler and record_shapes=True",
+       .alternatives = {with_bucket_bytes(std::max(cap, parallel.gradient_bytes / (sees_pass ? 2 : 1))),
+                        with_bucket_bytes(cap / 4)}});
 }
 
 // How long the all-reduces run beside other work, which they may slow.
@@ -55,7 +56,8 @@ Nanoseconds hidden_exchange_time(const replay::Replayer& replayer, const Predict
   for (const Interval time : exchanges) exchanging.add(time);
   Nanoseconds hidden{};
   for (Index node = 0; node < nodes.size(); ++node) {
-    if (nodes[node].is_op() && !nodes[node].is_nccl && !nodes[node].on_link) hidden += exchanging.during(timeline[node]);
+    if (nodes[node].is_op() && !nodes[node].is_nccl && !nodes[node].on_link)
+      hidden += exchanging.during(timeline[node]);
   }
   return hidden;
 }
@@ -75,7 +77,9 @@ void describe_gradient_exchange(const replay::Replayer& replayer, Prediction& pr
     case GradientEvidence::shapes: break;
     case GradientEvidence::operators: assume("that all gradients are of one size"); break;
     case GradientEvidence::thread: assume("that gradients are complete at an even pace in the backward pass"); break;
-    case GradientEvidence::steps: assume("that the last two thirds of each step's kernels are its backward pass"); break;
+    case GradientEvidence::steps:
+      assume("that the last two thirds of each step's kernels are its backward pass");
+      break;
   }
   if (parallel->training.accumulates() && !prediction.what_if.ranks.no_sync) {
     assume("that of the backward passes before an optimizer's step only the last exchanges gradients (--no-sync)");
@@ -98,11 +102,12 @@ void vary_gradient_exchange(const replay::Replayer& replayer, const Prediction& 
   }
   vary_gradient_order(*parallel, variations);
   if (parallel->training.accumulates() && !prediction.what_if.ranks.no_sync) {
-    variations.push_back({.name = "no_sync",
-                          .cause = "whether every backward pass of a step exchanges its gradients",
-                          .remedy = "give --no-sync on or off",
-                          .spread = Spread::readings,
-                          .alternatives = {{.change_what_if = [](what_if::WhatIf& all) { all.ranks.no_sync = false; }}}});
+    variations.push_back(
+        {.name = "no_sync",
+         .cause = "whether every backward pass of a step exchanges its gradients",
+         .remedy = "give --no-sync on or off",
+         .spread = Spread::readings,
+         .alternatives = {{.change_what_if = [](what_if::WhatIf& all) { all.ranks.no_sync = false; }}}});
   }
   constexpr const char* record_two = "record the job on two or more GPUs";
   // gradient_as_bucket_view=True halves this work. Buffers to broadcast and a search for unused parameters add to it.

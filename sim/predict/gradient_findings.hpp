@@ -5,7 +5,6 @@
 namespace linkcast::predict {
 
 // These do nothing unless `replayer` is of a recording to which --ranks added a gradient exchange.
-// The prediction needs its time.
 void describe_gradient_exchange(const replay::Replayer& replayer, Prediction& prediction);
 void vary_gradient_exchange(const replay::Replayer& replayer, const Prediction& prediction, Variations& variations);
 

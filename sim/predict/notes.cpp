@@ -103,7 +103,7 @@ Schedule schedule_of(const replay::Replayer& recorded, const LinkRun& run) {
   const std::shared_ptr<const replay::Replayer> replayer = recorded.under(run.what_if);
   const engine::Timeline timeline = replayer->timeline(run.target, run.what_if);
   const std::span<const graph::Node> nodes = replayer->built().graph.nodes();
-  const traces::Trace& trace = recorded.recording().program.trace;
+  const traces::Trace& trace = replayer->recording().program.trace;
   Schedule schedule;
   for (Index node = 0; node < nodes.size(); ++node) {
     if (nodes[node].is_transfer()) schedule.copies.push_back(node);
@@ -113,7 +113,7 @@ Schedule schedule_of(const replay::Replayer& recorded, const LinkRun& run) {
   }
   std::ranges::stable_sort(schedule.copies, {}, [&](Index node) {
     const traces::Op& op = trace.ops[nodes[node].op];
-    return std::tuple(recorded.recording().job.gpu_of(op), program::direction_of(op), timeline[node].start);
+    return std::tuple(replayer->recording().job.gpu_of(op), program::direction_of(op), timeline[node].start);
   });
   return schedule;
 }
@@ -126,7 +126,8 @@ std::string why_slower(const replay::Replayer& replayer, const LinkRun& fast, co
   }
   if (replayer.run(widened, slow.what_if) * visibly_slower < Duration(fast.time)) {
     const program::Job& job = replayer.recording().job;
-    if (job.devices.size() > 1 || job.reaches_peers()) return "its GPUs share links, or reach each other more slowly";
+    if (job.devices.size() > 1 || job.reaches_peers() || fast.what_if.ranks.size(1) > 1)
+      return "its GPUs share links, or reach each other more slowly";
     if (!replayer.recording().host_use.kernels.empty()) return "kernels that use host memory wait longer on it";
     return "it has more latency, or keeps less of its rate while both directions are busy";
   }

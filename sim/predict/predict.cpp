@@ -6,6 +6,7 @@
 #include "models/base/text.hpp"
 #include "sim/predict/data_findings.hpp"
 #include "sim/predict/gpu_findings.hpp"
+#include "sim/predict/gradient_findings.hpp"
 #include "sim/predict/machine_findings.hpp"
 #include "sim/predict/notes.hpp"
 #include "sim/predict/predictor.hpp"
@@ -107,6 +108,7 @@ void describe_change(const replay::Replayer& replayer, Prediction& prediction) {
   traces::count_warning(prediction.warnings, traces::warning::unpriced_accesses, change.kernels.unpriced_accesses());
   list_machine_assumptions(replayer, change, prediction);
   list_rank_assumptions(replayer, change, prediction);
+  describe_gradient_exchange(replayer, prediction);
 }
 
 // The unchanged machine with as much data as the what-if has.
@@ -157,8 +159,9 @@ Prediction Predictor::without_range(const what_if::WhatIf& what_if) const {
   prediction.what_if = what_if;
   try {
     prediction.target = replayer_->target_of(recording_.source.system, what_if);
-    describe_change(*replayer_, prediction);
-    list_data_assumptions(recording_.program, *replayer_, prediction);
+    const std::shared_ptr<const replay::Replayer> job = replayer_->with_ranks(what_if);
+    describe_change(*job, prediction);
+    list_data_assumptions(job->recording().program, *job, prediction);
   } catch (const UnanswerableError& error) {
     if (what_if.name.empty()) throw;
     throw UnanswerableError(fmt::format("scenario {}: {}", quote(what_if.name), error.what()));

@@ -41,18 +41,24 @@ void list_rank_assumptions(const replay::Replayer& replayer, const replay::Retim
   const program::Job& job = replayer.recording().job;
   const what_if::WhatIf& what_if = prediction.what_if;
   const auto assume = [&](std::string text) { prediction.assumptions.push_back(std::move(text)); };
+  if (replayer.recording().data_parallel && job.collectives.empty()) return;
   if (replay::becomes_cards(replayer.recording(), what_if)) assume(describe_cards(change.target, job));
   if (job.collectives.empty()) return;
   if (what_if.extra_latency > Duration(0) || (what_if.latency_scale != 1 && what_if.link != "network")) {
     assume("that this change of latency leaves collectives alone");
   }
-  if (job.world_size == 1 && (what_if.to || what_if.needs_topology())) {
+  const bool has_added_exchange = replayer.recording().data_parallel != nullptr;
+  if (job.world_size == 1 && !has_added_exchange && (what_if.to || what_if.needs_topology())) {
     assume("that the job has one rank, since the trace does not say");
   }
   // Taking NVLink out changes no time if PCIe was guessed, so the guess is named then too.
   const bool changes_times = change.collectives.changes_times();
-  if (const std::string& fabric = replayer.recording().source.guessed_fabric;
-      !fabric.empty() && (changes_times || what_if.ranks.nvlink)) {
+  const std::string& fabric = replayer.recording().source.guessed_fabric;
+  if (has_added_exchange) {
+    if (!fabric.empty() && !what_if.to && !what_if.ranks.nvlink) {
+      assume(fmt::format("that the ranks' GPUs are joined {} (no --to)", fabric));
+    }
+  } else if (!fabric.empty() && (changes_times || what_if.ranks.nvlink)) {
     assume(fmt::format("that the recording's GPUs were joined {} ({})", fabric,
                        replayer.recording().source.stated ? "--from has no topology" : "no --from"));
   }
@@ -86,7 +92,7 @@ void vary_collectives(const replay::Replayer& replayer, const Prediction& predic
   if (!std::ranges::all_of(job.collectives, scales)) rest.alternatives.push_back(with({replay::NcclRest::scales}));
   if (std::ranges::any_of(job.collectives, scales)) rest.alternatives.push_back(with({replay::NcclRest::stays}));
   if (what_if.to) rest.alternatives.push_back(with({replay::NcclRest::vanishes}));
-  variations.push_back(std::move(rest));
+  if (!replayer.recording().data_parallel) variations.push_back(std::move(rest));
   const double error = std::max(least_collective_error, change.collectives.target_spread());
   const double faster = std::min(1 - least_collective_error, 1 / (1 + error));
   variations.push_back({.name = "collective_model",

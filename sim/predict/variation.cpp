@@ -3,6 +3,7 @@
 #include "sim/predict/data_findings.hpp"
 #include "sim/predict/figure_findings.hpp"
 #include "sim/predict/gpu_findings.hpp"
+#include "sim/predict/gradient_findings.hpp"
 #include "sim/predict/loader_findings.hpp"
 #include "sim/predict/machine_findings.hpp"
 #include "sim/predict/opaque_findings.hpp"
@@ -12,7 +13,9 @@
 
 namespace linkcast::predict {
 
-Variations list_variations(const replay::Replayer& replayer, Prediction& prediction) {
+Variations list_variations(const replay::Replayer& recorded, Prediction& prediction) {
+  const std::shared_ptr<const replay::Replayer> job = recorded.with_ranks(prediction.what_if);
+  const replay::Replayer& replayer = *job;
   Variations variations;
   vary_recording(replayer, prediction, variations);
   vary_figures(replayer, prediction, variations);
@@ -20,6 +23,7 @@ Variations list_variations(const replay::Replayer& replayer, Prediction& predict
   vary_machine(replayer, prediction, variations);
   vary_gpu(prediction, variations);
   vary_collectives(replayer, prediction, variations);
+  vary_gradient_exchange(replayer, prediction, variations);
   vary_opaque_work(replayer, prediction, variations);
   vary_loader(replayer, prediction, variations);
   vary_data(replayer, prediction, variations);

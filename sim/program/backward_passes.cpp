@@ -91,7 +91,9 @@ class TrainingFinder {
       updates[thread] += updates_[trace_.ops[op].name] ? 1 : 0;
     }
     forward_ = largest_count(largest_count(updates) != none ? updates : counts);
-    const auto is_update = [this](Index op) { return call_of(op).thread == backward_ && updates_[trace_.ops[op].name]; };
+    const auto is_update = [this](Index op) {
+      return call_of(op).thread == backward_ && updates_[trace_.ops[op].name];
+    };
     // Then one thread does it all, and any other only prepares data.
     if (largest_count(updates) == none && std::ranges::any_of(kernels_, is_update)) forward_ = none;
   }

@@ -57,7 +57,7 @@ class ExchangeWriter {
       go_behind(bucket.after);
       add_copy("Gradients into their bucket", bucket);
       add_wait(nccl_stream_, add_record(stream_));
-      const Index call = add_call("cuLaunchKernelEx", {.stream = nccl_stream_, .kind = traces::CallKind::launch});
+      const Index call = add_call("cuLaunchKernelEx", traces::CallKind::launch, nccl_stream_);
       trace_.exchanges.push_back({.operation = CollectiveOperation::all_reduce,
                                   .whole = true,
                                   .bytes = bucket.bytes,
@@ -102,7 +102,12 @@ class ExchangeWriter {
     runs_ = std::max({runs_, called_, is_graph ? graph->second : op.time.end});
   }
 
-  Index add_call(std::string_view name, traces::Call call) {
+  Index add_call(std::string_view name, traces::CallKind kind, Index stream, Index awaited = none) {
+    traces::Call call;
+    call.kind = kind;
+    call.stream = stream;
+    call.awaited = awaited;
+    call.event_known = awaited != none;
     call.time = {called_, called_};
     call.name = trace_.names.intern(name);
     call.thread = trace_.calls[call_].thread;
@@ -110,12 +115,9 @@ class ExchangeWriter {
     follows_.push_back(call_);
     return static_cast<Index>(trace_.calls.size() - 1);
   }
-  Index add_record(Index stream) {
-    return add_call("cudaEventRecord", {.stream = stream, .kind = traces::CallKind::event_record});
-  }
+  Index add_record(Index stream) { return add_call("cudaEventRecord", traces::CallKind::event_record, stream); }
   void add_wait(Index stream, Index record) {
-    add_call("cudaStreamWaitEvent",
-             {.stream = stream, .awaited = record, .kind = traces::CallKind::stream_wait, .event_known = true});
+    add_call("cudaStreamWaitEvent", traces::CallKind::stream_wait, stream, record);
   }
 
   void add_op(std::string_view name, traces::Op op, const Bucket& bucket) {
@@ -126,7 +128,7 @@ class ExchangeWriter {
     trace_.ops.push_back(op);
   }
   void add_copy(std::string_view name, const Bucket& bucket) {
-    const Index call = add_call("cudaMemcpyAsync", {.stream = stream_, .kind = traces::CallKind::async_copy});
+    const Index call = add_call("cudaMemcpyAsync", traces::CallKind::async_copy, stream_);
     add_op(name, {.stream = stream_, .call = call, .kind = traces::OpKind::copy, .copy = traces::CopyKind::d2d},
            bucket);
   }

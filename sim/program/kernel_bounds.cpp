@@ -67,7 +67,7 @@ std::vector<const traces::OperatorRecord*> operators_of_calls(const traces::Trac
     const std::vector<traces::OperatorRecord>& operators = trace.threads[call.thread].operators;
     auto& [next, open] = walks[call.thread];
     for (; next < operators.size() && operators[next].time.start <= call.time.start; ++next) {
-      open.push_back(&operators[next]);
+      if (operators[next].role == traces::OperatorRole::work) open.push_back(&operators[next]);
     }
     while (!open.empty() && open.back()->time.end < call.time.start) open.pop_back();
     if (!open.empty()) found[index] = open.back();

@@ -21,7 +21,7 @@ constexpr double usually_empty = 0.7;
 constexpr double least_update_share = 0.1;
 
 // The launches of one kernel.
-struct Launches {
+struct UpdateKernel {
   std::string_view name;
   std::vector<std::uint64_t> blocks;
   Nanoseconds time{};
@@ -40,7 +40,7 @@ void keep_one_pass(std::vector<std::uint64_t>& blocks) {
 }
 
 // The number of lists is the first digit after "Metadata", in a mangled name too.
-double guess_tensors(const Launches& pass) {
+double guess_tensors(const UpdateKernel& pass) {
   const std::size_t digit = pass.name.find_first_of("12345", pass.name.find("Metadata"));
   const std::uint64_t most = most_tensors_by_lists[digit == std::string_view::npos ? 1 : pass.name[digit] - '1'];
   double tensors = 0;
@@ -61,18 +61,18 @@ bool is_optimizer_kernel(std::string_view name) {
 
 std::optional<ParameterEstimate> estimate_parameters(const traces::Trace& trace, std::span<const Index> ops,
                                                      std::size_t tensors) {
-  std::map<traces::NameId, Launches> by_name;
+  std::map<traces::NameId, UpdateKernel> by_name;
   Nanoseconds longest{};
   for (const Index index : ops) {
     const traces::Op& op = trace.ops[index];
     const std::string_view name = trace.names[op.name];
     if (op.shape.blocks == 0 || name.find("multi_tensor_apply") == std::string_view::npos) continue;
-    Launches& launches = by_name[op.name];
+    UpdateKernel& launches = by_name[op.name];
     launches.name = name;
     launches.blocks.push_back(std::min(op.shape.blocks, most_chunks));
     longest = std::max(longest, launches.time += op.time.length());
   }
-  std::vector<Launches> updates;
+  std::vector<UpdateKernel> updates;
   for (auto& [name, launches] : by_name) {
     if (launches.time < least_update_share * Duration(longest)) continue;
     keep_one_pass(launches.blocks);
@@ -80,12 +80,13 @@ std::optional<ParameterEstimate> estimate_parameters(const traces::Trace& trace,
   }
   if (updates.empty()) return std::nullopt;
   // Some kernels cover only one group of parameters, and some cover them twice.
-  std::ranges::stable_sort(updates, {}, &Launches::chunks);
-  const Launches& pass = updates[(updates.size() - 1) / 2];
+  std::ranges::stable_sort(updates, {}, &UpdateKernel::chunks);
+  const UpdateKernel& pass = updates[(updates.size() - 1) / 2];
 
   const double chunks = pass.chunks();
   const double count = std::min(chunks, tensors > 0 ? static_cast<double>(tensors) : guess_tensors(pass));
-  const bool is_half = pass.name.find("BFloat16") != std::string_view::npos || pass.name.find("Half") != std::string_view::npos;
+  const bool is_half =
+      pass.name.find("BFloat16") != std::string_view::npos || pass.name.find("Half") != std::string_view::npos;
   const double chunk_bytes = chunk_elements * (is_half ? 2 : 4);
   return ParameterEstimate{.tensors = count,
                            .bytes = (chunks - usually_empty * count) * chunk_bytes,

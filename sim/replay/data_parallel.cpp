@@ -23,8 +23,9 @@ constexpr Bandwidth assumed_memory_bandwidth{1e12};
 
 std::uint64_t gradient_bytes_of(const program::Training& training, const ExchangePlan& plan) {
   if (training.passes.empty()) {
-    throw UnanswerableError("the trace has no kernel launch to put a gradient exchange after; for independent jobs use "
-                            "--replicas");
+    throw UnanswerableError(
+        "the trace has no kernel launch to put a gradient exchange after; for independent jobs use "
+        "--replicas");
   }
   if (plan.gradient_bytes) return *plan.gradient_bytes;
   // No model is near this, and sums of buckets stay far from overflowing.
@@ -47,10 +48,11 @@ std::uint64_t gradient_bytes_of(const program::Training& training, const Exchang
 std::optional<ExchangePlan> plan_exchange(const Recording& recording, const what_if::WhatIf& what_if, double own_work) {
   const what_if::RankChange& change = what_if.ranks;
   if (!change.ranks || recording.data_parallel) return std::nullopt;
-  if (recording.job.world_size > 0) {
+  if (recording.job.world_size > 1 || !recording.program.trace.exchanges.empty()) {
     if (!change.gradient_bytes && !change.bucket_bytes && !change.no_sync) return std::nullopt;
     throw UnanswerableError(
-        "the trace has collectives of its own, which added ranks join; leave out --gradient-bytes, --bucket-size and "
+        "the trace is of a job with ranks, whose collectives the added ones join; leave out --gradient-bytes, "
+        "--bucket-size and "
         "--no-sync");
   }
   if (recording.job.devices.size() > 1) {
@@ -83,9 +85,9 @@ std::unique_ptr<const Recording> with_exchange(const Recording& recording, const
   }
   const auto added = std::make_shared<const DataParallel>(
       DataParallel{plan, std::move(training), bytes, most, {program.trace, passes}});
-  auto changed = std::make_unique<Recording>(
-      added->exchange.trace, program.window,
-      recording.source.stated ? std::optional(recording.source.system) : std::nullopt);
+  auto changed =
+      std::make_unique<Recording>(added->exchange.trace, program.window,
+                                  recording.source.stated ? std::optional(recording.source.system) : std::nullopt);
   changed->data_parallel = added;
   return changed;
 }

@@ -19,6 +19,7 @@ struct Perturbation {
   bool kernels_overlap = false;            // kernels' computing fully overlaps their waits for host memory
   bool unseen_reads = false;               // kernels read as much host memory as the trace leaves open
   double leg_overlap = 0;                  // added to the overlap of a staged transfer's two legs
+  double ddp_work = 1;                     // of the calls and copies of a gradient exchange that --ranks adds
   const models::System* source = nullptr;  // if set, replaces the recording system in every ratio of times
   LoaderPerturbation loader;
   DataPerturbation data;

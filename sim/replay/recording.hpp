@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -11,6 +12,8 @@
 #include "sim/replay/recording_system.hpp"
 
 namespace linkcast::replay {
+
+struct DataParallel;
 
 // What is known of one window of a trace. It is worked out once, and shared by every graph and replay of that window.
 // It keeps a reference to the trace.
@@ -41,6 +44,7 @@ struct Recording {
   std::vector<infer::RecordedLoader> loaders;
   infer::RecordedLoader loader;  // the one that what-ifs change; it has no asks if there is none
   std::vector<bool> staged;  // by op: a pinned copy of a pageable array, which a library copied through its own buffer
+  std::shared_ptr<const DataParallel> data_parallel;  // if --ranks made this recording from another; it holds the trace
 
  private:
   mutable std::once_flag has_bounds_;

@@ -1,8 +1,10 @@
 #include "sim/replay/replayer.hpp"
 
+#include <array>
 #include <optional>
 
 #include "sim/replay/changed_costs.hpp"
+#include "sim/replay/data_parallel.hpp"
 #include "sim/replay/job_target.hpp"
 
 namespace linkcast::replay {
@@ -21,7 +23,18 @@ class RecordedCosts final : public engine::Costs {
   std::span<const engine::Task> tasks_;
 };
 
+// The ranges of several targets use the same few recordings with an exchange. Those are kept while they hold no more
+// nodes than this together, which take about 200 MB.
+constexpr std::size_t most_kept_nodes = 1'000'000;
+
 }  // namespace
+
+struct Replayer::WithExchange {
+  ExchangePlan plan;
+  std::mutex building;
+  std::unique_ptr<const Recording> recording;
+  std::optional<Replayer> replayer;
+};
 
 Replayer::Replayer(const Recording& recording, infer::Hypothesis hypothesis, std::vector<infer::Batch> batches)
     : Replayer(recording, hypothesis,
@@ -30,7 +43,12 @@ Replayer::Replayer(const Recording& recording, infer::Hypothesis hypothesis, std
 }
 
 Replayer::Replayer(const Recording& recording, infer::Hypothesis hypothesis, graph::BuiltGraph built)
-    : recording_(recording), hypothesis_(hypothesis), built_(std::move(built)), work_(recording, built_) {}
+    : recording_(recording),
+      hypothesis_(hypothesis),
+      built_(with_exchange_calls(recording, std::move(built))),
+      work_(recording, built_) {
+  time_exchange_copies(recording, work_);
+}
 
 Replayer::Replayer(const Replayer& recorded, Rewrite rewrite)
     : recording_(recorded.recording_),
@@ -42,16 +60,44 @@ Replayer::Replayer(const Replayer& recorded, Rewrite rewrite)
 }
 
 models::System Replayer::target_of(const models::System& source, const what_if::WhatIf& what_if) const {
-  return target_for_job(recording_, source, what_if);
+  return target_for_job(with_ranks(what_if)->recording_, source, what_if);
 }
 
 Nanoseconds Replayer::control() const {
   return engine::simulate(built_.graph, RecordedCosts(built_, work_), work_.machine).back().end;
 }
 
+std::shared_ptr<const Replayer> Replayer::with_ranks(const what_if::WhatIf& what_if,
+                                                     const Perturbation& perturbation) const {
+  const std::optional<ExchangePlan> plan = plan_exchange(recording_, what_if, perturbation.ddp_work);
+  if (!plan) return {std::shared_ptr<void>(), this};
+  std::unique_lock lock(exchanges_->mutex);
+  std::vector<std::shared_ptr<WithExchange>>& kept = exchanges_->latest_first;
+  const auto known = std::ranges::find_if(kept, [&](const auto& one) { return one->plan == *plan; });
+  const std::shared_ptr<WithExchange> changed = known != kept.end() ? *known : std::make_shared<WithExchange>();
+  if (known == kept.end()) changed->plan = *plan;
+  std::erase(kept, changed);
+  kept.insert(kept.begin(), changed);
+  kept.resize(std::min(kept.size(), std::max<std::size_t>(2, most_kept_nodes / built_.graph.nodes().size())));
+  lock.unlock();
+
+  const std::lock_guard building(changed->building);
+  if (!changed->replayer) {
+    changed->recording = with_exchange(recording_, *plan);
+    changed->replayer.emplace(*changed->recording, hypothesis_);
+  }
+  return {changed, &*changed->replayer};
+}
+
 std::shared_ptr<const Replayer> Replayer::under(const what_if::WhatIf& what_if,
                                                 const Perturbation& perturbation) const {
-  std::shared_ptr<const Replayer> self(std::shared_ptr<void>(), this);
+  std::shared_ptr<const Replayer> self = with_ranks(what_if, perturbation);
+  if (self.get() != this) {
+    // The replayer of another loader refers to the recording that `self` holds.
+    const auto both = std::make_shared<std::array<std::shared_ptr<const Replayer>, 2>>(
+        std::array{self, self->under(what_if, perturbation)});
+    return {both, both->back().get()};
+  }
   if (!what_if.loader.is_set() && !perturbation.loader.always) return self;
   LoaderPlan plan(recording_.loader, what_if.loader, hypothesis_, perturbation.loader);
   if ((plan.unchanged && !perturbation.loader.always) || plan.batches == batches_) return self;

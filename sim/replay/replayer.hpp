@@ -34,8 +34,12 @@ class Replayer {
   // Its control() means nothing, since that program was never recorded.
   Replayer(const Replayer& recorded, Rewrite rewrite);
 
-  // A what-if that changes the loader changes the graph. This is the replayer of that graph, or else this one. run()
-  // asks for it by itself; use it for the timelines, whose nodes are those of their replayer's graph.
+  // A what-if that adds ranks to one GPU changes the recording. This is the replayer of that recording, or else this
+  // one. Its trace has other indices.
+  std::shared_ptr<const Replayer> with_ranks(const what_if::WhatIf& what_if,
+                                             const Perturbation& perturbation = {}) const;
+  // The same, and a what-if that changes the loader changes the graph. run() asks for it by itself; use it for the
+  // timelines, whose nodes are those of their replayer's graph and whose ops are those of its recording.
   std::shared_ptr<const Replayer> under(const what_if::WhatIf& what_if, const Perturbation& perturbation = {}) const;
 
   // As target_system() for this job.
@@ -70,6 +74,13 @@ class Replayer {
     std::shared_ptr<const Replayer> replayer;
   };
 
+  // A recording with a gradient exchange, and its replayer.
+  struct WithExchange;
+  struct RecentExchanges {
+    std::mutex mutex;
+    std::vector<std::shared_ptr<WithExchange>> latest_first;
+  };
+
   Nanoseconds run_own_graph(const models::System& target, const what_if::WhatIf& what_if,
                             const Perturbation& perturbation) const;
 
@@ -77,6 +88,7 @@ class Replayer {
   infer::Hypothesis hypothesis_;
   std::vector<infer::Batch> batches_;
   std::unique_ptr<LatestChange> latest_change_ = std::make_unique<LatestChange>();
+  std::unique_ptr<RecentExchanges> exchanges_ = std::make_unique<RecentExchanges>();
   graph::BuiltGraph built_;
   RecordedWork work_;
 };

@@ -41,14 +41,14 @@ SimulatedRun simulate_run(const traces::Trace& trace, const program::Window& win
   const Recording recording(trace, window, from);
   const Replayer recorded(recording);
   const std::shared_ptr<const Replayer> replayer = recorded.under(what_if);
-  return lay_out_run(recording.program, *replayer,
-                     replayer->timeline(replayer->target_of(recording.source.system, what_if), what_if));
+  return lay_out_run(*replayer, replayer->timeline(replayer->target_of(recording.source.system, what_if), what_if));
 }
 
-SimulatedRun lay_out_run(const program::Program& program, const Replayer& replayer,
-                         std::span<const Interval> timeline) {
+SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> timeline) {
+  const program::Program& program = replayer.recording().program;
   const traces::Trace& trace = program.trace;
   SimulatedRun run{.length = timeline.back().end};
+  if (const auto& added = replayer.recording().data_parallel) run.own_trace = {added, &trace};
 
   const graph::WorkGraph& graph = replayer.built().graph;
   std::vector<Index> entry_of(timeline.size(), none);

@@ -19,10 +19,14 @@ struct SimulatedRun {
   std::vector<Timed> ops;
   std::vector<Timed> calls;                 // one for each step; a polling loop appears as its last query
   std::map<Index, Nanoseconds> peer_waits;  // by NCCL kernel: how long it waited for the last peer to arrive
+  // Set if the what-if added ops to the recorded trace. The indices are then into this one.
+  std::shared_ptr<const traces::Trace> own_trace;
+
+  const traces::Trace& trace_or(const traces::Trace& recorded) const { return own_trace ? *own_trace : recorded; }
 };
 
 // Converts one of the replayer's timelines from graph nodes to the trace's ops and calls.
-SimulatedRun lay_out_run(const program::Program& program, const Replayer& replayer, std::span<const Interval> timeline);
+SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> timeline);
 
 // The simulated run whose length predict() reports as `predicted`, given the same arguments.
 SimulatedRun simulate_run(const traces::Trace& trace, const program::Window& window,

@@ -81,7 +81,7 @@ TimelineFile::TimelineFile(traces::OutputFile& file, const traces::Trace& trace)
 void TimelineFile::add_recorded(const program::Window& window) {
   const Interval span = program::recorded_span(window, trace_);
   const auto shifted = [&](Interval time) { return Interval{time.start - span.start, time.end - span.start}; };
-  const Run run = add_run("Recorded", "measured", span.length());
+  const Run run = add_run(trace_, "Recorded", "measured", span.length());
 
   std::vector<Timed> timed;
   for (Index index = 0; index < trace_.ops.size(); ++index) {
@@ -107,27 +107,28 @@ void TimelineFile::add_predicted(const replay::SimulatedRun& simulated, const wh
                                  const predict::Prediction& prediction) {
   const std::string name = fmt::format("Predicted for {}, within {} to {}", prediction.change,
                                        format_duration(prediction.low), format_duration(prediction.high));
-  Run run = add_run(name, "simulated", simulated.length);
+  Run run = add_run(simulated.trace_or(trace_), name, "simulated", simulated.length);
   for (const models::Direction direction : models::directions) run.methods[direction] = what_if.method_for(direction);
   add_streams(run, simulated.ops);
   add_link_use(run, simulated.ops);
   add_calls(run, simulated.calls);
 }
 
-TimelineFile::Run TimelineFile::add_run(std::string_view name, std::string_view origin, Nanoseconds length) {
+TimelineFile::Run TimelineFile::add_run(const traces::Trace& trace, std::string_view name, std::string_view origin,
+                                        Nanoseconds length) {
   const std::string result = fmt::format("{} {}", format_duration(length), origin);
-  const Run run{writer_.add_process(fmt::format("{}: {}", name, result)), origin};
+  const Run run{trace, writer_.add_process(fmt::format("{}: {}", name, result)), origin};
   writer_.add_slices(run.process, fmt::format("Whole run ({})", origin), {{{{}, length}, result}}, Within::beside);
   return run;
 }
 
 void TimelineFile::add_streams(const Run& run, std::span<const Timed> ops) {
   traces::NameTable copy_names;
-  std::vector<Slices> by_stream(trace_.streams.size());
-  std::vector<const traces::Op*> example(trace_.streams.size());
+  std::vector<Slices> by_stream(run.trace.streams.size());
+  std::vector<const traces::Op*> example(run.trace.streams.size());
   for (const auto& [index, time] : ops) {
-    const traces::Op& op = trace_.ops[index];
-    std::string_view name = op.kind == traces::OpKind::memset ? "Memset" : trace_.names[op.name];
+    const traces::Op& op = run.trace.ops[index];
+    std::string_view name = op.kind == traces::OpKind::memset ? "Memset" : run.trace.names[op.name];
     if (op.kind == traces::OpKind::copy)
       name = copy_names[copy_names.intern(name_of_copy(op, run.methods[program::direction_of(op)]))];
     by_stream[op.stream].push_back({time, name, op.bytes});
@@ -136,10 +137,10 @@ void TimelineFile::add_streams(const Run& run, std::span<const Timed> ops) {
 
   // Stream ids repeat across the contexts that share a GPU. The whole trace decides, so that all runs name rows alike.
   std::map<std::pair<std::uint32_t, std::uint32_t>, int> uses;
-  for (const traces::Stream& stream : trace_.streams) ++uses[{stream.device, stream.id}];
+  for (const traces::Stream& stream : run.trace.streams) ++uses[{stream.device, stream.id}];
   for (Index index = 0; index < by_stream.size(); ++index) {
     if (by_stream[index].empty()) continue;
-    const traces::Stream& stream = trace_.streams[index];
+    const traces::Stream& stream = run.trace.streams[index];
     std::string row = example[index]->migration == traces::Migration::none
                           ? fmt::format("stream {}", stream.id)
                           : fmt::format("migrations {}", route_of(example[index]->copy));
@@ -152,8 +153,8 @@ void TimelineFile::add_streams(const Run& run, std::span<const Timed> ops) {
 void TimelineFile::add_link_use(const Run& run, std::span<const Timed> ops) {
   std::map<std::uint32_t, models::PerDirection<LinkUse>> by_device;
   for (const auto& [index, time] : ops) {
-    const traces::Op& op = trace_.ops[index];
-    models::PerDirection<LinkUse>& link = by_device[trace_.streams[op.stream].device];
+    const traces::Op& op = run.trace.ops[index];
+    models::PerDirection<LinkUse>& link = by_device[run.trace.streams[op.stream].device];
     if (op.crosses_host_link()) link[program::direction_of(op)].add(time, op.bytes);
   }
   for (auto& [device, link] : by_device) {
@@ -167,24 +168,24 @@ void TimelineFile::add_link_use(const Run& run, std::span<const Timed> ops) {
 }
 
 void TimelineFile::add_calls(const Run& run, std::span<const Timed> calls) {
-  std::vector<Slices> by_thread(trace_.threads.size());
+  std::vector<Slices> by_thread(run.trace.threads.size());
   for (const auto& [index, time] : calls) {
-    const traces::Call& call = trace_.calls[index];
-    by_thread[call.thread].push_back({time, trace_.names[call.name]});
+    const traces::Call& call = run.trace.calls[index];
+    by_thread[call.thread].push_back({time, run.trace.names[call.name]});
   }
   add_thread_rows(run, "calls", std::move(by_thread));
 }
 
 void TimelineFile::add_ranges(const Run& run, Interval span) {
-  std::vector<Slices> by_thread(trace_.threads.size());
+  std::vector<Slices> by_thread(run.trace.threads.size());
   Slices stalls;  // these name no thread
-  for (const traces::Range& range : trace_.ranges) {
+  for (const traces::Range& range : run.trace.ranges) {
     const Interval part{std::max(range.time.start, span.start), std::min(range.time.end, span.end)};
     // Leave out a range that ends just as the window starts, or starts just as it ends.
     if (part.length() <= Nanoseconds(0) && part != range.time) continue;
     const Interval time{part.start - span.start, part.end - span.start};
     if (range.kind == traces::RangeKind::annotation) {
-      by_thread[range.thread].push_back({time, trace_.names[range.name]});
+      by_thread[range.thread].push_back({time, run.trace.names[range.name]});
     } else {
       stalls.push_back({time, range.kind == traces::RangeKind::queue_full ? "Launch queue full" : "Profiler at work"});
     }
@@ -194,16 +195,16 @@ void TimelineFile::add_ranges(const Run& run, Interval span) {
 }
 
 void TimelineFile::add_thread_rows(const Run& run, std::string_view what, std::vector<Slices> by_thread) {
-  const bool one_process = std::ranges::all_of(trace_.threads, [this](const traces::Thread& thread) {
-    return thread.process == trace_.threads.front().process;
+  const bool one_process = std::ranges::all_of(run.trace.threads, [&](const traces::Thread& thread) {
+    return thread.process == run.trace.threads.front().process;
   });
   for (Index index = 0; index < by_thread.size(); ++index) {
-    const traces::Thread& thread = trace_.threads[index];
+    const traces::Thread& thread = run.trace.threads[index];
     std::string owner = one_process ? "Thread" : fmt::format("Process {} thread", thread.process);
     // Processes are numbered in the order of their files, in which rank 10 comes before rank 2.
-    if (!one_process && std::ranges::count(trace_.ranks, thread.process, &traces::Rank::process) == 1) {
+    if (!one_process && std::ranges::count(run.trace.ranks, thread.process, &traces::Rank::process) == 1) {
       owner = fmt::format("Rank {} thread",
-                          std::ranges::find(trace_.ranks, thread.process, &traces::Rank::process)->number);
+                          std::ranges::find(run.trace.ranks, thread.process, &traces::Rank::process)->number);
     }
     writer_.add_slices(run.process,
                        fmt::format("{} {} {} ({})", owner, static_cast<std::int64_t>(thread.id), what, run.origin),

@@ -25,12 +25,13 @@ class TimelineFile {
   using Slices = std::vector<PerfettoWriter::Slice>;
 
   struct Run {
+    const traces::Trace& trace;
     PerfettoWriter::Track process = 0;
     std::string_view origin;  // ends the name of every row, which Perfetto can show apart from its process
     models::PerDirection<std::optional<models::Method>> methods;  // where a what-if sets that of host copies
   };
 
-  Run add_run(std::string_view name, std::string_view origin, Nanoseconds length);
+  Run add_run(const traces::Trace& trace, std::string_view name, std::string_view origin, Nanoseconds length);
   void add_streams(const Run& run, std::span<const Timed> ops);
   void add_link_use(const Run& run, std::span<const Timed> ops);
   void add_calls(const Run& run, std::span<const Timed> calls);

@@ -44,6 +44,15 @@ Duration latency_from(Typed text) {
   throw ValueError(fmt::format("{} is out of range; give at most 1 s", quote(text)));
 }
 
+std::uint64_t gradient_size_from(Typed text) {
+  const std::uint64_t bytes = parse_bytes(text);
+  // A bare number below this was most likely meant in MiB, as DDP's bucket_cap_mb is.
+  constexpr std::uint64_t least = 4096;
+  constexpr std::uint64_t most = std::uint64_t{1} << 44;
+  if (bytes >= least && bytes <= most) return bytes;
+  throw ValueError(fmt::format("{} is out of range; give 4 KiB to 16 TiB, with a unit as in 25MiB", quote(text)));
+}
+
 std::string home_from(Typed text) {
   std::string name = to_lower(text);
   if (models::is_home(models::node_kind(name))) return name;
@@ -98,6 +107,8 @@ Value percent_if_given(const std::optional<double>& share) {
   return share ? fmt::format("{:g}%", 100 * *share) : Value();
 }
 
+Value size_if_given(const std::optional<std::uint64_t>& bytes) { return bytes ? format_bytes(*bytes) : Value(); }
+
 const Knob all_knobs[] = {
     {"to", "SYSTEM", "The machine to predict for: a shipped name or a YAML file", "{}",
      [](WhatIf& w, Typed text) { w.to = yaml::load_system(std::string(text)); },
@@ -150,9 +161,18 @@ const Knob all_knobs[] = {
     {"nvlink", "2|3|4|5|off", "Join the GPUs as in the DGX with this generation of NVLink, or by PCIe only",
      "NVLink {}", [](WhatIf& w, Typed text) { w.ranks.nvlink = nvlink_from(text); },
      [](const WhatIf& w) { return w.ranks.nvlink == 0 ? Value(false) : if_given(w.ranks.nvlink); }},
-    {"ranks", "N", "Add data-parallel ranks, up to this many in all", "{} ranks",
-     [](WhatIf& w, Typed text) { w.ranks.ranks = parse_count(text, 1, traces::largest_job); },
+    {"ranks", "N", "Add data-parallel ranks, up to this many in all; one GPU's training gains DDP's gradient exchange",
+     "{} ranks", [](WhatIf& w, Typed text) { w.ranks.ranks = parse_count(text, 1, traces::largest_job); },
      [](const WhatIf& w) { return if_given(w.ranks.ranks); }},
+    {"gradient_bytes", "SIZE", "The size of those gradients, where the trace does not tell it", "{} of gradients",
+     [](WhatIf& w, Typed text) { w.ranks.gradient_bytes = gradient_size_from(text); },
+     [](const WhatIf& w) { return size_if_given(w.ranks.gradient_bytes); }},
+    {"bucket_size", "SIZE", "Exchange them in buckets of this size, and not DDP's 25 MiB", "buckets of {}",
+     [](WhatIf& w, Typed text) { w.ranks.bucket_bytes = gradient_size_from(text); },
+     [](const WhatIf& w) { return size_if_given(w.ranks.bucket_bytes); }},
+    {"no_sync", "on|off", "Whether only the last of a step's backward passes exchanges them, as with DDP's no_sync",
+     "no_sync {}", [](WhatIf& w, Typed text) { w.ranks.no_sync = parse_switch(text); },
+     [](const WhatIf& w) { return if_given(w.ranks.no_sync); }},
     {"nodes", "N", "Spread the ranks evenly over this many such machines", "nodes {}",
      [](WhatIf& w, Typed text) { w.ranks.nodes = parse_count(text, 1, traces::largest_job); },
      [](const WhatIf& w) { return if_given(w.ranks.nodes); }},
@@ -275,6 +295,7 @@ void check_qualifiers(std::span<const std::string_view> keys, std::span<const st
   require("direction", {"bandwidth_scale", "latency_scale", "extra_latency", "data_on", "method", "pinned"});
   require("gpudirect", {"data_on"});
   require("delayed_rank", {"rank_delay"});
+  for (const auto* detail : {"gradient_bytes", "bucket_size", "no_sync"}) require(detail, {"ranks"});
   require("data_range", {"data_scale", "gpu_cache"});
   require("remote_cache_speed", {"cache_nodes"});
   require("shared_preparation", {"loader_jobs"});

@@ -51,7 +51,8 @@ models::System target_system(const models::System& source, const WhatIf& what_if
   const RankChange& change = what_if.ranks;
   if (world_size == 0 && (change.moves_ranks() || change.gpudirect_rdma || change.delay > Duration(0))) {
     throw UnanswerableError(
-        "this what-if is about ranks, and the trace has no NCCL kernel; for independent jobs use --replicas");
+        "this what-if is about ranks, and the trace has no NCCL kernel; add --ranks for data-parallel training, or "
+        "use --replicas for independent jobs");
   }
   models::System target =
       what_if.to ? keep_recorded_host(source, *what_if.to, what_if.method == models::Method::migration) : source;

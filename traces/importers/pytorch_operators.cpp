@@ -146,17 +146,32 @@ DemandRule demand_rule(std::string_view name) {
   return found == rules.end() ? nullptr : found->second;
 }
 
+// Since 2022 an optimizer's step is an annotation, and so a range.
+OperatorRole role_of(std::string_view name) {
+  if (name == "torch::autograd::AccumulateGrad") return OperatorRole::gradient;
+  return name.starts_with("Optimizer.step#") ? OperatorRole::optimizer : OperatorRole::work;
+}
+
 }  // namespace
 
-bool has_known_work(std::string_view operator_name) { return demand_rule(operator_name) != nullptr; }
+bool has_known_work(std::string_view operator_name) {
+  return demand_rule(operator_name) != nullptr || role_of(operator_name) != OperatorRole::work;
+}
 
 std::optional<OperatorRecord> operator_work(std::string_view operator_name, const PytorchInputs& inputs) {
+  constexpr double most = 0x1p62;
+  const Operands operands(inputs);
+  if (const OperatorRole role = role_of(operator_name); role != OperatorRole::work) {
+    // A gradient may be a view that repeats its memory, so its strides do not count.
+    const double bytes = std::max(1.0, operands.elements(0)) * operands.element_size(0);
+    return OperatorRecord{.bytes = static_cast<std::uint64_t>(std::min(most, bytes)),
+                          .element_bytes = static_cast<std::uint32_t>(operands.element_size(0)),
+                          .role = role};
+  }
   const DemandRule rule = demand_rule(operator_name);
   if (rule == nullptr) return std::nullopt;
-  const Operands operands(inputs);
   const Demand demand = rule(operands);
   // A missing extent gives a NaN, which fails these too.
-  constexpr double most = 0x1p62;
   if (!(demand.bytes >= 1 && demand.bytes < most && demand.operations < most)) return std::nullopt;
   const std::size_t largest = operands.largest();
   return OperatorRecord{.bytes = static_cast<std::uint64_t>(demand.bytes),

@@ -18,7 +18,7 @@ struct PytorchInputs {
   std::vector<std::string_view> values;  // of those that are no tensors, as in "[2, 2]"
 };
 
-// Whether an operator's work follows from its inputs.
+// Whether an operator's work follows from its inputs, or it has a role in training.
 bool has_known_work(std::string_view operator_name);
 // That work, without a thread or a time. Nothing if the inputs do not give it.
 std::optional<OperatorRecord> operator_work(std::string_view operator_name, const PytorchInputs& inputs);

@@ -161,7 +161,8 @@ Html timeline_rows(const std::vector<TimelineRow>& rows, Nanoseconds length, std
 
 Html timeline_run(const traces::Trace& trace, const analysis::Analysis& analysis, const Html& heading,
                   std::size_t most_bytes) {
-  Html markup = timeline_rows(rows_of(trace, analysis), analysis.run.length, most_bytes, "The other GPUs");
+  Html markup =
+      timeline_rows(rows_of(analysis.run.trace_or(trace), analysis), analysis.run.length, most_bytes, "The other GPUs");
   if (analysis.gpus.size() > most_gpus) {
     markup += html("<p class=\"note\">These are the first {} of {} GPUs.</p>\n",
                    {std::to_string(most_gpus), std::to_string(analysis.gpus.size())});
