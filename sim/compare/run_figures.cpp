@@ -152,7 +152,7 @@ RunSteps measure_steps(const predict::Predictor& predictor, const analysis::Anal
   const program::MainLoop loop = program::find_main_loop(program.trace, program.window);
   const replay::Replayer& replayer = predictor.replayer();
   const analysis::Steps simulated = analysis::time_steps(
-      program, loop, replay::lay_out_run(program, replayer, replayer.timeline(predictor.source().system, {})));
+      program, loop, replay::lay_out_run(replayer, replayer.timeline(predictor.source().system, {})));
   unit.unprofiled = simulated.each.size() == steps.each.size() ? estimate_from(simulated, result.skipped, length).mean
                                                                : unit.measured;
   if (unit.measured.freedom == 0) unit.measured.deviation = unit.unprofiled.deviation = unit.gpu_busy.deviation = drift;

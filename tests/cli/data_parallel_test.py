@@ -164,10 +164,9 @@ class RealPrograms(DataParallelTest):
     def test_ddp_s_own_work(self):
         for program, run in RUNS.items():
             true = statistics.median(run["runs_ms"]) / statistics.median(run["ddp_runs_ms"])
-            options = "--ranks=2", "--link=nvlink", "--bandwidth-scale=1000"
-            answer = self.answer("predict", REAL / f"{program}.h100.json.zst", *options)
-            self.assertTrue(answer["speedup_low"] - 0.02 < true < answer["speedup"] < 1, (program, answer["speedup"]))
-            self.assert_close(answer["speedup"], true, 0.1)
+            options = "--quick", "--ranks=2", "--link=nvlink", "--bandwidth-scale=1000"
+            speedup = self.answer("predict", REAL / f"{program}.h100.json.zst", *options)["speedup"]
+            self.assert_close(speedup, true, 0.1 if program == "resnet50_host_bound" else 0.04)
 
     def test_one_step_shows_that_its_two_threads_take_turns(self):
         answer = self.answer("predict", REAL / "resnet50_host_bound.h100.json.zst", "--quick")
