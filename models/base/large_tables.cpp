@@ -1,0 +1,28 @@
+#include "models/base/large_tables.hpp"
+
+#include <malloc.h>
+#include <sys/mman.h>
+
+#include <cstdint>
+
+namespace linkcast::inline base {
+
+void prefer_huge_pages(const void* start, std::size_t bytes) {
+  constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
+  constexpr std::size_t fewest_pages = 16;
+  if (bytes < fewest_pages * huge_page_bytes) return;
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(start) % huge_page_bytes;
+  // It is only a hint, so a kernel that refuses it changes nothing.
+  ::madvise(const_cast<char*>(static_cast<const char*>(start)) + skipped,
+            (bytes - skipped) / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);
+}
+
+void release_freed_memory([[maybe_unused]] std::size_t rows) {
+#ifdef __GLIBC__
+  // Fewer rows leave about a megabyte, and a sweep may build thousands of such graphs.
+  constexpr std::size_t fewest_rows = 20'000;
+  if (rows >= fewest_rows) ::malloc_trim(0);
+#endif
+}
+
+}  // namespace linkcast::inline base
