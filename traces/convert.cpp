@@ -7,6 +7,7 @@
 #include "traces/lct_format.hpp"
 #include "traces/lct_writer.hpp"
 #include "traces/load.hpp"
+#include "traces/many_files.hpp"
 #include "traces/trace_builder.hpp"
 
 namespace linkcast::traces {
@@ -19,10 +20,13 @@ class Merger final : private RecordSink {
 
   using RecordSink::warn;
 
-  void append(const std::string& path) {
-    if (!path_.empty()) next_file();
-    path_ = path;
-    read_records(path, *this);
+  void append(const std::vector<std::string>& files) {
+    const auto open = [&](std::size_t file) -> RecordSink& {
+      if (file > 0) next_file();
+      path_ = files[file];
+      return *this;
+    };
+    read_in_order(files, open, [](std::size_t /*file*/) {});
   }
 
   Warnings finish(const std::string& first_path) && {
@@ -72,7 +76,7 @@ class Merger final : private RecordSink {
 Warnings convert_to_lct(const std::vector<std::string>& files, OutputFile& output) {
   Merger merger(output);
   const std::vector<std::string> run = files_of_one_run(files);
-  for (const std::string& file : run) merger.append(file);
+  merger.append(run);
   merger.warn(warning::files_left_out, files.size() - run.size());
   return std::move(merger).finish(files.front());
 }

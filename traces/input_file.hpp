@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -16,9 +17,17 @@ class InputFile {
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
-  // The next `bytes` bytes, or fewer at the end of the file. Valid until the next peek.
+  // The next `bytes` bytes, or fewer at the end of the file. Valid until the next peek. If it throws a TraceError,
+  // so does every later peek that reaches as far.
   std::string_view peek(std::size_t bytes);
   void skip(std::size_t bytes);
+  // Undoes the skipping of `bytes`, which are the latest that were skipped.
+  void put_back(std::string_view bytes) {
+    buffer_.replace(0, start_, bytes);
+    end_ = end_ - start_ + bytes.size();
+    start_ = 0;
+    offset_ -= bytes.size();
+  }
   std::uint64_t offset() const { return offset_; }
 
   const std::string& path() const { return path_; }
@@ -35,6 +44,7 @@ class InputFile {
 
   std::string path_;
   std::unique_ptr<Source> source_;
+  std::exception_ptr failure_;
   std::string buffer_;
   std::size_t start_ = 0;  // of the window in buffer_
   std::size_t end_ = 0;

@@ -5,7 +5,10 @@
 #include <zstd.h>
 
 #include <cstring>
+#include <vector>
 
+#include "models/base/parallel.hpp"
+#include "models/base/pipeline.hpp"
 #include "traces/lct_format.hpp"
 #include "traces/trace.pb.h"
 #include "traces/warnings.hpp"
@@ -211,38 +214,66 @@ std::optional<std::uint32_t> read_word(InputFile& file) {
   return le32toh(word);
 }
 
-bool unpack_chunk(std::string_view frame, std::uint64_t size, pb::Chunk& chunk) {
-  if (size > lct::max_chunk_bytes) return false;  // zstd's error codes are huge sizes too
-  std::string plain(size, '\0');
-  return ZSTD_decompress(plain.data(), size, frame.data(), frame.size()) == size && chunk.ParseFromString(plain);
-}
+// A chunk as it stands in the file.
+struct Frame {
+  enum class State : std::uint8_t { whole, cut_short, damaged };
 
-// False at the end of the file, also if that falls inside the chunk.
-bool read_chunk(InputFile& file, pb::Chunk& chunk, std::uint64_t& unpacked_bytes) {
+  std::uint64_t offset = 0;
+  State state = State::whole;
+  std::string bytes;
+};
+
+Frame read_frame(InputFile& file) {
   const std::uint64_t offset = file.offset();
-  const auto damaged = [&] {
-    file.fail(
-        fmt::format("the chunk at byte {0} is damaged; copy the file again, or keep its first {0} bytes", offset));
-  };
   const std::optional<std::uint32_t> length = read_word(file);
-  if (!length) return false;
-  if (*length > lct::max_chunk_bytes) damaged();
-
-  const std::string_view frame = file.peek(*length);
-  if (frame.size() < *length) {
+  if (!length) return {offset, Frame::State::cut_short};
+  if (*length > lct::max_chunk_bytes) return {offset, Frame::State::damaged};
+  const std::string_view bytes = file.peek(*length);
+  if (bytes.size() < *length) {
     // A whole frame in fewer bytes than announced: the length is wrong, and the file goes on.
-    if (ZSTD_isError(ZSTD_findFrameCompressedSize(frame.data(), frame.size())) == 0) damaged();
-    return false;
-  }
-  const std::uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (!unpack_chunk(frame, size, chunk) || chunk.records_size() > lct::records_per_chunk) damaged();
-  file.limit_expansion(offset + *length, unpacked_bytes += size, lct::most_expansion);
-  for (const pb::Record& record : chunk.records()) {
-    if (record.name() >= static_cast<std::uint32_t>(chunk.names_size())) damaged();
+    const bool goes_on = ZSTD_isError(ZSTD_findFrameCompressedSize(bytes.data(), bytes.size())) == 0;
+    return {offset, goes_on ? Frame::State::damaged : Frame::State::cut_short};
   }
   file.skip(*length);
-  return true;
+  return {offset, Frame::State::whole, std::string(bytes)};
 }
+
+// Unpacks and decodes one chunk after another.
+struct ChunkDecoder {
+  Frame frame;
+  std::string plain;
+  pb::Chunk head;               // the chunk without its records
+  std::vector<Record> records;  // their names are in `head`
+
+  // False if the chunk is damaged.
+  bool decode_frame() {
+    const std::uint64_t size = ZSTD_getFrameContentSize(frame.bytes.data(), frame.bytes.size());
+    if (size > lct::max_chunk_bytes) return false;  // zstd's error codes are huge sizes too
+    plain.resize(size);
+    google::protobuf::ArenaOptions blocks;
+    blocks.max_block_size = 64 << 10;
+    google::protobuf::Arena arena(blocks);  // or each record would be allocated in several parts
+    pb::Chunk& chunk = *google::protobuf::Arena::CreateMessage<pb::Chunk>(&arena);
+    if (ZSTD_decompress(plain.data(), size, frame.bytes.data(), frame.bytes.size()) != size ||
+        !chunk.ParseFromString(plain) || chunk.records_size() > lct::records_per_chunk) {
+      return false;
+    }
+    *head.mutable_names() = chunk.names();
+    head.set_last(chunk.last());
+    head.set_ends_file(chunk.ends_file());
+    records.clear();
+    for (const pb::Record& record : chunk.records()) {
+      if (record.name() >= static_cast<std::uint32_t>(head.names_size())) return false;
+      const std::optional<Record::Body> body = decode(record);
+      records.push_back(body ? Record{record.process(), head.names(static_cast<int>(record.name())), *body}
+                             : Record{.name = warning::unknown_records, .body = WarningRecord{}});
+    }
+    return true;
+  }
+};
+
+// Handing the records over takes about a quarter of the time and cannot be shared, so further threads would only wait.
+constexpr std::size_t most_decoders = 6;
 
 }  // namespace
 
@@ -253,26 +284,36 @@ void read_lct(InputFile& file, RecordSink& sink) {
                           lct::version));
   }
 
+  std::vector<ChunkDecoder> decoders(std::min(usable_cores(), most_decoders));
+  bool can_go_on = true;
+  const auto take = [&](std::size_t worker) {
+    if (!can_go_on || file.peek(1).empty()) return false;
+    decoders[worker].frame = read_frame(file);
+    can_go_on = decoders[worker].frame.state == Frame::State::whole;
+    return true;
+  };
   bool is_whole = false;
-  for (std::uint64_t unpacked_bytes = 0; !is_whole;) {
-    google::protobuf::Arena arena;  // or each record would be allocated in several parts
-    pb::Chunk& chunk = *google::protobuf::Arena::CreateMessage<pb::Chunk>(&arena);
-    if (!read_chunk(file, chunk, unpacked_bytes)) break;
-    is_whole = chunk.last();
-    for (const pb::Record& record : chunk.records()) {
-      if (const std::optional<Record::Body> body = decode(record)) {
-        sink.add({record.process(), chunk.names(static_cast<int>(record.name())), *body});
-      } else {
-        sink.warn(warning::unknown_records);
-      }
+  std::uint64_t unpacked_bytes = 0;
+  run_pipeline(decoders.size(), take, [&](std::size_t worker, const Turn& turn) {
+    ChunkDecoder& decoder = decoders[worker];
+    const Frame& frame = decoder.frame;
+    const bool is_sound = frame.state == Frame::State::whole && decoder.decode_frame();
+    turn.wait();
+    if (is_whole) {
+      file.fail(fmt::format("data follows the trace's end at byte {}; give each trace as its own file", frame.offset));
     }
-    if (chunk.ends_file()) sink.next_file();
-  }
-  if (!is_whole) {
-    sink.warn(warning::cut_short);
-  } else if (!file.peek(1).empty()) {
-    file.fail(fmt::format("data follows the trace's end at byte {}; give each trace as its own file", file.offset()));
-  }
+    if (frame.state == Frame::State::cut_short) return;
+    if (!is_sound) {
+      file.fail(fmt::format("the chunk at byte {0} is damaged; copy the file again, or keep its first {0} bytes",
+                            frame.offset));
+    }
+    file.limit_expansion(frame.offset + frame.bytes.size(), unpacked_bytes += decoder.plain.size(),
+                         lct::most_expansion);
+    for (const Record& record : decoder.records) sink.add(record);
+    if (decoder.head.ends_file()) sink.next_file();
+    is_whole = decoder.head.last();
+  });
+  if (!is_whole) sink.warn(warning::cut_short);
 }
 
 }  // namespace linkcast::traces

@@ -1,10 +1,12 @@
 #include "traces/linking.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 #include <span>
 #include <utility>
 
+#include "models/base/parallel.hpp"
 #include "traces/counter_linking.hpp"
 #include "traces/gpu_clocks.hpp"
 #include "traces/gpu_numbers.hpp"
@@ -37,9 +39,8 @@ void sort_rows(Tie tie_of_row, std::vector<Timed>& timed, std::vector<Rows>&... 
   if (std::ranges::is_sorted(order)) return;
   // Moving rows in place would make each cache miss wait for the one before.
   const auto gather = [&]<class Row>(std::vector<Row>& table) {
-    std::vector<Row> sorted;
-    sorted.reserve(order.size());
-    for (const Index row : order) sorted.push_back(table[row]);
+    std::vector<Row> sorted = make_table<Row>(order.size());
+    for_each_row(order.size(), [&](std::size_t row) { sorted[row] = table[order[row]]; });
     table = std::move(sorted);
   };
   (gather(timed), ..., gather(beside));
@@ -89,13 +90,15 @@ class CallIndex {
 
   // CUPTI numbers every call of a process, also those that a profiler then leaves out.
   void count_unrecorded(std::vector<Call>& calls) const {
-    for (const std::vector<Entry>& entries : by_process_) {
+    parallel_for(by_process_.size(), usable_cores(), {}, [&](std::size_t process) {
+      const std::vector<Entry>& entries = by_process_[process];
       for (std::size_t at = 1; at < entries.size(); ++at) {
         const std::uint64_t step = entries[at].correlation - entries[at - 1].correlation;
-        calls[entries[at].call].unrecorded_before =
-            static_cast<std::uint8_t>(std::clamp<std::uint64_t>(step, 1, 256) - 1);
+        // Most are 0 already, and in a job of many ranks each look at a call misses the cache.
+        if (step > 1)
+          calls[entries[at].call].unrecorded_before = static_cast<std::uint8_t>(std::min<std::uint64_t>(step, 256) - 1);
       }
-    }
+    });
   }
 
  private:
@@ -202,22 +205,27 @@ class Linker {
   }
 
   void link_ops(const CallIndex& calls) {
-    std::vector<bool> has_work(trace_.calls.size());
-    for (Index index = 0; index < trace_.ops.size(); ++index) {
+    struct Launcher {
+      Index outermost = none;  // of the calls that share the op's id
+      bool is_reused = false;
+    };
+    std::vector<Launcher> launchers(trace_.ops.size());
+    for_each_row(trace_.ops.size(), [&](std::size_t index) {
       Op& op = trace_.ops[index];
       const References::OfOp& ids = references_.ops[index];
       const std::uint32_t process = trace_.streams[op.stream].process;
       if (ids.graph_node != 0) link_graph_node(op, {process, ids.graph_node});
       const auto sharing = calls.all({process, ids.correlation});
       op.call = calls.latest_started(sharing, op.time.end);
-      if (op.call == none) continue;
-      has_work[op.call] = true;
-      if (calls.is_reused(sharing)) {
-        count_warning(trace_.warnings, warning::reused_ids);
-      } else {
-        has_work[sharing.front().call] = true;
-      }
+      if (op.call != none) launchers[index] = {sharing.front().call, calls.is_reused(sharing)};
+    });
+    std::vector<bool> has_work(trace_.calls.size());
+    for (Index index = 0; index < trace_.ops.size(); ++index) {
+      if (trace_.ops[index].call == none) continue;
+      has_work[trace_.ops[index].call] = true;
+      if (!launchers[index].is_reused) has_work[launchers[index].outermost] = true;
     }
+    count_warning(trace_.warnings, warning::reused_ids, std::ranges::count_if(launchers, &Launcher::is_reused));
     link_graph_bodies(trace_, references_);
     const auto lacks_call = [](const Op& op) { return op.call == none && op.migration == Migration::none; };
     count_warning(trace_.warnings, warning::work_without_call, std::ranges::count_if(trace_.ops, lacks_call));
@@ -273,7 +281,11 @@ void count_work_before_launch(Trace& trace) {
   const auto is_early = [&](const Op& op) {
     return op.call != none && op.migration == Migration::none && op.time.start < trace.calls[op.call].time.start;
   };
-  count_warning(trace.warnings, warning::work_before_launch, std::ranges::count_if(trace.ops, is_early));
+  std::atomic<std::uint64_t> early = 0;
+  for_each_block(trace.ops.size(), [&](std::size_t first, std::size_t end) {
+    early += std::ranges::count_if(std::span(trace.ops).subspan(first, end - first), is_early);
+  });
+  count_warning(trace.warnings, warning::work_before_launch, early);
 }
 
 void sort_ops_and_ranges(Trace& trace) {
@@ -331,6 +343,7 @@ void link(Trace& trace, References references) {
   references = {.nccl = std::move(references.nccl),
                 .memberships = std::move(references.memberships),
                 .has_one_clock = references.has_one_clock};
+  release_freed_memory(trace.ops.size());
   sort_ops_and_ranges(trace);
   merge_repeated_copies(trace);
   const CounterClocks counter_clocks(trace);
@@ -340,10 +353,12 @@ void link(Trace& trace, References references) {
   counter_clocks.follow_ops(trace);
   size_exchanges_by_counters(trace);
   for (Thread& thread : trace.threads) {
-    std::ranges::sort(thread.events, {}, &HostEvents::time);
+    if (!std::ranges::is_sorted(thread.events, {}, &HostEvents::time))
+      std::ranges::sort(thread.events, {}, &HostEvents::time);
     std::ranges::sort(thread.samples, {}, &Thread::Sample::time);
     std::ranges::sort(thread.bursts, {}, [](const Thread::Burst& burst) { return burst.time.start; });
   }
+  release_freed_memory(trace.calls.size() + trace.ops.size());
 }
 
 }  // namespace linkcast::traces

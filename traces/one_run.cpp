@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "traces/load.hpp"
+#include "traces/many_files.hpp"
 #include "traces/trace_builder.hpp"
 
 namespace linkcast::traces {
@@ -38,11 +38,9 @@ using FileOutlines = std::vector<FileOutline*>;
 
 class Outliner final : public RecordSink {
  public:
-  explicit Outliner(RecordSink* sink) : sink_(sink) {}
+  Outliner(const std::string& path, RecordSink* sink) : sink_(sink), file_{path} {}
 
-  FileOutline read(const std::string& path) && {
-    file_.path = path;
-    read_records(path, *this);
+  FileOutline finish() && {
     next_file();
     return std::move(file_);
   }
@@ -220,7 +218,10 @@ void RunFiles::settle_doubt(const Trace& trace) const {
 
 RunFiles find_one_run(const std::vector<std::string>& files, RecordSink* sink) {
   std::vector<FileOutline> outlines;
-  for (const std::string& path : files) outlines.push_back(Outliner(sink).read(path));
+  std::optional<Outliner> outliner;
+  read_in_order(
+      files, [&](std::size_t file) -> RecordSink& { return outliner.emplace(files[file], sink); },
+      [&](std::size_t /*file*/) { outlines.push_back(std::move(*outliner).finish()); });
   const auto remaining = [&] {
     FileOutlines with_work;
     for (FileOutline& file : outlines) {

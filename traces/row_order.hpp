@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <span>
 
+#include "models/base/large_tables.hpp"
+#include "models/base/pipeline.hpp"
 #include "traces/trace.hpp"
 
 namespace linkcast::traces {
@@ -16,17 +18,20 @@ struct KeyedRow {
 void sort_keyed_rows(std::span<KeyedRow> rows);
 
 // Sorts positions in a table by a whole number, and those with the same number by `before`. The numbers are fetched
-// once, since in a job of many ranks each look at a row misses the cache.
+// once, since in a job of many ranks each look at a row misses the cache. Several threads may call the two functions.
 template <class Key, class Before = std::less<>>
 void order_rows(std::span<Index> rows, Key key_of, Before before = {}) {
-  std::vector<KeyedRow> keyed(rows.size());
-  std::ranges::transform(rows, keyed.begin(), [&](Index row) { return KeyedRow{key_of(row), row}; });
+  std::vector<KeyedRow> keyed = make_table<KeyedRow>(rows.size());
+  for_each_row(rows.size(), [&](std::size_t at) { keyed[at] = {key_of(rows[at]), rows[at]}; });
   sort_keyed_rows(keyed);
-  std::ranges::transform(keyed, rows.begin(), &KeyedRow::row);
-  for (std::size_t first = 0, end = 1; first < rows.size(); first = end++) {
-    while (end < rows.size() && keyed[end].key == keyed[first].key) ++end;
-    if (end - first > 1) std::ranges::sort(rows.subspan(first, end - first), before);
-  }
+  // A block takes all rows of the keys that start in it.
+  for_each_block(rows.size(), [&](std::size_t first, std::size_t block_end) {
+    while (first > 0 && first < block_end && keyed[first].key == keyed[first - 1].key) ++first;
+    for (std::size_t end = first; first < block_end; first = end) {
+      for (; end < rows.size() && keyed[end].key == keyed[first].key; ++end) rows[end] = keyed[end].row;
+      if (end - first > 1) std::ranges::sort(rows.subspan(first, end - first), before);
+    }
+  });
 }
 
 }  // namespace linkcast::traces

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "models/base/large_tables.hpp"
 #include "models/base/statistics.hpp"
 #include "traces/counters.hpp"
 #include "traces/file_transfers.hpp"
@@ -29,6 +30,22 @@ bool is_possible(Interval time) {
 template <class Map>
 Index number(Map& numbers, const typename Map::key_type& key) {
   return numbers.try_emplace(key, static_cast<Index>(numbers.size())).first->second;
+}
+
+// The same. Most records have the key of the one before.
+Index number(std::map<ScopedId, Index>& numbers, ScopedId key, std::pair<ScopedId, Index>& latest) {
+  if (latest.second == none || latest.first != key) latest = {key, number(numbers, key)};
+  return latest.second;
+}
+
+// Growing a table copies it, and touches fresh pages. Growing fourfold does so less often, and unused pages are free.
+template <class Row>
+void make_room(std::vector<Row>& table) {
+  if (table.size() < table.capacity()) return;
+  std::vector<Row> larger;
+  reserve_table(larger, 4 * table.size() + 1);
+  larger.assign(table.begin(), table.end());
+  table = std::move(larger);
 }
 
 }  // namespace
@@ -70,8 +87,9 @@ void TraceBuilder::drop_strays() {
     std::size_t kept = first;
     for (std::size_t row = first; row < table.size(); ++row) {
       if (abs(table[row].time.start - middle) > longest_profile) continue;
-      ((beside[kept] = beside[row]), ...);
-      table[kept++] = table[row];
+      if (kept++ == row) continue;
+      ((beside[kept - 1] = beside[row]), ...);
+      table[kept - 1] = table[row];
     }
     tally(warning::bad_records, table.size() - kept);
     table.resize(kept);
@@ -83,6 +101,7 @@ void TraceBuilder::drop_strays() {
 }
 
 void TraceBuilder::apply_clock_bases() {
+  if (clock_bases_.empty()) return;
   const auto [first_call, first_op, first_range] = file_start_;
   const auto shift = [this](Interval& time, std::uint32_t process) {
     if (const auto base = clock_bases_.find(process); base != clock_bases_.end()) {
@@ -107,8 +126,8 @@ void TraceBuilder::apply_clock_bases() {
 }
 
 void TraceBuilder::add(const Record& record) {
-  const std::uint32_t process = number(processes_, {file_, record.process});
-  references_.counters.file_of_process.resize(processes_.size(), file_);
+  const std::uint32_t process = number(processes_, {file_, record.process}, latest_process_);
+  if (process == references_.counters.file_of_process.size()) references_.counters.file_of_process.push_back(file_);
   std::visit([&](const auto& body) { take(body, process, record.name); }, record.body);
 }
 
@@ -120,6 +139,8 @@ void TraceBuilder::take(const CallRecord& call, std::uint32_t process, std::stri
     const std::string_view function = trace_.names[static_cast<NameId>(kind_of_name_.size())];
     kind_of_name_.emplace_back(classify_call(function), ordered_by(function));
   }
+  make_room(trace_.calls);
+  make_room(references_.calls);
   trace_.calls.push_back(Call{
       .time = call.time,
       .blocked_before = std::clamp(call.blocked_before, Nanoseconds(0), longest_record),
@@ -152,6 +173,8 @@ void TraceBuilder::take(const OpRecord& op, std::uint32_t process, std::string_v
   const StreamKey lane{none - op.device, static_cast<std::uint32_t>(op.copy)};
   const Index stream = stream_index(process, op.migration == Migration::none ? op.stream : lane);
   trace_.streams[stream].device = op.device;
+  make_room(trace_.ops);
+  make_room(references_.ops);
   trace_.ops.push_back(
       {.time = op.time,
        .bytes = op.bytes,
@@ -328,13 +351,13 @@ bool TraceBuilder::usable(Interval time) {
 void TraceBuilder::tally(std::string_view name, std::uint64_t count) { count_warning(trace_.warnings, name, count); }
 
 Index TraceBuilder::thread_index(std::uint32_t process, std::uint64_t thread) {
-  const Index index = number(threads_, {process, thread});
+  const Index index = number(threads_, {process, thread}, latest_thread_);
   if (index == trace_.threads.size()) trace_.threads.push_back({process, thread});
   return index;
 }
 
 Index TraceBuilder::stream_index(std::uint32_t process, StreamKey key) {
-  const Index index = number(streams_, {process, std::uint64_t{key.context} << 32 | key.id});
+  const Index index = number(streams_, {process, std::uint64_t{key.context} << 32 | key.id}, latest_stream_);
   if (index == trace_.streams.size()) {
     trace_.streams.push_back({.context = number(contexts_, {process, key.context}), .id = key.id, .process = process});
   }

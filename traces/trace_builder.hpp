@@ -69,6 +69,9 @@ class TraceBuilder final : public RecordSink {
   std::map<ScopedId, Index> threads_;
   std::map<ScopedId, Index> contexts_;
   std::map<ScopedId, Index> streams_;
+  std::pair<ScopedId, Index> latest_process_{{}, none};  // the latest look-ups in those maps
+  std::pair<ScopedId, Index> latest_thread_{{}, none};
+  std::pair<ScopedId, Index> latest_stream_{{}, none};
   std::vector<std::pair<CallKind, OrderedBy>> kind_of_name_;
   std::map<std::uint32_t, Nanoseconds> clock_bases_;  // by process, of this file
 };

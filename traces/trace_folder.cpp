@@ -7,6 +7,8 @@
 #include <filesystem>
 #include <set>
 
+#include "models/base/parallel.hpp"
+#include "models/base/pipeline.hpp"
 #include "models/base/text.hpp"
 #include "traces/records.hpp"
 #include "traces/trace_format.hpp"
@@ -49,9 +51,12 @@ bool is_meant_as_trace(const fs::path& path) {
     // A JSON list of plain values, such as losses or prompts, is no damaged trace.
     if (format == Format::foreign) return has_name_of_trace(path) && file.peek(1) != "[";
     if (format != Format::pytorch) return true;
-    const std::string_view head = file.peek(longest_json_preamble);
-    return std::ranges::any_of(std::array{R"("traceEvents")", R"("schemaVersion")", R"("ph")"},
-                               [&](const char* key) { return head.find(key) != head.npos; });
+    const auto has_key_within = [&](std::size_t bytes) {
+      const std::string_view head = file.peek(bytes);
+      return std::ranges::any_of(std::array{R"("traceEvents")", R"("schemaVersion")", R"("ph")"},
+                                 [&](const char* key) { return head.find(key) != head.npos; });
+    };
+    return has_key_within(head_bytes) || has_key_within(longest_json_preamble);
   } catch (const TraceError&) {
     return has_name_of_trace(path);
   }
@@ -72,9 +77,12 @@ struct Listing {
 
 void add_traces(const Listing& listing, int depth, std::vector<std::string>& traces) {
   const std::size_t before = traces.size();
-  for (const fs::path& file : listing.files) {
-    if (!is_other_view(file, listing.files) && is_meant_as_trace(file)) traces.push_back(file);
-  }
+  const std::vector<fs::path> files(listing.files.begin(), listing.files.end());
+  run_pipeline(files.size(), usable_cores(), [&](std::size_t index, std::size_t /*worker*/, const Turn& turn) {
+    if (is_other_view(files[index], listing.files) || !is_meant_as_trace(files[index])) return;
+    turn.wait();
+    traces.push_back(files[index]);
+  });
   if (traces.size() > before || depth == deepest_folder) return;
   for (const fs::path& folder : listing.folders) add_traces(Listing(folder), depth + 1, traces);
 }

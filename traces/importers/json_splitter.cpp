@@ -3,10 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <charconv>
 #include <optional>
+#include <vector>
 
+#include "models/base/parallel.hpp"
+#include "models/base/pipeline.hpp"
 #include "traces/importers/json_text.hpp"
+#include "traces/records.hpp"
 
 namespace linkcast::traces {
 namespace {
@@ -15,6 +20,8 @@ using json_text::separators;
 
 constexpr std::size_t window_bytes = std::size_t{128} << 10;  // with its index, it stays in a core's own cache
 constexpr std::size_t max_element_bytes = std::size_t{64} << 20;
+// Reading and delivering take over a tenth of the time and cannot be shared, so further threads would only wait.
+constexpr std::size_t most_parsers = 12;
 
 // By its own brackets if another element or the array's end follows there, and else by the start of the next event.
 std::size_t element_end(std::string_view text) {
@@ -27,7 +34,7 @@ std::size_t element_end(std::string_view text) {
 
 class Splitter {
  public:
-  Splitter(InputFile& file, JsonHandler& handler) : file_(file), handler_(handler) {}
+  Splitter(InputFile& file, JsonHandler& handler) : file_(file), handler_(handler) { add_parsers(1); }
 
   JsonDamage document() {
     damage_.cut_short = !(next_token() == '[' ? array("") : object());
@@ -40,6 +47,15 @@ class Splitter {
   }
 
  private:
+  struct Parser {
+    std::unique_ptr<JsonBatchReader> reader;
+    std::string batch;  // "[", text of the file, and once it is parsed "]"
+  };
+
+  void add_parsers(std::size_t count) {
+    while (parsers_.size() < count) parsers_.push_back({handler_.new_reader()});
+  }
+
   [[noreturn]] void malformed() const {
     file_.fail(fmt::format("the JSON is malformed at byte {}; export the trace again", file_.offset()));
   }
@@ -86,12 +102,52 @@ class Splitter {
 
   // The elements of a batch that fails are then taken one by one.
   bool take_batch(std::string_view key) {
-    const auto [count, end] = json_text::leading_objects(batch_.assign("[").append(file_.peek(window_bytes)));
-    batch_.resize(end);
-    const bool taken = count > 0 && handler_.take_elements(key, batch_ += ']', count);
-    if (taken) file_.skip(end - 1);
-    if (!taken) suspect_until_ = file_.offset() + (count > 0 ? end - 1 : window_bytes);
-    return taken;
+    Parser& parser = parsers_.front();
+    parser.batch.assign("[").append(file_.peek(window_bytes));
+    const auto [count, end] = json_text::leading_objects(parser.batch);
+    parser.batch.resize(end);
+    if (count == 0 || !parser.reader->parse(key, parser.batch += ']', count)) {
+      suspect_until_ = file_.offset() + (count > 0 ? end - 1 : window_bytes);
+      return false;
+    }
+    parser.reader->deliver();
+    file_.skip(end - 1);
+    const bool goes_on = end > window_bytes / 2 && next_token() == '{';
+    if (goes_on) take_batches_in_parallel(key);
+    return true;
+  }
+
+  // Where an element ends is known only once all before it are scanned. So batches are cut where one seems to end, and
+  // each batch that parses to its end proves the next one's start. From the first that does not, the text goes back.
+  void take_batches_in_parallel(std::string_view key) {
+    const std::size_t threads = std::min(usable_cores(), most_parsers);
+    add_parsers(threads);
+    std::atomic<bool> has_stopped = false;
+    std::string untaken;
+    const auto cut = [&](std::size_t worker) {
+      try {
+        const std::string_view text = has_stopped ? "" : json_text::likely_objects(file_.peek(window_bytes));
+        parsers_[worker].batch.assign("[").append(text);
+        file_.skip(text.size());
+        return !text.empty();
+      } catch (const TraceError&) {
+        return false;  // an earlier batch may hold an earlier fault. If not, the next read throws this again
+      }
+    };
+    run_pipeline(threads, cut, [&](std::size_t worker, const Turn& turn) {
+      std::string& batch = parsers_[worker].batch;
+      const auto [count, end] = json_text::leading_objects(batch);
+      const std::string rest = batch.substr(count == 0 ? 1 : end);
+      batch.resize(batch.size() - rest.size());
+      batch += ']';
+      const bool is_whole = count > 0 && rest.find_first_not_of(separators) == rest.npos;
+      const bool is_parsed = is_whole && parsers_[worker].reader->parse(key, batch, count);
+      turn.wait();
+      if (is_parsed && !has_stopped) return parsers_[worker].reader->deliver();
+      has_stopped = true;
+      untaken.append(batch, 1, batch.size() - 2).append(rest);
+    });
+    file_.put_back(untaken);
   }
 
   // False if the file ends inside it.
@@ -99,7 +155,10 @@ class Splitter {
     const std::string_view element = whole_value(element_end);
     if (element.empty()) return false;
     const auto take = [&](std::string_view text) {
-      return handler_.take_elements(key, batch_.assign("[").append(text).append("]"), 1);
+      Parser& parser = parsers_.front();
+      const bool is_parsed = parser.reader->parse(key, parser.batch.assign("[").append(text).append("]"), 1);
+      if (is_parsed) parser.reader->deliver();
+      return is_parsed;
     };
     // An element that had to be cut where the next one starts may hide part of another.
     if (json_text::value_end(element) != element.size()) {
@@ -167,7 +226,7 @@ class Splitter {
 
   InputFile& file_;
   JsonHandler& handler_;
-  std::string batch_;
+  std::vector<Parser> parsers_;      // by worker
   std::uint64_t suspect_until_ = 0;  // an offset
   JsonDamage damage_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -7,13 +8,22 @@
 
 namespace linkcast::traces {
 
+// Reads some elements of a top-level array at a time. Several readers may parse at once.
+class JsonBatchReader {
+ public:
+  virtual ~JsonBatchReader() = default;
+
+  // `count` elements of the array `key`, as a JSON array of their own. False if that is not what the batch parses as.
+  virtual bool parse(std::string_view key, std::string& batch, std::size_t count) = 0;
+  // Hands over what was parsed last, while its batch is unchanged. Calls come one at a time, in the file's order.
+  virtual void deliver() = 0;
+};
+
 class JsonHandler {
  public:
   virtual ~JsonHandler() = default;
 
-  // `count` elements of the top-level array `key`, as a JSON array of their own. Takes them all and returns true or,
-  // if that is not what the batch parses as, takes none.
-  virtual bool take_elements(std::string_view key, std::string& batch, std::size_t count) = 0;
+  virtual std::unique_ptr<JsonBatchReader> new_reader() = 0;
   // A whole number at the top level.
   virtual void take_number(std::string_view key, std::int64_t number) = 0;
   // An object at the top level, which may be malformed.
@@ -27,7 +37,7 @@ struct JsonDamage {
 };
 
 // Cuts the arrays of objects at the top of a JSON document into batches, because simdjson needs a whole document in
-// memory and takes at most 4 GB. A document that is itself an array has the empty key.
+// memory and takes at most 4 GB, and so that all cores can parse. A document that is itself an array has the empty key.
 //
 // A malformed element is mended or counted. Damage between elements could hide any amount, and is refused.
 JsonDamage split_json_arrays(InputFile& file, JsonHandler& handler);

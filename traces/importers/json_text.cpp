@@ -1,5 +1,8 @@
 #include "traces/importers/json_text.hpp"
 
+#include <algorithm>
+#include <bit>
+#include <boost/endian/conversion.hpp>
 #include <boost/locale/encoding_utf.hpp>
 #include <cctype>
 #include <charconv>
@@ -75,6 +78,78 @@ void append_escaped(std::string& out, std::string_view content) {
   }
 }
 
+// Finds braces and backslashes, and counts the quotes that it passes. Every byte of a trace comes through here, so it
+// looks at 16 at a time, with the compiler's vector type.
+class BraceFinder {
+ public:
+  explicit BraceFinder(std::string_view text) : text_(text) {}
+
+  // The position of the next one, or `unfinished`.
+  std::size_t next() {
+    while (found_ == 0) {
+      passed_quotes_ ^= quotes_;
+      if (next_block_ >= text_.size()) return unfinished;
+      skip_plain_blocks();
+    }
+    const unsigned lowest = found_ & -found_;
+    found_ ^= lowest;
+    passed_quotes_ ^= quotes_ & (lowest - 1);
+    quotes_ &= ~(lowest - 1);
+    return next_block_ - sizeof(Block) + std::countr_zero(lowest);
+  }
+
+  bool has_passed_odd_quotes() const { return __builtin_parity(passed_quotes_) != 0; }
+
+ private:
+  using Block = signed char __attribute__((vector_size(16)));
+  using Halves = std::uint64_t __attribute__((vector_size(16)));
+
+  // A bit for each byte that a comparison has set.
+  static unsigned bits_of(Halves matches) {
+    const auto gather = [](std::uint64_t half) {
+      return static_cast<unsigned>((boost::endian::little_to_native(half) & 0x8040201008040201) * 0x0101010101010101 >>
+                                   56);
+    };
+    return gather(matches[0]) | gather(matches[1]) << 8;
+  }
+
+  void skip_plain_blocks() {
+    Halves passed{};
+    Halves quotes{};
+    Halves found{};
+    std::size_t at = next_block_;
+    for (; (found[0] | found[1]) == 0 && at < text_.size(); at += sizeof(Block)) {
+      const Block block = block_at(at);
+      passed ^= quotes;
+      quotes = Halves(block == '"');
+      found = Halves((block == '{') | (block == '}') | (block == '\\'));
+    }
+    next_block_ = at;
+    passed_quotes_ ^= bits_of(passed);
+    quotes_ = bits_of(quotes);
+    found_ = bits_of(found);
+  }
+
+  Block block_at(std::size_t at) const {
+    if (at + sizeof(Block) > text_.size()) [[unlikely]] {
+      Block last{};
+      std::memcpy(&last, text_.data() + at, text_.size() - at);
+      return last;
+    }
+    Block block;
+    std::memcpy(&block, text_.data() + at, sizeof block);
+    return block;
+  }
+
+  std::string_view text_;
+  std::size_t next_block_ = 0;
+  unsigned found_ = 0;          // in the block before that, and not yet returned
+  unsigned quotes_ = 0;         // in that block, and not yet passed
+  unsigned passed_quotes_ = 0;  // only the parity of its bits counts
+};
+
+bool is_space(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }
+
 }  // namespace
 
 std::size_t value_end(std::string_view text) {
@@ -88,27 +163,40 @@ std::size_t value_end(std::string_view text) {
   return unfinished;
 }
 
-// Every byte of a trace passes here. The search for the rare characters and the count of quotes both run in vectors.
 Objects leading_objects(const std::string& text) {
   Objects objects;
   std::size_t depth = 0;
-  std::uint8_t in_string = 0;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const std::string_view plain(&text[at], std::strcspn(&text[at], "{}\\"));
-    for (const char c : plain) in_string ^= static_cast<std::uint8_t>(c == '"');
-    at += plain.size();
+  std::size_t escaped = unfinished;
+  bool odd_escaped_quotes = false;
+  BraceFinder braces(text);
+  for (std::size_t at = 0; (at = braces.next()) != unfinished;) {
+    const bool in_string = braces.has_passed_odd_quotes() != odd_escaped_quotes;
+    if (at == escaped) continue;
     if (text[at] == '\\') {
-      ++at;
-    } else if (text[at] == '{') {
+      escaped = at + 1;
+      odd_escaped_quotes = odd_escaped_quotes != (text[escaped] == '"');
+    } else if (in_string) {
       // A stray quote turns strings and structure inside out.
-      if (in_string != 0 && char_at(text, skip(text, at)) == '"') break;
-      if (in_string == 0 && depth++ > 0 && !is_one_of(text[text.find_last_not_of(spaces, at - 1)], ":,[")) break;
-    } else if (text[at] == '}' && in_string == 0 && --depth == 0) {
-      objects = {objects.count + 1, at + 1};
-      if (char_at(text, skip(text, at, separators)) != '{') break;
+      if (text[at] == '{' && char_at(text, skip(text, at)) == '"') break;
+    } else if (text[at] == '{') {
+      if (depth++ == 0) continue;
+      while (is_space(text[--at])) continue;
+      if (text[at] != ':' && text[at] != ',' && text[at] != '[') break;
+    } else if (--depth == 0) {
+      objects = {objects.count + 1, ++at};
+      while (text[at] == ',' || is_space(text[at])) ++at;
+      if (text[at] != '{') break;
     }
   }
   return objects;
+}
+
+std::string_view likely_objects(std::string_view text) {
+  for (std::size_t at = text.size(); at > 0 && (at = text.rfind('}', at - 1)) != unfinished;) {
+    const std::size_t next = skip(text, at, separators);
+    if (char_at(text, next) == '{' && char_at(text, skip(text, next)) == '"') return text.substr(0, next);
+  }
+  return {};
 }
 
 std::size_t event_end(std::string_view text) {

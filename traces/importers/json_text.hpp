@@ -22,6 +22,9 @@ struct Objects {
 // quotes at face value. It stops before an object in which they cannot be right.
 Objects leading_objects(const std::string& text);
 
+// `text` up to the last place where an object seems to follow another in an array. Empty if there is none.
+std::string_view likely_objects(std::string_view text);
+
 // One past the trace event that `text` starts with, going by where the next one starts. For when its quotes mislead.
 std::size_t event_end(std::string_view text);
 

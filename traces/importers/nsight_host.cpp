@@ -134,10 +134,15 @@ class HostReader {
     for (const auto& [id, row] : repeats) add_call(id.first, row);
   }
 
+  CallKind kind_of(std::string_view function) {
+    const auto [known, is_new] = kinds_.try_emplace(function);
+    return is_new ? known->second = classify_call(function) : known->second;
+  }
+
   void add_call(std::uint32_t process, const NamedCall& row) {
     if (!row.name.empty() && row.call.thread == 0) source_.warn(warning::incomplete_records);
     if (row.name == "cudaMallocManaged" || row.name == "cuMemAllocManaged") source_.warn(warning::host_memory_mapped);
-    if (classify_call(row.name) == CallKind::device_sync) device_syncs_.emplace_back(process, row.call.correlation);
+    if (kind_of(row.name) == CallKind::device_sync) device_syncs_.emplace_back(process, row.call.correlation);
     source_.note_caller({process, row.call.thread});
     source_.add(process, row.name, row.call);
   }
@@ -252,7 +257,8 @@ class HostReader {
   }
 
   NsightExport& source_;
-  std::vector<Scoped> device_syncs_;  // by correlation
+  std::unordered_map<std::string_view, CallKind> kinds_;  // the names live in `source_`
+  std::vector<Scoped> device_syncs_;                      // by correlation
 };
 
 }  // namespace

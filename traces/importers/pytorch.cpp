@@ -82,16 +82,51 @@ struct Event {
   Number device_type, allocated_bytes;  // of a memory event
 };
 
+// The first eight characters of a key as one number, to switch on. A key of eight or more needs comparing as well.
+constexpr std::uint64_t key_start(const char* key) {
+  std::uint64_t start = 0;
+  for (int at = 0; at < 8 && key[at] != '"' && key[at] != '\0'; ++at) {
+    start = start << 8 | static_cast<unsigned char>(key[at]);
+  }
+  return start;
+}
+
 // A number's or a string's text as it stands in the file.
 std::string_view bare_token(json::value value) {
   std::string_view token = value.raw_json_token();
-  token.remove_prefix(token.starts_with('"') ? 1 : 0);
-  return token.substr(0, token.find_last_not_of("\" \t\r\n") + 1);
+  token.remove_prefix(!token.empty() && token.front() == '"' ? 1 : 0);
+  // Nothing below a space is valid JSON but white space.
+  while (!token.empty() && (token.back() == '"' || static_cast<unsigned char>(token.back()) <= ' '))
+    token.remove_suffix(1);
+  return token;
+}
+
+// Moves the digits at the start of `text` to the end of `number`, and returns how many there were.
+std::size_t append_digits(std::string_view& text, std::uint64_t& number) {
+  std::size_t count = 0;
+  for (; count < text.size() && text[count] >= '0' && text[count] <= '9'; ++count) {
+    number = number * 10 + static_cast<unsigned>(text[count] - '0');
+  }
+  text.remove_prefix(count);
+  return count;
+}
+
+// The form that Kineto writes: at most 16 digits, and at most three decimals.
+std::optional<Nanoseconds> plain_microseconds(std::string_view text) {
+  constexpr std::uint64_t scales[] = {1000, 100, 10, 1};
+  std::uint64_t number = 0;
+  const std::size_t digits = append_digits(text, number);
+  if (!text.empty() && text.front() == '.') text.remove_prefix(1);
+  const std::size_t decimals = append_digits(text, number);
+  if (!text.empty() || digits == 0 || digits > 16 || decimals > 3) return std::nullopt;
+  number *= scales[decimals];
+  return number < latest_time.count() / 1000 * 1000 ? std::optional(Nanoseconds(number)) : std::nullopt;
 }
 
 // Microseconds with decimals. The parts are read apart: one double would lose an epoch timestamp's nanoseconds.
 std::optional<Nanoseconds> microseconds(json::value value) {
   const std::string_view token = bare_token(value);
+  if (const std::optional<Nanoseconds> plain = plain_microseconds(token)) return plain;
   const char* const end = token.data() + token.size();
   std::int64_t whole = 0;
   const auto [rest, error] = std::from_chars(token.data(), end, whole);
@@ -193,51 +228,86 @@ void read_argument(json::raw_json_string key, json::value value, Event& event) {
     if (key == "Total Allocated") event.allocated_bytes = natural(value);
     return;
   }
-  if (*key.raw() >= 'A' && *key.raw() <= 'Z') return read_nccl_argument(key, value, event.nccl);
-  if (key == "dtype") event.nccl.type = text(value);
-  if (key == "correlation") event.correlation = correlation(value);
-  if (key == "device" || key == "inDevice") event.device = natural(value);
-  if (key == "fromDevice") event.from_device = natural(value);
-  if (key == "toDevice") event.to_device = natural(value);
-  if (key == "context" || key == "inContext") event.context = natural(value);
-  if (key == "stream") event.stream = natural(value);
-  if (key == "bytes") event.bytes = natural(value);
-  if (key == "wait_on_stream") event.event_stream = natural(value);
-  if (key == "wait_on_cuda_event_record_corr_id") event.event_record = correlation(value);
-  if (key == "registers per thread") event.registers = natural(value);
-  if (key == "shared memory") event.shared_bytes = natural(value);
-  if (key == "grid") event.blocks = volume(value);
-  if (key == "block") event.threads = volume(value);
+  // A key that only starts like the one in its case is none of these.
+  const auto is = [&](std::string_view name) { return key == name; };
+  switch (key_start(key.raw())) {
+    case key_start("External id"): break;
+    case key_start("dtype"): event.nccl.type = text(value); break;
+    case key_start("device"): event.device = natural(value); break;
+    case key_start("context"): event.context = natural(value); break;
+    case key_start("stream"): event.stream = natural(value); break;
+    case key_start("bytes"): event.bytes = natural(value); break;
+    case key_start("grid"): event.blocks = volume(value); break;
+    case key_start("block"): event.threads = volume(value); break;
+    case key_start("correlation"):
+      if (is("correlation")) event.correlation = correlation(value);
+      break;
+    case key_start("registers per thread"):
+      if (is("registers per thread")) event.registers = natural(value);
+      break;
+    case key_start("shared memory"):
+      if (is("shared memory")) event.shared_bytes = natural(value);
+      break;
+    case key_start("wait_on_"):
+      if (is("wait_on_stream")) event.event_stream = natural(value);
+      if (is("wait_on_cuda_event_record_corr_id")) event.event_record = correlation(value);
+      break;
+    case key_start("inDevice"):
+    case key_start("inContext"):
+    case key_start("fromDevice"):
+    case key_start("toDevice"):
+      if (is("inDevice")) event.device = natural(value);
+      if (is("inContext")) event.context = natural(value);
+      if (is("fromDevice")) event.from_device = natural(value);
+      if (is("toDevice")) event.to_device = natural(value);
+      break;
+    default:
+      if (*key.raw() >= 'A' && *key.raw() <= 'Z') read_nccl_argument(key, value, event.nccl);
+  }
 }
 
+// What follows from an event's name and category together.
+void classify_operator(Event& event) {
+  if (event.name.empty()) return;
+  const bool is_operator = event.category == Category::operator_call;
+  event.is_exchange_operator = is_operator && describes_exchange(event.name);
+  event.has_work = (is_operator || event.category == Category::old_operator) && has_known_work(event.name);
+}
+
+// Flows and counted events are most of a trace, so no more of them is read than is needed.
 Event read_event(json::object object) {
   Event event;
+  bool is_only_counted = false;
   for (json::field field : object) {
-    const json::raw_json_string key = field.key();
     json::value& value = field.value();
-    // Flows and counted events are most of a trace, so no more of them is read than is needed.
-    if (key == "ph" && (event.phase = text(value)) != "X" && event.phase != "i") break;
-    if (key == "cat" && (event.category = categorize(text(value))) == Category::unused) break;
-    if (key == "tid") event.thread = identifier(value);
-    if (key == "ts") event.start = microseconds(value);
-    if (key == "pid") event.pid = without_fraction(bare_token(value));
-    if (key == "name") event.name = host_event(event.category) ? bare_token(value) : text(value);
-    if (event.category == Category::operator_call && (key == "name" || key == "cat")) {
-      event.is_exchange_operator = !event.name.empty() && describes_exchange(event.name);
+    const std::uint64_t key = key_start(field.key().raw());
+    switch (key) {
+      case key_start("ph"):
+        event.phase = text(value);
+        if (event.phase.size() != 1 || (event.phase[0] != 'X' && event.phase[0] != 'i')) return event;
+        break;
+      case key_start("cat"):
+        if ((event.category = categorize(text(value))) == Category::unused) return event;
+        break;
+      case key_start("name"): event.name = host_event(event.category) ? bare_token(value) : text(value); break;
+      case key_start("pid"): event.pid = without_fraction(bare_token(value)); break;
+      case key_start("tid"): event.thread = identifier(value); break;
+      case key_start("ts"): event.start = microseconds(value); break;
+      case key_start("dur"):
+        if (!is_only_counted) event.length = microseconds(value);
+        break;
+      case key_start("args"):
+        if (is_only_counted || value.type() != json::json_type::object) break;
+        for (json::field argument : value.get_object()) read_argument(argument.key(), argument.value(), event);
+        break;
+      default: break;
     }
-    if (key == "name" || key == "cat") {
-      const bool is_operator = event.category == Category::operator_call || event.category == Category::old_operator;
-      event.has_work = is_operator && has_known_work(event.name);
+    if (key == key_start("name") || key == key_start("cat")) {
+      classify_operator(event);
+      const bool has_arguments = event.is_exchange_operator || event.has_work || event.category == Category::memory;
+      is_only_counted = host_event(event.category) && !has_arguments && !event.name.empty();
     }
-    const bool has_arguments = event.is_exchange_operator || event.has_work || event.category == Category::memory;
-    if (host_event(event.category) && !has_arguments && !event.name.empty()) {
-      if (event.start && event.thread != 0 && !event.pid.empty()) break;
-      continue;
-    }
-    if (key == "dur") event.length = microseconds(value);
-    if (key == "args" && value.type() == json::json_type::object) {
-      for (json::field argument : value.get_object()) read_argument(argument.key(), argument.value(), event);
-    }
+    if (is_only_counted && event.start && event.thread != 0 && !event.pid.empty()) break;
   }
   return event;
 }
@@ -342,6 +412,41 @@ Record read_gpu(json::object properties) {
   return {.name = name, .body = gpu};
 }
 
+// What the events of one batch say.
+struct EventBatch {
+  std::vector<PytorchRecord> records;  // their texts live in the batch and in its parser
+  bool has_events = false;
+  std::uint64_t peak_gpu_bytes = 0;
+
+  void add(const Event& event, bool trace_has_shapes) {
+    has_events |= !event.phase.empty();
+    if (event.category == Category::unused) return;
+    const auto keep = [&](std::string_view name, const Record::Body& body) {
+      records.push_back({{.name = name, .body = body}, event.pid, event.correlation, narrow(event.device)});
+    };
+    const std::optional<HostEvent> kind = host_event(event.category);
+    if (kind && event.start > Nanoseconds(0)) {
+      const bool has_shapes = trace_has_shapes && kind == HostEvent::operator_call;
+      keep("", HostEventsRecord{event.thread, *event.start, has_shapes ? HostEvent::operator_with_shapes : *kind, 1});
+    }
+    if (auto work =
+            event.has_work && event.start && event.length ? operator_work(event.name, event.inputs) : std::nullopt) {
+      work->thread = event.thread;
+      work->time = time_of(event);
+      keep("", *work);
+    }
+    constexpr std::uint64_t cuda_device_type = 1;
+    if (event.device_type == cuda_device_type)
+      peak_gpu_bytes = std::max(peak_gpu_bytes, event.allocated_bytes.value_or(0));
+    const std::optional<Record::Body> body = translate(event);
+    if (body) keep(event.name, *body);
+    if (const auto call = body || kind ? nccl_call(event) : std::nullopt) keep(event.nccl.group, *call);
+    if (body && std::holds_alternative<OpRecord>(*body) && !(event.stream && event.device)) {
+      keep(warning::incomplete_records, WarningRecord{});
+    }
+  }
+};
+
 class Importer final : public JsonHandler {
  public:
   explicit Importer(RecordSink& sink) : sink_(sink) {}
@@ -358,28 +463,7 @@ class Importer final : public JsonHandler {
     sink_.warn(warning::bad_records, damage.unreadable);
   }
 
-  // simdjson skips what is not asked for by counting brackets, so stray ones in a name show only in the count.
-  bool take_elements(std::string_view key, std::string& batch, std::size_t count) override {
-    const bool events = key == "traceEvents" || key.empty();
-    if (!events && key != "deviceProperties") return true;
-    batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
-    records_.clear();
-    try {
-      json::document document = parser_.iterate(batch.data(), batch.size(), batch.capacity());
-      for (json::object object : document.get_array()) {
-        events ? hold(read_event(object)) : records_.push_back({read_gpu(object)});
-        --count;
-      }
-    } catch (const simdjson::simdjson_error&) {
-      return false;
-    }
-    if (count != 0) return false;
-    for (const PytorchRecord& record : records_) {
-      const auto* counted = std::get_if<HostEventsRecord>(&record.record.body);
-      counted != nullptr ? counter_.add(processes_.host(record.pid), *counted) : processes_.add(record);
-    }
-    return true;
-  }
+  std::unique_ptr<JsonBatchReader> new_reader() override { return std::make_unique<Reader>(*this); }
 
   void take_number(std::string_view key, std::int64_t number) override {
     if (key == "baseTimeNanoseconds") base_ = Nanoseconds(number);
@@ -389,8 +473,9 @@ class Importer final : public JsonHandler {
   void take_object(std::string_view key, std::string_view object) override {
     if (key != "distributedInfo") return;
     const simdjson::padded_string padded(object);
+    json::parser parser;
     try {
-      json::document document = parser_.iterate(padded);
+      json::document document = parser.iterate(padded);
       const Event::Number rank = natural(document["rank"]);
       const Event::Number size = natural(document["world_size"]);
       if (rank && size) place_ = RankRecord{narrow(rank), narrow(size)};
@@ -400,36 +485,48 @@ class Importer final : public JsonHandler {
   }
 
  private:
-  void hold(const Event& event) {
-    has_events_ |= !event.phase.empty();
-    const auto keep = [&](std::string_view name, const Record::Body& body) {
-      records_.push_back({{.name = name, .body = body}, event.pid, event.correlation, narrow(event.device)});
-    };
-    const std::optional<HostEvent> kind = host_event(event.category);
-    if (kind && event.start > Nanoseconds(0)) {
-      const bool has_shapes = has_shapes_ && kind == HostEvent::operator_call;
-      keep("", HostEventsRecord{event.thread, *event.start, has_shapes ? HostEvent::operator_with_shapes : *kind, 1});
+  class Reader final : public JsonBatchReader {
+   public:
+    explicit Reader(Importer& importer) : importer_(importer) {}
+
+    // simdjson skips what is not asked for by counting brackets, so stray ones in a name show only in the count.
+    bool parse(std::string_view key, std::string& batch, std::size_t count) override {
+      parsed_.records.clear();
+      parsed_ = {std::move(parsed_.records)};
+      const bool events = key == "traceEvents" || key.empty();
+      if (!events && key != "deviceProperties") return true;
+      batch.reserve(batch.size() + simdjson::SIMDJSON_PADDING);
+      try {
+        json::document document = parser_.iterate(batch.data(), batch.size(), batch.capacity());
+        for (json::object object : document.get_array()) {
+          events ? parsed_.add(read_event(object), importer_.has_shapes_)
+                 : parsed_.records.push_back({read_gpu(object)});
+          --count;
+        }
+      } catch (const simdjson::simdjson_error&) {
+        return false;
+      }
+      return count == 0;
     }
-    if (auto work =
-            event.has_work && event.start && event.length ? operator_work(event.name, event.inputs) : std::nullopt) {
-      work->thread = event.thread;
-      work->time = time_of(event);
-      keep("", *work);
-    }
-    constexpr std::uint64_t cuda_device_type = 1;
-    if (event.device_type == cuda_device_type)
-      peak_gpu_bytes_ = std::max(peak_gpu_bytes_, event.allocated_bytes.value_or(0));
-    const std::optional<Record::Body> body = translate(event);
-    if (body) keep(event.name, *body);
-    if (const auto call = body || kind ? nccl_call(event) : std::nullopt) keep(event.nccl.group, *call);
-    if (body && std::holds_alternative<OpRecord>(*body) && !(event.stream && event.device)) {
-      keep(warning::incomplete_records, WarningRecord{});
+
+    void deliver() override { importer_.take(parsed_); }
+
+   private:
+    Importer& importer_;
+    json::parser parser_;
+    EventBatch parsed_;
+  };
+
+  void take(const EventBatch& batch) {
+    has_events_ |= batch.has_events;
+    peak_gpu_bytes_ = std::max(peak_gpu_bytes_, batch.peak_gpu_bytes);
+    for (const PytorchRecord& record : batch.records) {
+      const auto* counted = std::get_if<HostEventsRecord>(&record.record.body);
+      counted != nullptr ? counter_.add(processes_.host(record.pid), *counted) : processes_.add(record);
     }
   }
 
   RecordSink& sink_;
-  json::parser parser_;
-  std::vector<PytorchRecord> records_;  // of one batch; their texts live in it and in the parser
   HostEventCounter counter_{sink_};
   PytorchProcesses processes_{sink_};
   std::optional<RankRecord> place_;

@@ -10,6 +10,9 @@
 #include <fstream>
 #include <sstream>
 
+#include "models/base/parallel.hpp"
+#include "models/base/pipeline.hpp"
+
 namespace linkcast::traces::xplane {
 namespace {
 
@@ -147,6 +150,8 @@ class EventSpool {
     check();
   }
 
+  std::size_t bytes() const { return bytes_; }
+
   void rewind() {
     store_->flush();
     store_->seekg(0);
@@ -217,6 +222,15 @@ class PlaneReader {
     std::uint64_t events = 0;
   };
 
+  // Some events of one line, which one thread parses.
+  struct Batch {
+    const SpooledLine* line = nullptr;
+    std::string bytes;
+    std::vector<std::size_t> ends;
+    std::vector<Event> events;  // reused, with the memory of their stats
+  };
+  static constexpr std::size_t batch_bytes = 32 << 10;
+
   void read_part(const Field& field) {
     if (field.tag == plane_line) read_line(field.end);
     if (field.tag == plane_event_name || field.tag == plane_stat_name) {
@@ -244,13 +258,31 @@ class PlaneReader {
 
   void visit_events(const Plane::EventVisitor& visit) {
     spool_.rewind();
-    Event event;
-    for (const SpooledLine& spooled : lines_) {
-      for (std::uint64_t left = spooled.events; left > 0; --left) {
-        if (!event.ParseFromString(spool_.next())) reader_.refuse(spooled.offset);
-        visit(spooled.line, event);
+    std::size_t line = 0;
+    std::uint64_t taken = 0;  // of its events
+    std::vector<Batch> batches(std::min(usable_cores(), spool_.bytes() / batch_bytes + 1));
+    const auto take = [&](std::size_t worker) {
+      if (line == lines_.size()) return false;
+      Batch& batch = batches[worker];
+      batch.line = &lines_[line];
+      batch.bytes.clear();
+      batch.ends.clear();
+      for (; taken < batch.line->events && batch.bytes.size() + batch.ends.size() < batch_bytes; ++taken) {
+        batch.ends.push_back(batch.bytes.append(spool_.next()).size());
       }
-    }
+      if (taken == batch.line->events) std::tie(line, taken) = std::pair(line + 1, 0);
+      return true;
+    };
+    run_pipeline(batches.size(), take, [&](std::size_t worker, const Turn& turn) {
+      Batch& batch = batches[worker];
+      if (batch.events.size() < batch.ends.size()) batch.events.resize(batch.ends.size());
+      for (std::size_t event = 0, start = 0; event < batch.ends.size(); start = batch.ends[event++]) {
+        const auto size = static_cast<int>(batch.ends[event] - start);
+        if (!batch.events[event].ParseFromArray(batch.bytes.data() + start, size)) reader_.refuse(batch.line->offset);
+      }
+      turn.wait();
+      for (std::size_t event = 0; event < batch.ends.size(); ++event) visit(batch.line->line, batch.events[event]);
+    });
   }
 
   FieldReader reader_;
