@@ -129,7 +129,7 @@ class Rewriter {
       const auto follow = [&](Index stream, Index node, graph::Cause cause) {
         const std::size_t known = std::exchange(followed[{step.thread, stream}], ops.size());
         for (const Index op : latest_few(ops, known)) {
-          if (op_at(op).stream != stream) link(op, node, cause);
+          if (graph_.node(op).op == none || op_at(op).stream != stream) link(op, node, cause);
         }
       };
       for (const Index op : program_.ops_of(step)) {
@@ -139,8 +139,7 @@ class Rewriter {
         ++dropped;
         for (Arc* arc : graph_.causes(node_of_step_[index])) {
           if (!holds_host(arc->edge.cause)) continue;
-          const traces::Op& awaited = op_at(arc->from);
-          arc->cut = awaited.copy != traces::CopyKind::d2h || awaited.bytes <= few_values_bytes;
+          arc->cut = !is_result(arc->from);
           ops.push_back(arc->from);
           link(arc->from, graph_.last_node(), graph::Cause::window_end);
         }
@@ -179,6 +178,10 @@ class Rewriter {
     return program_.trace.ops[program_.ops_of(program_.steps[step]).front()];
   }
   const traces::Op& op_at(Index node) { return program_.trace.ops[graph_.node(node).op]; }
+  bool is_result(Index node) {
+    return graph_.node(node).op != none && op_at(node).copy == traces::CopyKind::d2h &&
+           op_at(node).bytes > few_values_bytes;
+  }
   Index first_node_of(Index step) const { return node_of_op_[program_.ops_of(program_.steps[step]).front()]; }
   Index launcher_of(Index op) {
     return (*std::ranges::find(graph_.causes(op), graph::Cause::launch, [](const Arc* arc) { return arc->edge.cause; }))

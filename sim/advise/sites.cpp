@@ -33,11 +33,9 @@ class SiteTable {
     const program::Step& step = program_.steps[index];
     const traces::Trace& trace = program_.trace;
     Site& site = add_call(program_.call_of(step), kind);
-    if (stream != none) {
-      std::vector<std::uint32_t>& streams = site.place.streams;
-      const std::uint32_t id = trace.streams[stream].id;
-      const auto position = std::ranges::lower_bound(streams, id);
-      if (position == streams.end() || *position != id) streams.insert(position, id);
+    std::vector<std::uint32_t>& streams = site.place.streams;
+    if (stream != none && (streams.empty() || streams.back() != trace.streams[stream].id)) {
+      streams.push_back(trace.streams[stream].id);
     }
     site.steps.push_back(index);
     site.call_time += step.time.length();
@@ -47,7 +45,11 @@ class SiteTable {
   std::vector<Site> longest_first() && {
     std::vector<Site> sites;
     sites.reserve(sites_.size());
-    for (auto& [key, site] : sites_) sites.push_back(std::move(site));
+    for (auto& [key, site] : sites_) {
+      std::vector<std::uint32_t>& streams = sites.emplace_back(std::move(site)).place.streams;
+      std::ranges::sort(streams);
+      streams.erase(std::unique(streams.begin(), streams.end()), streams.end());
+    }
     std::ranges::stable_sort(sites, std::greater(), [](const Site& site) { return site.call_time + site.copy_time; });
     return sites;
   }

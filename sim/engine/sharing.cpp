@@ -7,8 +7,15 @@
 #include <utility>
 
 #include "models/base/rounding.hpp"
+#include "sim/engine/crowd.hpp"
 
 namespace linkcast::engine {
+namespace {
+
+// Up to this many kernels on a GPU, visiting them all at each start and end is quicker than keeping them in order.
+constexpr std::size_t most_kernels_visited = 48;
+
+}  // namespace
 
 Sharing::Islands::Islands(const Machine& machine) {
   const std::vector<double>& links = machine.link_bytes_per_second;
@@ -48,10 +55,13 @@ Sharing::Sharing(const Machine& machine, ProgressObserver observe)
   for (std::size_t entry = groups_.size() - 1; entry > 0; --entry) earliest_[entry] = earliest_[2 * entry];
 }
 
+Sharing::~Sharing() = default;
+
 void Sharing::start(Index node, const Task& task, Nanoseconds now) {
   Group& group = groups_[group_of(task)];
   advance(group, now);
-  group.running.push_back({task, node, static_cast<double>(task.alone.count())});
+  if (!task.is_on_links()) set_aside(group);
+  group.running.push_back({task, node, starts_++, static_cast<double>(task.alone.count())});
   if (task.is_on_links()) {
     const CopyEngine& engine = machine_.engines[task.resource];
     rates_[group_of(task)].add({.route = islands_.routes[task.resource],
@@ -72,15 +82,20 @@ void Sharing::start(Index node, const Task& task, Nanoseconds now) {
 }
 
 Sharing::Running Sharing::stop(Place place, Nanoseconds now) {
-  advance(groups_[place.group], now);
-  std::vector<Running>& running = groups_[place.group].running;
-  const Running stopped = running[place.position];
+  Group& group = groups_[place.group];
+  advance(group, now);
+  std::vector<Running>& running = group.running;
+  const Running stopped = place.position != none
+                              ? running[place.position]
+                              : group.crowd->remove(place.node == none ? group.crowd->next_to_end() : place.node, now);
   if (place.group < first_gpu_) {
     rates_[place.group].remove(place.position);
     running[place.position] = running.back();
     running.pop_back();
   } else {
-    running.erase(running.begin() + place.position);
+    if (place.position != none) running.erase(running.begin() + place.position);
+    set_aside(group);
+    if (group.crowd) group.crowd->fill(running, now);
   }
   reshare(place.group);
   return stopped;
@@ -88,7 +103,14 @@ Sharing::Running Sharing::stop(Place place, Nanoseconds now) {
 
 Sharing::Place Sharing::find(Index node, const Task& task) const {
   const std::vector<Running>& running = groups_[group_of(task)].running;
-  return {group_of(task), static_cast<Index>(std::ranges::find(running, node, &Running::node) - running.begin())};
+  const auto found = std::ranges::find(running, node, &Running::node);
+  return {group_of(task), found == running.end() ? none : static_cast<Index>(found - running.begin()), node};
+}
+
+inline void Sharing::set_aside(Group& group) const {
+  if (group.crowd && group.crowd->empty()) group.crowd.reset();
+  if (!group.crowd && group.running.size() > most_kernels_visited) group.crowd = std::make_unique<Crowd>(observe_);
+  if (group.crowd) group.crowd->take_from(group.running, group.since);
 }
 
 inline void Sharing::advance(Group& group, Nanoseconds now) const {
@@ -103,7 +125,7 @@ inline void Sharing::reshare(Index index) {
   constexpr double endless = std::numeric_limits<double>::infinity();
   Group& group = groups_[index];
   double soonest_ns = endless;
-  double gpu_left = 1;
+  double gpu_left = group.crowd ? group.crowd->room() : 1;
   Index first = 0;
   Index position = 0;
   for (Running& running : group.running) {
@@ -117,7 +139,10 @@ inline void Sharing::reshare(Index index) {
   }
   group.first_to_end = first;
   const std::chrono::duration<double, std::nano> to_go(std::max(soonest_ns, 0.0));
-  set_end(index, soonest_ns == endless ? Nanoseconds::max() : later(group.since, rounded(to_go)));
+  const Nanoseconds end = soonest_ns == endless ? Nanoseconds::max() : later(group.since, rounded(to_go));
+  if (!group.crowd || end < group.crowd->next_end()) return set_end(index, end);
+  group.first_to_end = none;
+  set_end(index, group.crowd->next_end());
 }
 
 // Which group ends first is unpredictable, so the comparisons here and in reshare() are written to compile without

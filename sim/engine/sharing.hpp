@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -27,21 +28,26 @@ class Sharing {
   struct Running {
     Task task;
     Index node = 0;
+    Index turn = 0;      // counts the starts
     double left_ns = 0;  // the work that remains, as time at full speed
     double speed = 0;
   };
   struct Place {
     Index group = 0;
-    Index position = 0;
+    Index position = 0;  // in running_with(); none for a kernel that is set aside
+    Index node = none;
   };
 
   explicit Sharing(const Machine& machine, ProgressObserver observe = {});
+  Sharing(const Sharing&) = delete;
+  ~Sharing();
 
   void start(Index node, const Task& task, Nanoseconds now);
   Running stop(Place place, Nanoseconds now);
   Place find(Index node, const Task& task) const;
 
-  // The running tasks of `task`'s group, including `task` itself if it runs.
+  // The running tasks of `task`'s group. Among many kernels, those whose speed the latest start or stop left as it was
+  // may be set aside, and are then missing.
   std::span<const Running> running_with(const Task& task) const { return groups_[group_of(task)].running; }
 
   // When the next task ends if the speeds stay as they are. Nanoseconds::max() if none runs.
@@ -49,10 +55,13 @@ class Sharing {
   Place next_to_end() const { return {earliest_[1], groups_[earliest_[1]].first_to_end}; }
 
  private:
+  class Crowd;
+
   struct Group {
     std::vector<Running> running;  // kernels in scheduling order, or transfers in the order of their flows
     Nanoseconds since{};           // when the speeds last changed
     Index first_to_end = 0;
+    std::unique_ptr<Crowd> crowd;  // of a GPU, while it has kernels set aside
   };
 
   // The machine's links split into islands, and renumbered within each.
@@ -70,6 +79,7 @@ class Sharing {
   }
 
   void advance(Group& group, Nanoseconds now) const;
+  void set_aside(Group& group) const;
   void reshare(Index index);
   void set_end(Index group, Nanoseconds time);
 
@@ -77,6 +87,7 @@ class Sharing {
   ProgressObserver observe_;
   Islands islands_;
   Index first_gpu_;
+  Index starts_ = 0;
   std::vector<FairRates> rates_;  // by island
   std::vector<Group> groups_;
   std::vector<Nanoseconds> ends_;  // by group

@@ -184,7 +184,7 @@ class Builder {
   Streams::Frontier awaited_by_sync(Index index) {
     const program::Step& step = program_.steps[index];
     const traces::Call& call = program_.call_of(step);
-    if (awaits_device(step)) return streams_.of_context(call.stream, threads_[step.thread].settled);
+    if (awaits_device(step)) return streams_.await_context(call.stream, threads_[step.thread].settled, step.time.start);
     if (call.event_known) return streams_.of_event(call.awaited);
     if (may_have_blocked(step)) return ended_in_own_stream(step);
     return call.stream != none && step.kind != traces::CallKind::event_sync ? streams_.of_stream(call.stream)
@@ -305,15 +305,20 @@ BuiltGraph build_without_meetings(const program::Program& program, infer::Hypoth
 
 BuiltGraph build_work_graph(const program::Program& program, std::span<const infer::RecordedLoader> loaders,
                             infer::Hypothesis hypothesis, std::span<const infer::Batch> changed) {
-  if (program.trace.exchanges.empty())
-    return build_without_meetings(program, hypothesis, infer::model_host(program, loaders, hypothesis, changed));
-  return join_rank_graphs(program, [&](const program::Program& rank) {
+  const auto build_rank = [&](const program::Program& rank) {
     // A what-if changes a loader only if it is the job's only one.
     const std::vector<infer::RecordedLoader> own = infer::find_loaders(rank);
     const bool is_changed = own.size() == 1 && own.front().asks.size() == changed.size();
     return build_without_meetings(rank, hypothesis,
                                   infer::model_host(rank, own, hypothesis, is_changed ? changed : changed.first(0)));
-  });
+  };
+  release_freed_memory(program.by_end.size());
+  BuiltGraph built =
+      program.trace.exchanges.empty()
+          ? build_without_meetings(program, hypothesis, infer::model_host(program, loaders, hypothesis, changed))
+          : join_rank_graphs(program, build_rank);
+  release_freed_memory(program.by_end.size());
+  return built;
 }
 
 }  // namespace linkcast::graph

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "models/base/large_tables.hpp"
 #include "sim/graph/work_graph.hpp"
 #include "sim/program/program.hpp"
 
@@ -24,12 +25,11 @@ struct Draft {
   };
 
   explicit Draft(const program::Program& source) : program(source), node_of_op(source.trace.ops.size(), none) {
-    // Reserve more than nearly any program needs. Untouched pages cost no memory, while a growing vector briefly holds
-    // two copies.
-    nodes.reserve(2 * program.steps.size() + program.by_end.size() + 2);
-    thread_of_node.reserve(nodes.capacity());
-    sources.reserve(2 * nodes.capacity());
-    edges.reserve(2 * nodes.capacity());
+    // More than nearly any program needs.
+    reserve_table(nodes, 2 * program.steps.size() + program.by_end.size() + 2);
+    reserve_table(thread_of_node, nodes.capacity());
+    reserve_table(sources, 3 * nodes.capacity());
+    reserve_table(edges, 3 * nodes.capacity());
     add_instant(program.window.host.start);
   }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <map>
+#include <queue>
 
 #include "models/base/busy_time.hpp"
 #include "models/base/statistics.hpp"
@@ -29,7 +30,8 @@ std::vector<Interval> find_resource_waits(Draft& draft) {
                                        std::min(recorded(holder).end, recorded(waiter).start)});
   };
   std::map<program::CopyQueue, Index> last_in_queue;
-  std::vector<Index> recent_kernels;
+  std::priority_queue<Nanoseconds, std::vector<Nanoseconds>, std::greater<>> recent_ends;  // of kernels
+  std::vector<Index> rivals;  // those kernels, less the ones that have turned out too small to hold another up
   for (Index op = 0; op < trace.ops.size(); ++op) {
     if (draft.node_of_op[op] == none) continue;
     Node& node = draft.nodes[draft.node_of_op[op]];
@@ -43,16 +45,20 @@ std::vector<Interval> find_resource_waits(Draft& draft) {
       if (node.recorded.start - engine_free <= program::reaction_time) follow(op, last->second);
       last->second = op;
     } else if (trace.ops[op].kind == traces::OpKind::kernel) {
-      std::erase_if(recent_kernels,
-                    [&](Index other) { return recorded(other).end < node.recorded.start - program::reaction_time; });
-      node.queued = std::ssize(recent_kernels) < program::most_at_once;
-      if (!node.queued) continue;
-      for (const Index other : recent_kernels) {
+      const Nanoseconds since = node.recorded.start - program::reaction_time;
+      while (!recent_ends.empty() && recent_ends.top() < since) recent_ends.pop();
+      node.queued = std::ssize(recent_ends) < program::most_at_once;
+      std::erase_if(rivals, [&](Index other) {
         const traces::Op& rival = trace.ops[other];
-        if (rival.stream == trace.ops[op].stream || !program::holds_up(trace, rival, trace.ops[op])) continue;
+        if (recorded(other).end < since) return true;
+        if (!node.queued || rival.stream == trace.ops[op].stream) return false;
+        if (!program::holds_up(trace, rival, trace.ops[op])) return !program::fills_most_of_gpu(trace, rival);
         if (recorded(other).end < node.recorded.end) follow(op, other);
-      }
-      recent_kernels.push_back(op);
+        return false;
+      });
+      if (!node.queued) continue;
+      recent_ends.push(node.recorded.end);
+      rivals.push_back(op);
     }
   }
   return held;

@@ -36,7 +36,7 @@ Nanoseconds launch_time(const program::Program& program) {
 }
 
 ProfilerCost::ProfilerCost(const Draft& draft)
-    : draft_(draft), trace_(draft.program.trace), charges_(trace_.threads.size()) {
+    : draft_(draft), trace_(draft.program.trace), charges_(trace_.threads.size()), searched_to_(charges_.size()) {
   if (!trace_.recorder.is_traced) return;
   const Nanoseconds unit = launch_time(draft.program);
   charge_calls(unit);
@@ -110,11 +110,19 @@ Nanoseconds ProfilerCost::of_batch(const Edge& edge) const {
 
 Nanoseconds ProfilerCost::during(Index thread, Interval time) const {
   const std::vector<Charge>& charges = charges_[thread];
+  // A thread's edges come in order of time, so the next search nearly always ends close behind the latest.
   const auto sum_before = [&](Nanoseconds end) {
-    const auto next = std::ranges::lower_bound(charges, end, {}, &Charge::time);
-    return next == charges.begin() ? 0ns : (next - 1)->cost;
+    constexpr std::size_t nearby = 16;
+    std::size_t& next = searched_to_[thread];
+    const std::size_t last = std::min(next + nearby, charges.size());
+    while (next < last && charges[next].time < end) ++next;
+    if (next == last || (next > 0 && charges[next - 1].time >= end)) {
+      next = std::ranges::lower_bound(charges, end, {}, &Charge::time) - charges.begin();
+    }
+    return next == 0 ? 0ns : charges[next - 1].cost;
   };
-  return sum_before(time.end) - sum_before(time.start);
+  const Nanoseconds before = sum_before(time.start);
+  return sum_before(time.end) - before;
 }
 
 // The GPU writes a timestamp to the host on either side of an op, which takes longer the busier the link is.

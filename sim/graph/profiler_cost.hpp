@@ -36,7 +36,8 @@ class ProfilerCost {
 
   const Draft& draft_;
   const traces::Trace& trace_;
-  std::vector<std::vector<Charge>> charges_;  // by thread, then by time
+  std::vector<std::vector<Charge>> charges_;      // by thread, then by time
+  mutable std::vector<std::size_t> searched_to_;  // by thread: where among its charges the latest search ended
 };
 
 }  // namespace linkcast::graph

@@ -5,6 +5,7 @@
 #include <deque>
 #include <numeric>
 
+#include "models/base/large_tables.hpp"
 #include "sim/graph/lags.hpp"
 #include "sim/graph/meetings.hpp"
 #include "sim/program/process_traces.hpp"
@@ -82,28 +83,13 @@ class NodeOrder {
   Index taken_ = 0;
 };
 
-// Sorts the edges into a new array. WorkGraph would sort them in place, where each move depends on the one before and,
-// in a large job, misses the cache.
-void sort_by_source(LooseGraph& graph) {
-  std::vector<Index> rows(graph.nodes.size() + 1);
-  for (const Index source : graph.sources) ++rows[source + 1];
-  std::partial_sum(rows.begin(), rows.end(), rows.begin());
-  std::vector<Edge> edges(graph.edges.size());
-  for (std::size_t edge = 0; edge < edges.size(); ++edge) edges[rows[graph.sources[edge]]++] = graph.edges[edge];
-  graph.edges = std::move(edges);
-  for (Index node = 0, edge = 0; edge < graph.sources.size(); ++node) {
-    while (edge < rows[node]) graph.sources[edge++] = node;
-  }
-}
-
 class GraphJoiner {
  public:
   explicit GraphJoiner(const program::Program& program)
       : program_(program), node_of_call_(program.trace.calls.size(), none) {
-    // Reserved generously, for the reason given in Draft.
-    graph_.nodes.reserve(2 * (program.steps.size() + program.by_end.size()));
-    graph_.sources.reserve(2 * graph_.nodes.capacity());
-    graph_.edges.reserve(2 * graph_.nodes.capacity());
+    reserve_table(graph_.nodes, 2 * (program.steps.size() + program.by_end.size()));
+    reserve_table(graph_.sources, 2 * graph_.nodes.capacity());
+    reserve_table(graph_.edges, 2 * graph_.nodes.capacity());
     graph_.nodes.push_back({.recorded = {program.window.host.start, program.window.host.start}});
   }
 
@@ -147,7 +133,6 @@ class GraphJoiner {
     std::ranges::sort(kernels_, {}, &NcclNodes::op);
     add_meetings(trace, graph_, kernels_);
     renumber(NodeOrder(graph_, firsts_).number());
-    sort_by_source(graph_);
 
     // Polling loops may be detected differently in the whole trace than in one process's, so a step may have no node.
     // It then takes that of its thread's previous step.
@@ -176,12 +161,16 @@ class GraphJoiner {
       kernel.arrival = numbers[kernel.arrival];
       kernel.moving = numbers[kernel.moving];
     }
-    std::vector<Node> nodes(graph_.nodes.size());
-    for (Index node = 0; node < nodes.size(); ++node) nodes[numbers[node]] = graph_.nodes[node];
+    std::vector<Node> nodes = make_table<Node>(graph_.nodes.size());
+    for_each_row(nodes.size(), [&](std::size_t node) { nodes[numbers[node]] = graph_.nodes[node]; });
     graph_.nodes = std::move(nodes);
-    for (Index& source : graph_.sources) source = numbers[source];
-    for (Edge& edge : graph_.edges) edge.to = numbers[edge.to];
-    for (Index& node : node_of_call_) node = node == none ? none : numbers[node];
+    for_each_row(graph_.edges.size(), [&](std::size_t edge) {
+      graph_.sources[edge] = numbers[graph_.sources[edge]];
+      graph_.edges[edge].to = numbers[graph_.edges[edge].to];
+    });
+    for_each_row(node_of_call_.size(), [&](std::size_t call) {
+      if (Index& node = node_of_call_[call]; node != none) node = numbers[node];
+    });
   }
 
   const program::Program& program_;
@@ -197,10 +186,13 @@ class GraphJoiner {
 BuiltGraph join_rank_graphs(const program::Program& program,
                             const std::function<BuiltGraph(const program::Program&)>& build) {
   GraphJoiner joiner(program);
-  program::for_each_rank_process(program.trace, program.window, [&](const program::ProcessTrace& process) {
-    const program::Program own(process.trace, process.window);
-    joiner.add(process, own, build(own));
-  });
+  program::for_each_rank_process(program.trace, program.window,
+                                 [&](const program::ProcessTrace& process, const Turn& turn) {
+                                   const program::Program own(process.trace, process.window);
+                                   const BuiltGraph built = build(own);
+                                   turn.wait();
+                                   joiner.add(process, own, built);
+                                 });
   return std::move(joiner).finish();
 }
 

@@ -1,11 +1,19 @@
 #include "sim/graph/streams.hpp"
 
-#include <set>
 #include <utility>
 
 #include "sim/program/occupancy.hpp"
 
 namespace linkcast::graph {
+namespace {
+
+// If k ops each followed k others directly, the edges would grow with the square of the streams. So above this many,
+// they share a join. Programs with a stream for each purpose, and not for each request, stay below it.
+constexpr std::ptrdiff_t most_unjoined = 16;
+// A frontier gets an index once it has more ops than this, and has been searched more often.
+constexpr std::size_t most_searched = 16;
+
+}  // namespace
 
 Streams::Streams(Draft& draft, infer::Hypothesis hypothesis)
     : draft_(draft), trace_(draft.program.trace), hypothesis_(hypothesis), streams_(trace_.streams.size()) {
@@ -26,18 +34,50 @@ void Streams::note_change(Index stream) {
   by_recency_.splice(by_recency_.begin(), by_recency_, *state.recency);
 }
 
-// A frontier keeps only the later of two ops in one stream, so it is never larger than the number of streams.
-void Streams::merge(Frontier& into, const Frontier& from) const {
-  for (const Pending& added : from) {
-    const auto same_stream = std::ranges::find(into, op_of(added.node).stream,
-                                               [this](const Pending& held) { return op_of(held.node).stream; });
-    if (same_stream == into.end()) {
-      into.push_back(added);
-    } else if (draft_.end_of(added.node) > draft_.end_of(same_stream->node) ||
-               (added.node == same_stream->node && added.host_function)) {
-      *same_stream = added;
-    }
+void Streams::set_frontier(Index stream, Frontier frontier) {
+  waits_.erase(stream);
+  streams_[stream].frontier = std::move(frontier);
+}
+
+Streams::Pending* Streams::Merger::find(Index stream) {
+  const auto stream_of = [this](const Pending& held) { return streams_.op_of(held.node).stream; };
+  if (std::min(++searches_, into_.size()) <= most_searched) {
+    const auto found = std::ranges::find(into_, stream, stream_of);
+    return found == into_.end() ? nullptr : &*found;
   }
+  for (; indexed_ < into_.size(); ++indexed_) positions_.try_emplace(stream_of(into_[indexed_]), indexed_);
+  const auto found = positions_.find(stream);
+  return found == positions_.end() ? nullptr : &into_[found->second];
+}
+
+void Streams::Merger::add(const Pending& added) {
+  Pending* const same_stream = find(streams_.op_of(added.node).stream);
+  if (same_stream == nullptr) {
+    into_.push_back(added);
+  } else if (streams_.draft_.end_of(added.node) > streams_.draft_.end_of(same_stream->node) ||
+             (added.node == same_stream->node && added.host_function)) {
+    *same_stream = added;
+  }
+}
+
+void Streams::merge(Frontier& into, const Frontier& from) const {
+  Merger merger(*this, into);
+  for (const Pending& added : from) merger.add(added);
+}
+
+template <class Predicate>
+bool Streams::join_many(Frontier& frontier, Predicate is_joined) {
+  if (std::ranges::count_if(frontier, is_joined) <= most_unjoined) return false;
+  const auto join = static_cast<Index>(draft_.nodes.size());
+  Nanoseconds time = Nanoseconds::min();
+  std::erase_if(frontier, [&](const Pending& op) {
+    if (!is_joined(op)) return false;
+    time = std::max(time, draft_.end_of(op.node));
+    draft_.link(op.node, join, Cause::event_wait, op.inferred, Nanoseconds(0));
+    return true;
+  });
+  frontier.push_back({draft_.add_instant(time)});
+  return true;
 }
 
 // The ops that a stream's next op must follow. The legacy default stream waits for all blocking streams of its context,
@@ -77,6 +117,29 @@ Streams::Frontier Streams::of_context(Index any_stream, Index since) const {
   return frontier;
 }
 
+Streams::Frontier Streams::await_context(Index any_stream, Index since, Nanoseconds called) {
+  ContextSyncs& syncs = context_syncs_[any_stream == none ? none : trace_.streams[any_stream].context];
+  const Index covered = std::exchange(syncs.latest, static_cast<Index>(draft_.nodes.size()));
+  const auto is_old = [&](const Pending& op) {
+    return op.node == syncs.join || (op.node < covered && !op.host_function && draft_.end_of(op.node) <= called);
+  };
+  if (since >= syncs.joined_at) {
+    Frontier frontier = of_context(any_stream, since);
+    if (std::ranges::count_if(frontier, is_old) <= most_unjoined) return frontier;
+  }
+  Frontier frontier = of_context(any_stream, syncs.joined_at);
+  for (const Index stream : syncs.unjoined) {
+    if (streams_[stream].changed_at < syncs.joined_at) frontier.push_back(pending(history(stream).back(), false));
+  }
+  if (syncs.join != none) frontier.push_back({syncs.join});
+  if (!join_many(frontier, is_old)) return frontier;
+  syncs = {syncs.latest, frontier.back().node, frontier.back().node + 1};
+  for (const Pending& op : std::span(frontier).first(frontier.size() - 1)) {
+    syncs.unjoined.push_back(op_of(op.node).stream);
+  }
+  return frontier;
+}
+
 Streams::Pending Streams::pending(Index node, bool inferred) const {
   const Frontier& frontier = streams_[op_of(node).stream].frontier;
   const auto held = std::ranges::find(frontier, node, &Pending::node);
@@ -96,12 +159,18 @@ void Streams::record_event(const program::Step& step) {
     if (stream != none) merge(events_[step.call] = of_context(stream), of_stream(stream));
     return;
   }
-  events_[step.call] = streams_[stream].frontier = of_stream(stream);
+  set_frontier(stream, events_[step.call] = of_stream(stream));
   streams_[stream].uninterrupted = false;
 }
 
 void Streams::wait(Index stream, const Frontier& awaited) {
-  merge(streams_[stream].frontier, awaited);
+  Frontier& frontier = streams_[stream].frontier;
+  if (frontier.size() <= most_searched) {
+    merge(frontier, awaited);
+  } else {
+    Merger& merger = waits_.try_emplace(stream, *this, frontier).first->second;
+    for (const Pending& op : awaited) merger.add(op);
+  }
   note_change(stream);
   streams_[stream].uninterrupted = false;
 }
@@ -116,7 +185,7 @@ void Streams::run_host_function(const program::Step& step, Index stream) {
   if (stream == none) return;
   Frontier frontier = of_stream(stream);
   for (Pending& op : frontier) op.host_function = op.host_function.value_or(step.time.start);
-  streams_[stream].frontier = std::move(frontier);
+  set_frontier(stream, std::move(frontier));
   note_change(stream);
   streams_[stream].uninterrupted = false;
 }
@@ -137,14 +206,14 @@ void Streams::launch(const program::Step& step, Index issued) {
   if (step.kind == traces::CallKind::graph_launch) return launch_graph(step, issued);
   for (const Index op : draft_.program.ops_of(step)) {
     add_backlog(trace_.ops[op].stream, trace_.ops[op].time.start);
-    add_in_stream(op, issued);
+    add_in_stream(op, issued, step.op_count > 1);
   }
 }
 
 void Streams::add_backlog(Index stream, Nanoseconds started_by) {
   std::vector<Index>& backlog = streams_[stream].backlog;
   for (; !backlog.empty() && trace_.ops[backlog.back()].time.start <= started_by; backlog.pop_back()) {
-    add_in_stream(backlog.back(), Draft::origin);
+    add_in_stream(backlog.back(), Draft::origin, true);
   }
 }
 
@@ -157,7 +226,7 @@ void Streams::add_backlog_until(Nanoseconds time) {
   }
 }
 
-void Streams::add_in_stream(Index op, Index issued) {
+void Streams::add_in_stream(Index op, Index issued, bool may_share_call) {
   const Index stream = trace_.ops[op].stream;
   State& state = streams_[stream];
   const bool follows_directly = state.uninterrupted && state.history.back() >= all_interrupted_at_;
@@ -165,9 +234,9 @@ void Streams::add_in_stream(Index op, Index issued) {
   Frontier causes = of_stream(stream);
   const bool waits_known = issued != Draft::origin && !may_have_hidden_cause(op);
   const bool held = std::ranges::any_of(causes, [](const Pending& cause) { return cause.host_function.has_value(); });
-  if (!waits_known && !held) add_cause_by_timing(op, issued, causes);
+  if (!waits_known && !held) add_cause_by_timing(op, issued, causes, may_share_call);
 
-  state.frontier = add_op(op, issued, causes, continued);
+  set_frontier(stream, add_op(op, issued, causes, continued));
   note_change(stream);
   state.frontier.push_back({state.history.back()});
   state.uninterrupted = true;
@@ -186,57 +255,67 @@ void Streams::launch_graph(const program::Step& step, Index issued) {
                .stream;
   }
   add_backlog(home, trace_.ops[ops.front()].time.start);
-  const Frontier before = of_stream(home);
+  Frontier before = of_stream(home);
 
   const bool edges_known = std::ranges::all_of(ops, [this](Index op) { return trace_.ops[op].graph_node != none; });
-  std::map<Index, Frontier> done;  // by graph node
+  const bool follows_all_ended = !edges_known && hypothesis_ == infer::Hypothesis::tight;
+  std::unordered_map<Index, Index> done;  // by graph node: the node of its op
   Frontier branches;
+  Merger tips(*this, branches);
+  BranchEnds ends;
+  const auto end_of = [&](const Pending* tip) { return std::pair(draft_.end_of(tip->node), branches.data() - tip); };
+  int roots = 0;
   for (const Index op : ops) {
     const traces::Op& record = trace_.ops[op];
     Frontier causes = edges_known ? causes_in_graph(record.graph_node, done) : Frontier{};
-    const auto own =
-        std::ranges::find(branches, record.stream, [this](const Pending& p) { return op_of(p.node).stream; });
-    if (own != branches.end()) merge(causes, {{own->node, !edges_known}});
-    if (!edges_known && hypothesis_ == infer::Hypothesis::tight) {
+    const Pending* const own = tips.find(record.stream);
+    if (own != nullptr) merge(causes, {{own->node, !edges_known}});
+    if (follows_all_ended) {
       // This branch's last op already follows whatever had ended before it began.
-      const Nanoseconds since = own == branches.end() ? Nanoseconds::min() : op_of(own->node).time.start;
-      merge(causes, ended_during(branches, {since, record.time.start}));
+      const Nanoseconds since = own == nullptr ? Nanoseconds::min() : op_of(own->node).time.start;
+      merge(causes, ended_during(branches, ends, {since, record.time.start}));
+      if (own != nullptr) ends.erase(end_of(own));
+    }
+    if (causes.empty() && ++roots == 2) {
+      join_many(before, [&](const Pending& earlier) {
+        return !earlier.host_function && draft_.end_of(earlier.node) <= record.time.start + program::clock_skew;
+      });
     }
     if (causes.empty()) causes = before;
-    if (!edges_known || may_have_hidden_cause(op)) add_cause_by_timing(op, issued, causes, edges_known);
+    if (!edges_known || may_have_hidden_cause(op)) add_cause_by_timing(op, issued, causes, !edges_known);
     add_op(op, issued, causes);
     streams_[record.stream].uninterrupted = false;
     note_change(record.stream);
-    done[record.graph_node] = {{draft_.node_of_op[op]}};
-    merge(branches, {{draft_.node_of_op[op]}});
+    if (edges_known) done[record.graph_node] = draft_.node_of_op[op];
+    tips.add({draft_.node_of_op[op]});
+    if (follows_all_ended) ends.insert(end_of(tips.find(record.stream)));
   }
-  streams_[home].frontier = branches;
+  set_frontier(home, branches);
   note_change(home);
 }
 
 // The branches that ended during `time`, as inferred dependencies. Only the latest few are kept, or the edges of a wide
 // graph would grow quadratically.
-Streams::Frontier Streams::ended_during(const Frontier& branches, Interval time) const {
-  constexpr std::size_t most_joined = 8;
+Streams::Frontier Streams::ended_during(const Frontier& branches, const BranchEnds& ends, Interval time) {
+  constexpr std::size_t most_followed = 8;
   Frontier ended;
-  for (const Pending& branch : branches) {
-    const Nanoseconds end = draft_.end_of(branch.node);
-    if (end > time.start && end <= time.end) ended.push_back({branch.node, true});
+  for (auto branch = std::make_reverse_iterator(ends.upper_bound({time.end, 0}));
+       branch != ends.rend() && branch->first > time.start && ended.size() < most_followed; ++branch) {
+    ended.push_back({branches[-branch->second].node, true});
   }
-  std::ranges::stable_sort(ended, std::greater(), [this](const Pending& op) { return draft_.end_of(op.node); });
-  ended.resize(std::min(ended.size(), most_joined));
   return ended;
 }
 
 // The ops that a CUDA graph's node depends on. Empty, event and host nodes leave no op, so their predecessors are used.
-Streams::Frontier Streams::causes_in_graph(Index graph_node, const std::map<Index, Frontier>& done) const {
+Streams::Frontier Streams::causes_in_graph(Index graph_node, const std::unordered_map<Index, Index>& done) const {
   Frontier causes;
+  Merger merger(*this, causes);
   std::set<Index> seen;
   for (std::vector<Index> open = trace_.graph_nodes[graph_node]; !open.empty();) {
     const Index node = open.back();
     open.pop_back();
     if (const auto ran = done.find(node); ran != done.end()) {
-      merge(causes, ran->second);
+      merger.add({ran->second});
     } else if (seen.insert(node).second) {
       open.insert(open.end(), trace_.graph_nodes[node].begin(), trace_.graph_nodes[node].end());
     }
@@ -256,10 +335,14 @@ bool Streams::may_have_hidden_cause(Index op) const {
 
 // Infers a dependency from timing: an op that starts well after its known dependencies, just as an op of another stream
 // ends, was waiting for that op. Within one CUDA graph any delay is enough, since nothing else orders its branches.
-void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes, bool graph_edges_known) {
+void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes, bool may_share_call) {
   const traces::Op& waiter = trace_.ops[op];
   Nanoseconds ready = draft_.end_of(issued);
   for (const Pending& cause : causes) ready = std::max(ready, draft_.end_of(cause.node));
+
+  // Most ops start in time, and need no search unless they may be one of several of their call.
+  const bool is_prompt = waiter.time.start - ready <= program::reaction_time;
+  if (ready >= waiter.time.start || (is_prompt && !may_share_call)) return;
 
   // Only a wait on a value can be for work that is launched later. Other profilers list the call if there is one.
   const bool may_be_later = trace_.recorder.hides_some_order || trace_.recorder.records_stream_waits;
@@ -268,11 +351,11 @@ void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes, bool
     return (draft_.node_of_op[other] != none || is_later) && trace_.ops[other].time.end > ready;
   });
   if (found == none) return;
-  const bool same_graph = !graph_edges_known && waiter.call != none && trace_.ops[found].call == waiter.call;
+  const bool same_graph = may_share_call && waiter.call != none && trace_.ops[found].call == waiter.call;
   // A busy resource can also explain the delay. An op with no known launch needs the edge anyway, or it would run
   // early.
   const bool has_other_reason = waiter.call != none && program::holds_up(trace_, trace_.ops[found], waiter);
-  if (!same_graph && (waiter.time.start - ready <= program::reaction_time || has_other_reason)) return;
+  if (!same_graph && (is_prompt || has_other_reason)) return;
   if (draft_.node_of_op[found] != none) return causes.push_back({draft_.node_of_op[found], true});
   draft_.late_edges.push_back({.from_op = found, .to = static_cast<Index>(draft_.nodes.size()), .inferred = true});
 }
@@ -286,7 +369,7 @@ Streams::Frontier Streams::add_op(Index op, Index issued, const Frontier& causes
   const HostFunctionLags held = host_function_lags(causes, draft_.end_of(issued), time.start);
   Frontier overtaken;
   for (const Pending& cause : causes) {
-    const bool in_stream = op_of(cause.node).stream == record.stream;
+    const bool in_stream = draft_.nodes[cause.node].is_op() && op_of(cause.node).stream == record.stream;
     // When threads race to launch into one stream, the ops may run in a different order than their calls began.
     if (draft_.end_of(cause.node) > (in_stream ? time.end : time.start + program::clock_skew)) {
       if (in_stream) overtaken.push_back(cause);

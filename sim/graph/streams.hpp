@@ -2,6 +2,8 @@
 
 #include <list>
 #include <map>
+#include <set>
+#include <unordered_map>
 #include <vector>
 
 #include "sim/graph/draft.hpp"
@@ -12,7 +14,7 @@ namespace linkcast::graph {
 // CUDA's stream and event ordering. Given a program's steps in order, it adds their ops and dependencies to the draft.
 class Streams {
  public:
-  // An op that must finish before some later work can start.
+  // An op that must finish before some later work can start, or a join: an instant that follows many such ops.
   struct Pending {
     Index node = 0;
     bool inferred = false;
@@ -48,6 +50,9 @@ class Streams {
   // The last op of each stream in the context of `any_stream`, or in all contexts if that is none. Streams that have
   // not changed since node `since` was added are left out.
   Frontier of_context(Index any_stream, Index since = Draft::origin) const;
+  // The same for a call that waits for the whole device. Where many of those ops had ended before it was `called`, and
+  // an earlier such call has waited for them, a join takes their place.
+  Frontier await_context(Index any_stream, Index since, Nanoseconds called);
   // The stream's ops so far.
   const std::vector<Index>& history(Index stream) const { return streams_[stream].history; }
 
@@ -61,17 +66,48 @@ class Streams {
     std::optional<std::list<Index>::iterator> recency;
   };
 
+  // Adds ops to a frontier, which keeps only the later of two in one stream. Nothing else may change it meanwhile.
+  class Merger {
+   public:
+    Merger(const Streams& streams, Frontier& into) : streams_(streams), into_(into) {}
+
+    // Null if the frontier has no op of that stream.
+    Pending* find(Index stream);
+    void add(const Pending& added);
+
+   private:
+    const Streams& streams_;
+    Frontier& into_;
+    std::size_t searches_ = 0;
+    std::size_t indexed_ = 0;
+    std::unordered_map<Index, std::size_t> positions_;  // by stream, of the first `indexed_` ops
+  };
+  // What the waits for a whole context have covered.
+  struct ContextSyncs {
+    Index latest = 0;  // the number of nodes at the latest
+    Index join = none;
+    Index joined_at = 0;          // the number of nodes once the join was added
+    std::vector<Index> unjoined;  // the streams whose last op then stayed out of the join
+  };
+  // The last op of each branch of a running CUDA graph: its end, and minus its position in their frontier.
+  using BranchEnds = std::set<std::pair<Nanoseconds, std::ptrdiff_t>>;
+
   void note_change(Index stream);
+  void set_frontier(Index stream, Frontier frontier);
+  // Replaces the ops for which `is_joined` holds by a join, which comes last. Does nothing if they are few.
+  template <class Predicate>
+  bool join_many(Frontier& frontier, Predicate is_joined);
   void merge(Frontier& into, const Frontier& from) const;
   void add_backlog(Index stream, Nanoseconds started_by);
-  void add_in_stream(Index op, Index issued);
+  void add_in_stream(Index op, Index issued, bool may_share_call);
   void launch_graph(const program::Step& step, Index issued);
-  Frontier ended_during(const Frontier& branches, Interval time) const;
-  Frontier causes_in_graph(Index graph_node, const std::map<Index, Frontier>& done) const;
+  static Frontier ended_during(const Frontier& branches, const BranchEnds& ends, Interval time);
+  Frontier causes_in_graph(Index graph_node, const std::unordered_map<Index, Index>& done) const;
   // Adds the op's node and edges. Returns the `causes` in its own stream that ended after it, and so got no edge.
   Frontier add_op(Index op, Index issued, const Frontier& causes, Index continued = none);
   bool may_have_hidden_cause(Index op) const;
-  void add_cause_by_timing(Index op, Index issued, Frontier& causes, bool graph_edges_known = false);
+  // `may_share_call`: its call may have other ops, and the trace does not give the edges between them.
+  void add_cause_by_timing(Index op, Index issued, Frontier& causes, bool may_share_call);
   const traces::Op& op_of(Index node) const { return trace_.ops[draft_.nodes[node].op]; }
 
   Draft& draft_;
@@ -83,8 +119,10 @@ class Streams {
   std::multimap<Index, Index> legacy_streams_;  // by context
   Index all_interrupted_at_ = 0;                // the number of nodes at the latest record that names no stream
   std::size_t next_backlog_ = 0;
-  std::map<Index, State> context_waits_;  // by context; only `frontier` and `changed_at` are used
-  std::map<Index, Frontier> events_;      // by record call
+  std::map<Index, State> context_waits_;         // by context; only `frontier` and `changed_at` are used
+  std::map<Index, ContextSyncs> context_syncs_;  // by context, and under none for all contexts
+  std::map<Index, Merger> waits_;                // by stream, for those that wait for many others
+  std::map<Index, Frontier> events_;             // by record call
 };
 
 }  // namespace linkcast::graph

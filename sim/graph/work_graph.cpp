@@ -1,6 +1,8 @@
 #include "sim/graph/work_graph.hpp"
 
 #include <boost/graph/compressed_sparse_row_graph.hpp>
+#include <boost/iterator/counting_iterator.hpp>
+#include <boost/iterator/transform_iterator.hpp>
 #include <cassert>
 
 namespace linkcast::graph {
@@ -8,22 +10,27 @@ namespace linkcast::graph {
 using Rows =
     boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Edge, boost::no_property, Index, Index>;
 
+// Boost can also sort the edges in place, but there each move waits for the cache miss of the one before.
 struct WorkGraph::Storage {
-  Storage(std::vector<Index>& sources, std::vector<Index>& targets, std::vector<Edge>& edges, Index nodes)
-      : rows(boost::construct_inplace_from_sources_and_targets, sources, targets, edges, nodes) {}
+  template <class Ends>
+  Storage(Ends ends_of, const std::vector<Edge>& edges, Index nodes)
+      : rows(boost::edges_are_unsorted_multi_pass,
+             boost::make_transform_iterator(boost::counting_iterator<Index>(0), ends_of),
+             boost::make_transform_iterator(boost::counting_iterator<Index>(static_cast<Index>(edges.size())), ends_of),
+             edges.begin(), nodes) {}
 
   Rows rows;
 };
 
 WorkGraph::WorkGraph(std::vector<Node> nodes, std::vector<Index> sources, std::vector<Edge> edges, BusyTime stalls)
     : nodes_(std::move(nodes)), stalls_(std::move(stalls)) {
-  std::vector<Index> targets(edges.size());
-  for (std::size_t edge = 0; edge < edges.size(); ++edge) {
+  const auto ends_of = [&](Index edge) {
     assert(sources[edge] < edges[edge].to && edges[edge].to < nodes_.size());
-    targets[edge] = edges[edge].to;
-  }
-  storage_ = std::make_unique<Storage>(sources, targets, edges, static_cast<Index>(nodes_.size()));
+    return std::pair(sources[edge], edges[edge].to);
+  };
+  storage_ = std::make_unique<Storage>(ends_of, edges, static_cast<Index>(nodes_.size()));
   sources = std::vector<Index>();
+  edges = std::vector<Edge>();
   const Rows& rows = storage_->rows;
   rows_.resize(nodes_.size() + 1);
   for (Index node = 0; node < nodes_.size(); ++node) rows_[node + 1] = rows_[node] + boost::out_degree(node, rows);

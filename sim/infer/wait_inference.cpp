@@ -13,7 +13,7 @@ constexpr std::size_t source_streams = 8;   // the most recently used
 constexpr std::size_t waiting_streams = 3;  // the next to be used
 constexpr std::size_t lookahead_steps = 256;
 constexpr int deepest_pipeline = 8;
-constexpr std::size_t judged_waits = 256;  // per site
+constexpr Index judged_waits = 256;  // per site
 
 constexpr int stream_tip = -1;  // in place of a depth: whatever was launched last, with or without a record
 
@@ -37,9 +37,11 @@ struct Evidence {
 };
 
 struct Site {
-  std::size_t waits = 0;
+  Index waits = 0;
+  Index judged = 0;
   Index follows = none;  // the site of the wait straight before
-  std::map<Rule, Evidence> rules;
+  bool is_decided = false;
+  std::map<Rule, Evidence> rules;  // until it is decided
   std::optional<Rule> chosen;
 };
 
@@ -56,11 +58,19 @@ class Inference {
       : program_(program), trace_(program.trace), hypothesis_(hypothesis) {}
 
   std::vector<InferredWait> run() {
-    walk([this](Index step, Site& site) { judge(step, site); });
-    for (Site& site : sites_) choose(site);
+    std::vector<Index> site_of_wait;
+    walk([&](Index step) { ++sites_[site_of_wait.emplace_back(find_site(step))].waits; });
+    if (site_of_wait.empty()) return std::vector<InferredWait>(program_.steps.size());
+    site_index_.clear();
+    auto next = site_of_wait.begin();
+    walk([&](Index step) { judge(step, sites_[*next++]); });
+    for (Site& site : sites_) {
+      if (!site.is_decided) choose(site);
+    }
     std::vector<InferredWait> waits(program_.steps.size());
-    walk([&](Index step, const Site& site) {
-      if (site.chosen) waits[step] = {op_for(*site.chosen), site.chosen->waiter};
+    next = site_of_wait.begin();
+    walk([&](Index step) {
+      if (const std::optional<Rule>& rule = sites_[*next++].chosen) waits[step] = {op_for(*rule), rule->waiter};
     });
     return waits;
   }
@@ -94,16 +104,7 @@ class Inference {
       ThreadState& thread = threads_[step.thread];
       for (const Index op : program_.ops_of(step)) note_launch(op, thread);
       if (step.kind == traces::CallKind::event_record) note_record(step, thread);
-      if (is_unexplained(step)) {
-        const Index site = site_of(index, thread);
-        // A thread that only ever waits makes the same wait over and over, and no row is longer than its streams.
-        if ((thread.last_op != none || step.kind == traces::CallKind::stream_wait) &&
-            thread.waits_in_a_row < static_cast<int>(source_streams)) {
-          thread.last_site = site;
-          ++thread.waits_in_a_row;
-        }
-        visit(index, sites_[site]);
-      }
+      if (is_unexplained(step)) visit(index);
     }
   }
 
@@ -144,8 +145,9 @@ class Inference {
     return ops;
   }
 
-  Index site_of(Index step, const ThreadState& thread) {
+  Index find_site(Index step) {
     const program::Step& wait = program_.steps[step];
+    ThreadState& thread = threads_[wait.thread];
     Index neighbour = thread.last_op;
     if (wait.kind == traces::CallKind::stream_wait) {
       const std::vector<Index> next = next_ops(step);
@@ -160,6 +162,12 @@ class Inference {
                              .position = thread.waits_in_a_row};
     const auto [entry, is_new] = site_index_.try_emplace(key, static_cast<Index>(sites_.size()));
     if (is_new) sites_.push_back({.follows = thread.last_site});
+    // A thread that only ever waits makes the same wait over and over, and no row is longer than its streams.
+    if ((thread.last_op != none || wait.kind == traces::CallKind::stream_wait) &&
+        thread.waits_in_a_row < static_cast<int>(source_streams)) {
+      thread.last_site = entry->second;
+      ++thread.waits_in_a_row;
+    }
     return entry->second;
   }
 
@@ -186,7 +194,8 @@ class Inference {
   }
 
   void judge(Index step, Site& site) {
-    if (++site.waits > judged_waits) return;
+    if (site.judged == judged_waits) return;
+    ++site.judged;
     const program::Step& wait = program_.steps[step];
     const Index last_op = threads_[wait.thread].last_op;
     const int depths = wait.kind == traces::CallKind::stream_sync ? 0 : deepest_pipeline;
@@ -204,13 +213,16 @@ class Inference {
           evidence.contradicted |= ended > waiter.went_on;
           evidence.explains +=
               ended > waiter.free_at && waiter.went_on - ended <= program::reaction_time + program::clock_skew ? 1 : 0;
-          evidence.matches_first_record |= site.waits == 1 && depth >= 0 && op == streams_[source].recorded.front();
+          evidence.matches_first_record |= site.judged == 1 && depth >= 0 && op == streams_[source].recorded.front();
           const bool natural =
               wait.kind == traces::CallKind::stream_sync ? op == last_op : &waiter == &candidates.front();
           evidence.natural += natural ? 1 : 0;
         }
       }
     }
+    // A server has a site for each request, so the evidence is let go as soon as it can be.
+    const bool is_last = site.judged == std::min(site.waits, judged_waits);
+    if (is_last && (site.follows == none || sites_[site.follows].is_decided)) choose(site);
   }
 
   // Waits in a row are for different streams.
@@ -223,7 +235,7 @@ class Inference {
   }
 
   void choose(Site& site) {
-    const int judged = static_cast<int>(std::min(site.waits, judged_waits));
+    const int judged = static_cast<int>(site.judged);
     std::optional<std::tuple<int, bool, bool, double>> best;
     for (const auto& [rule, evidence] : site.rules) {
       if (evidence.contradicted || is_taken(site, rule)) continue;
@@ -238,6 +250,8 @@ class Inference {
         site.chosen = rule;
       }
     }
+    site.is_decided = true;
+    site.rules.clear();
   }
 
   const program::Program& program_;

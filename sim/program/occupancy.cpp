@@ -51,6 +51,8 @@ double gpu_share(const traces::Trace& trace, const traces::Op& op) {
       {1.0, waves, static_cast<double>(stream.multiprocessors) / gpu_of(trace, op)->limits.multiprocessors});
 }
 
+bool fills_most_of_gpu(const traces::Trace& trace, const traces::Op& op) { return gpu_share(trace, op) > 0.5; }
+
 CopyQueue copy_queue(const traces::Trace& trace, const traces::Op& op) {
   return {trace.streams[op.stream].device, op.copy, op.memory == traces::HostMemory::pageable};
 }
@@ -60,9 +62,7 @@ bool holds_up(const traces::Trace& trace, const traces::Op& holder, const traces
     return copy_queue(trace, holder) == copy_queue(trace, waiter);
   }
   if (trace.streams[holder.stream].device != trace.streams[waiter.stream].device) return false;
-  // Beside a kernel that leaves most of the GPU free, another starts at once, however large.
-  const double held = gpu_share(trace, holder);
-  return held > 0.5 && held + gpu_share(trace, waiter) > 1;
+  return fills_most_of_gpu(trace, holder) && gpu_share(trace, holder) + gpu_share(trace, waiter) > 1;
 }
 
 }  // namespace linkcast::program

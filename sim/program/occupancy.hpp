@@ -12,6 +12,8 @@ namespace linkcast::program {
 double gpu_waves(const traces::Trace& trace, const traces::Op& op);
 // The share of its GPU that a kernel fills: gpu_waves(), capped at 1.
 double gpu_share(const traces::Trace& trace, const traces::Op& op);
+// Whether it fills over half. Beside a kernel that leaves most of the GPU free, another starts at once, however large.
+bool fills_most_of_gpu(const traces::Trace& trace, const traces::Op& op);
 
 // The queue in which a copy waits for a copy engine. There is one for each GPU and direction. Pageable copies have
 // queues of their own, because the driver sends them in slices that fit between other copies.

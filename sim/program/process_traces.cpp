@@ -1,7 +1,10 @@
 #include "sim/program/process_traces.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
+
+#include "models/base/parallel.hpp"
 
 namespace linkcast::program {
 namespace {
@@ -33,9 +36,15 @@ class Renumbering {
   std::vector<Index> rows_;
 };
 
+// The rows of the whole trace's tables that belong to one part.
+struct Rows {
+  std::vector<Index> calls, ops, ranges, threads, streams, host_copies;
+  Nanoseconds end{};
+};
+
 class ProcessSplitter {
  public:
-  ProcessSplitter(const traces::Trace& trace, const Window& window) : trace_(trace), window_(window) {
+  ProcessSplitter(const traces::Trace& trace, const Window& window) : position_of_call_(trace.calls.size()) {
     for (const traces::Rank& rank : trace.ranks) {
       part_of_process_.resize(std::max<std::size_t>(part_of_process_.size(), rank.process + 1), none);
       if (part_of_process_[rank.process] != none) continue;
@@ -49,27 +58,60 @@ class ProcessSplitter {
     for (Index row = 0; row < trace.ranges.size(); ++row) {
       part_of(trace.threads[trace.ranges[row].thread].process).ranges.push_back(row);
     }
-    for (Index row = 0; row < trace.calls.size(); ++row) {
-      const traces::Call& call = trace.calls[row];
-      Rows& part = part_of(trace.threads[call.thread].process);
-      part.calls.push_back(row);
-      if (contains(window, call)) part.end = std::max(part.end, call.time.end);
-    }
-    for (Index row = 0; row < trace.ops.size(); ++row) {
-      const traces::Op& op = trace.ops[row];
-      Rows& part = part_of(trace.streams[op.stream].process);
-      part.ops.push_back(row);
-      if (op.time.end <= window.host.end) part.end = std::max(part.end, op.time.end);
-    }
+    // Each of the two long tables has its own ends, since they are gone through at the same time.
+    std::vector<Nanoseconds> op_ends(parts_.size());
+    const auto split_calls = [&] {
+      for (Index row = 0; row < trace.calls.size(); ++row) {
+        const traces::Call& call = trace.calls[row];
+        Rows& part = part_of(trace.threads[call.thread].process);
+        position_of_call_[row] = static_cast<Index>(part.calls.size());
+        part.calls.push_back(row);
+        if (contains(window, call)) part.end = std::max(part.end, call.time.end);
+      }
+    };
+    const auto split_ops = [&] {
+      for (Index row = 0; row < trace.ops.size(); ++row) {
+        const traces::Op& op = trace.ops[row];
+        Rows& part = part_of(trace.streams[op.stream].process);
+        part.ops.push_back(row);
+        Nanoseconds& end = op_ends[&part - parts_.data()];
+        if (op.time.end <= window.host.end) end = std::max(end, op.time.end);
+      }
+    };
+    parallel_for(2, usable_cores(), {}, [&](std::size_t table) { table == 0 ? split_calls() : split_ops(); });
+    for (std::size_t part = 0; part < parts_.size(); ++part)
+      parts_[part].end = std::max(parts_[part].end, op_ends[part]);
     // Only the last to finish is known to have been busy until the window's end.
     std::ranges::max_element(parts_, {}, &Rows::end)->end = window.host.end;
   }
 
   std::size_t size() const { return parts_.size(); }
+  Rows take(std::size_t part) { return std::move(parts_[part]); }
 
-  ProcessTrace take(std::size_t index) {
-    Rows rows = std::move(parts_[index]);
-    calls_.restart(rows.calls);
+  // The call's position among those of `part`; none if it is another part's.
+  Index find_call(const Rows& part, Index call) const {
+    const Index position = call == none ? none : position_of_call_[call];
+    return position < part.calls.size() && part.calls[position] == call ? position : none;
+  }
+
+ private:
+  Rows& part_of(std::uint32_t process) {
+    const Index part = process < part_of_process_.size() ? part_of_process_[process] : none;
+    return parts_[part == none ? 0 : part];
+  }
+
+  std::vector<Index> part_of_process_;
+  std::vector<Rows> parts_;
+  std::vector<Index> position_of_call_;
+};
+
+// Makes traces of parts, one after another.
+class PartCopier {
+ public:
+  PartCopier(const traces::Trace& trace, const Window& window, const ProcessSplitter& splitter)
+      : trace_(trace), window_(window), splitter_(splitter) {}
+
+  ProcessTrace copy(Rows rows) {
     threads_.restart(rows.threads);
     streams_.restart(rows.streams);
     for (Renumbering* numbers : {&names_, &contexts_, &graph_nodes_}) numbers->restart();
@@ -100,16 +142,6 @@ class ProcessSplitter {
   }
 
  private:
-  struct Rows {
-    std::vector<Index> calls, ops, ranges, threads, streams, host_copies;
-    Nanoseconds end{};
-  };
-
-  Rows& part_of(std::uint32_t process) {
-    const Index part = process < part_of_process_.size() ? part_of_process_[process] : none;
-    return parts_[part == none ? 0 : part];
-  }
-
   void copy_threads(const Rows& rows, traces::Trace& own) {
     for (const Index row : rows.threads) {
       for (traces::Thread::Wait& wait : own.threads.emplace_back(trace_.threads[row]).waits)
@@ -118,7 +150,7 @@ class ProcessSplitter {
     for (const Index row : rows.host_copies) {
       traces::HostCopy& copy = own.host_copies.emplace_back(trace_.host_copies[row]);
       copy.thread = threads_(copy.thread);
-      copy.call = calls_.find(copy.call);
+      copy.call = splitter_.find_call(rows, copy.call);
     }
   }
 
@@ -133,14 +165,14 @@ class ProcessSplitter {
       call.thread = threads_(call.thread);
       call.stream = streams_(call.stream);
       // A wait for another process's call is left to be inferred.
-      const Index awaited = calls_.find(call.awaited);
+      const Index awaited = splitter_.find_call(rows, call.awaited);
       call.event_known = call.event_known && (call.awaited == none || awaited != none);
       call.awaited = awaited;
     }
     for (traces::Op& op : own.ops) {
       op.name = names_(op.name);
       op.stream = streams_(op.stream);
-      op.call = calls_(op.call);
+      op.call = splitter_.find_call(rows, op.call);
       op.graph_node = graph_nodes_(op.graph_node);
     }
     for (const Index row : rows.ranges) {
@@ -152,9 +184,7 @@ class ProcessSplitter {
 
   const traces::Trace& trace_;
   const Window& window_;
-  std::vector<Index> part_of_process_;
-  std::vector<Rows> parts_;
-  Renumbering calls_{trace_.calls.size()};
+  const ProcessSplitter& splitter_;
   Renumbering threads_{trace_.threads.size()};
   Renumbering streams_{trace_.streams.size()};
   Renumbering contexts_{trace_.streams.size()};
@@ -165,9 +195,13 @@ class ProcessSplitter {
 }  // namespace
 
 void for_each_rank_process(const traces::Trace& trace, const Window& window,
-                           const std::function<void(const ProcessTrace&)>& visit) {
+                           const std::function<void(const ProcessTrace&, const Turn&)>& visit) {
   ProcessSplitter splitter(trace, window);
-  for (std::size_t part = 0; part < splitter.size(); ++part) visit(splitter.take(part));
+  std::vector<std::optional<PartCopier>> copiers(usable_cores());
+  run_pipeline(splitter.size(), copiers.size(), [&](std::size_t part, std::size_t worker, const Turn& turn) {
+    if (!copiers[worker]) copiers[worker].emplace(trace, window, splitter);
+    visit(copiers[worker]->copy(splitter.take(part)), turn);
+  });
 }
 
 }  // namespace linkcast::program

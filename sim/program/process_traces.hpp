@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "models/base/pipeline.hpp"
 #include "sim/program/window.hpp"
 
 namespace linkcast::program {
@@ -16,9 +17,10 @@ struct ProcessTrace {
   std::vector<Index> threads;
 };
 
-// Only one exists at a time. Processes that hold no rank, such as a loader's workers, go with the first.
+// `visit` runs on all usable cores, and in the order of the processes once it has waited for its turn. Only those that
+// are being visited exist. Processes that hold no rank, such as a loader's workers, go with the first.
 // A capture that recorded its waits stays in one part, since one rank's thread may wake another's.
 void for_each_rank_process(const traces::Trace& trace, const Window& window,
-                           const std::function<void(const ProcessTrace&)>& visit);
+                           const std::function<void(const ProcessTrace&, const Turn&)>& visit);
 
 }  // namespace linkcast::program

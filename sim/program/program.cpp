@@ -77,6 +77,7 @@ void turn_into_sync(Step& query, Nanoseconds since) {
 }
 
 void fold_polling_loops(Program& program) {
+  if (std::ranges::none_of(program.steps, traces::is_query, &Step::kind)) return;
   const bool answers_known = program.trace.recorder.records_query_answers ||
                              std::ranges::any_of(program.trace.calls, &traces::Call::not_ready);
   std::vector<QueryRun> runs = find_query_runs(program);
@@ -119,40 +120,52 @@ bool can_launch(const traces::Call& call) {
   return !traces::is_sync(call.kind) && !traces::is_query(call.kind) && call.kind != traces::CallKind::deallocation;
 }
 
+// Which of a Program's lists holds an op.
+enum class OpRole : std::uint8_t { outside, launched, backlog, fault };
+
+OpRole role_of(const traces::Trace& trace, const Window& window, const traces::Op& op) {
+  if (op.migration != traces::Migration::none && op.migration != traces::Migration::prefetch) {
+    return contains(window, trace, op) ? OpRole::fault : OpRole::outside;
+  }
+  if (contains(window, trace, op))
+    return op.call != none && can_launch(trace.calls[op.call]) ? OpRole::launched : OpRole::backlog;
+  const bool earlier_launch = op.call != none && trace.calls[op.call].time.start < window.host.start;
+  return earlier_launch && op.time.end > window.host.start ? OpRole::backlog : OpRole::outside;
+}
+
 }  // namespace
 
 Program::Program(const traces::Trace& source, const Window& part)
     : trace(source), window(part), drives_gpu(source.threads.size()) {
-  for (Index index = 0; index < trace.ops.size(); ++index) {
-    const traces::Op& op = trace.ops[index];
-    if (op.migration != traces::Migration::none && op.migration != traces::Migration::prefetch) {
-      if (contains(window, trace, op)) faults.push_back(index);
-      continue;
-    }
-    const bool earlier_launch = op.call != none && trace.calls[op.call].time.start < window.host.start;
-    if (op.call != none && contains(window, trace.calls[op.call]) && can_launch(trace.calls[op.call])) {
-      launched.push_back(index);
-      drives_gpu[trace.calls[op.call].thread] = true;
-    } else if (contains(window, trace, op) || (earlier_launch && op.time.end > window.host.start)) {
-      backlog.push_back(index);
-    } else {
-      continue;
-    }
-    by_end.push_back(index);
+  // In a job of many ranks, each look at an op's call misses the cache.
+  std::vector<OpRole> roles(trace.ops.size());
+  for_each_row(roles.size(), [&](std::size_t op) { roles[op] = role_of(trace, window, trace.ops[op]); });
+  reserve_table(launched, roles.size());
+  reserve_table(by_end, roles.size());
+  std::vector<Index> op_counts(trace.calls.size());
+  for (Index op = 0; op < roles.size(); ++op) {
+    if (roles[op] == OpRole::fault) faults.push_back(op);
+    if (roles[op] == OpRole::backlog) backlog.push_back(op);
+    if (roles[op] == OpRole::backlog || roles[op] == OpRole::launched) by_end.push_back(op);
+    if (roles[op] != OpRole::launched) continue;
+    launched.push_back(op);
+    ++op_counts[trace.ops[op].call];
   }
   traces::order_rows(launched, [this](Index op) { return trace.ops[op].call; });
   traces::order_rows(by_end, [this](Index op) { return trace.ops[op].time.end.count(); });
 
-  for (const traces::Call& call : trace.calls) {
-    if (traces::is_sync(call.kind) && contains(window, call)) drives_gpu[call.thread] = true;
+  for (Index index = 0; index < trace.calls.size(); ++index) {
+    const traces::Call& call = trace.calls[index];
+    if (op_counts[index] > 0 || (traces::is_sync(call.kind) && contains(window, call))) drives_gpu[call.thread] = true;
   }
 
+  reserve_table(steps, trace.calls.size());
   Index next_op = 0;
   std::vector<Nanoseconds> blocked(trace.threads.size());
   for (Index index = 0; index < trace.calls.size(); ++index) {
     const traces::Call& call = trace.calls[index];
     Step step{.time = call.time, .call = index, .thread = call.thread, .kind = call.kind, .first_op = next_op};
-    for (; next_op < launched.size() && trace.ops[launched[next_op]].call == index; ++next_op) ++step.op_count;
+    next_op += step.op_count = op_counts[index];
     const bool orders_work =
         step.op_count > 0 || (call.kind != traces::CallKind::other && call.kind != traces::CallKind::allocation);
     blocked[call.thread] = later(blocked[call.thread], call.blocked_before);
