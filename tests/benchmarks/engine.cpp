@@ -28,7 +28,7 @@ namespace s4u = simgrid::s4u;
 constexpr Index gpus = 8;
 
 constexpr double root_rate = 100e9;
-constexpr int rounds = 7;
+constexpr int usual_rounds = 7;
 
 struct Chunk {
   std::uint64_t bytes = 0;
@@ -169,11 +169,13 @@ Outcome measure(Outcome (*run)(const Scenario&), const Scenario& scenario) {
 
 }  // namespace
 
-int main() try {
+// The argument is the number of rounds.
+int main(int count, char** arguments) try {
+  const int rounds = count > 1 ? std::max(1, std::stoi(arguments[1])) : usual_rounds;
   const Scenario scenario = make_scenario(1'000'000, 55e9);
   // Other users of the machine only ever slow a round down, so each side's quickest counts.
-  std::array<Outcome, rounds> their_rounds;
-  std::array<Outcome, rounds> our_rounds;
+  std::vector<Outcome> their_rounds(rounds);
+  std::vector<Outcome> our_rounds(rounds);
   for (int round = 0; round < rounds; ++round) {
     their_rounds[round] = measure(run_simgrid, scenario);
     our_rounds[round] = measure(run_linkcast, scenario);
