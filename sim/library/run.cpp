@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "models/base/errors.hpp"
 #include "models/yaml/gpu_catalog.hpp"
 #include "sim/choice/pricing.hpp"
@@ -11,6 +13,39 @@
 #include "traces/load.hpp"
 
 namespace linkcast::library {
+namespace {
+
+// A value that is made at its first use. No thread waits for another to make it, since a wait could not be cancelled.
+template <class T>
+class Remembered {
+ public:
+  template <class Make>
+  const T& get(const Make& make) {
+    std::unique_lock lock(mutex_);
+    if (value_) return *value_;
+    lock.unlock();
+    T made = make();
+    lock.lock();
+    if (!value_) value_.emplace(std::move(made));
+    return *value_;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::optional<T> value_;
+};
+
+}  // namespace
+
+// What each question would otherwise work out again.
+struct Run::Findings {
+  Remembered<program::MainLoop> loop;
+  Remembered<std::optional<program::Phases>> phases;
+  Remembered<std::shared_ptr<const predict::Predictor>> steady_predictor;
+  Remembered<std::shared_ptr<Findings>> of_steady;
+};
+
+std::shared_ptr<Run::Findings> Run::no_findings() { return std::make_shared<Findings>(); }
 
 std::vector<std::string> RunRequest::files() const {
   std::vector<std::string> files = traces::trace_files(paths);
@@ -22,18 +57,29 @@ std::vector<std::string> RunRequest::files() const {
 Run::Run(RunRequest request, GraphLifetime lifetime) : request_(std::move(request)) {
   if (request_.paths.empty()) throw InputError("no trace was given; name at least one file or folder");
   trace_ = std::make_shared<traces::Trace>(traces::load_trace(request_.paths));
+  if (request_.counters) traces::load_counters(*request_.counters, *trace_);
   prepare(lifetime);
 }
 
 Run::Run(traces::Trace trace, RunRequest request, GraphLifetime lifetime)
     : request_(std::move(request)), trace_(std::make_shared<traces::Trace>(std::move(trace))) {
+  if (request_.counters) traces::load_counters(*request_.counters, *trace_);
   prepare(lifetime);
 }
 
 Run::Run(const Run& whole, const program::Window& part, GraphLifetime lifetime)
     : request_(whole.request_), prices_(whole.prices_), trace_(whole.trace_), window_(part) {
   request_.range = program::steady_phase;
-  if (lifetime == GraphLifetime::kept) kept_ = predictor();
+  found_ = whole.found_->of_steady.get(no_findings);
+  if (whole.kept_) {
+    kept_ = whole.found_->steady_predictor.get([this] { return predictor(); });
+  } else if (lifetime == GraphLifetime::kept) {
+    kept_ = predictor();
+  }
+}
+
+Run::Run(const Run& same, RunRequest request) : request_(std::move(request)), trace_(same.trace_) {
+  prepare(GraphLifetime::kept);
 }
 
 Run::Run(const Run& same, choice::PriceRequest prices)
@@ -41,7 +87,8 @@ Run::Run(const Run& same, choice::PriceRequest prices)
       prices_(read_prices(prices)),
       trace_(same.trace_),
       window_(same.window_),
-      kept_(same.kept_) {
+      kept_(same.kept_),
+      found_(same.found_) {
   request_.prices = std::move(prices);
 }
 
@@ -50,7 +97,6 @@ std::shared_ptr<const choice::PriceList> Run::read_prices(const choice::PriceReq
 }
 
 void Run::prepare(GraphLifetime lifetime) {
-  if (request_.counters) traces::load_counters(*request_.counters, *trace_);
   try {
     window_ = program::select_window(*trace_, request_.selection());
   } catch (const traces::TraceError& error) {
@@ -69,7 +115,7 @@ std::vector<predict::Prediction> Run::predict(std::span<const what_if::WhatIf> w
   std::optional<predict::Predictor> own;
   const predict::Predictor& asked = kept_ ? *kept_ : own.emplace(*trace_, window_, request_.from);
   // The steps come first, because finding ranges frees a graph that is not kept.
-  const program::MainLoop loop = program::find_main_loop(*trace_, window_);
+  const program::MainLoop& loop = found_->loop.get([this] { return program::find_main_loop(*trace_, window_); });
   std::vector<std::optional<Nanoseconds>> steps(what_ifs.size());
   try {
     for (std::size_t index = 0; index < steps.size(); ++index)
@@ -111,7 +157,8 @@ AnalysisResult Run::analyze(const std::optional<what_if::WhatIf>& what_if) const
 advise::Advice Run::advise() const { return advise::advise(*predictor()); }
 
 std::optional<program::Phases> Run::phases() const {
-  return request_.selection().is_set() ? std::nullopt : program::find_phases(*trace_, window_);
+  if (request_.selection().is_set()) return std::nullopt;
+  return found_->phases.get([this] { return program::find_phases(*trace_, window_); });
 }
 
 Run Run::steady_run(const program::Phases& phases, GraphLifetime lifetime) const {

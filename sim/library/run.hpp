@@ -51,6 +51,9 @@ class Run {
   Run(traces::Trace trace, RunRequest request, GraphLifetime lifetime = GraphLifetime::kept);
   // The same run with other prices. The two share their trace and graph.
   Run(const Run& same, choice::PriceRequest prices);
+  // The same recording with another part of it, another recording machine or other prices. The two share their trace,
+  // so the request's paths and counters must be the same.
+  Run(const Run& same, RunRequest request);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
@@ -76,7 +79,8 @@ class Run {
 
   // Nothing if the run is steady throughout, or if the request chose a part of it.
   std::optional<program::Phases> phases() const;
-  // The steady phase as a run of its own, on the same trace.
+  // The steady phase of phases() as a run of its own, on the same trace. A run that keeps its graph keeps that one's
+  // too.
   Run steady_run(const program::Phases& phases, GraphLifetime lifetime = GraphLifetime::per_question) const;
   // Calls `ask` with this run, and again with its steady phase if it has phases.
   template <class Ask>
@@ -91,6 +95,9 @@ class Run {
   }
 
  private:
+  struct Findings;
+
+  static std::shared_ptr<Findings> no_findings();
   Run(const Run& whole, const program::Window& part, GraphLifetime lifetime);
   static std::shared_ptr<const choice::PriceList> read_prices(const choice::PriceRequest& request);
   void prepare(GraphLifetime lifetime);
@@ -100,6 +107,7 @@ class Run {
   std::shared_ptr<traces::Trace> trace_;
   program::Window window_;
   std::shared_ptr<const predict::Predictor> kept_;  // null with GraphLifetime::per_question
+  std::shared_ptr<Findings> found_ = no_findings();
 };
 
 // Adds each warning that `warnings` lacks, with its count in the first prediction that has it.
