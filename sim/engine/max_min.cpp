@@ -3,50 +3,29 @@
 #include <algorithm>
 #include <limits>
 
+#include "sim/engine/link_levels.hpp"
+
 namespace linkcast::engine {
 namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
+// With more flows, visiting only those that a change affects is quicker than visiting all.
+constexpr std::size_t most_direct_flows = 32;
 
 }  // namespace
-
-void set_max_min_rates(std::span<const double> capacities, std::span<Flow> flows, double tolerance) {
-  std::vector<double> room(capacities.begin(), capacities.end());
-  std::vector<double> weight_on(capacities.size());
-  std::vector<Flow*> rising(flows.size());
-  std::ranges::transform(flows, rising.begin(), [](Flow& flow) { return &flow; });
-
-  while (!rising.empty()) {
-    for (const Flow* flow : rising) {
-      for (std::size_t at = 0; at < flow->route.size(); ++at) {
-        weight_on[flow->route[at]] += flow->weight * flow->load(at);
-      }
-    }
-    // While a flow is still rising, `rate` temporarily holds the rate per unit of weight at which it would have to
-    // stop.
-    double level = infinity;
-    for (Flow* flow : rising) {
-      flow->rate = flow->demand / flow->weight;
-      for (const std::uint32_t link : flow->route) flow->rate = std::min(flow->rate, room[link] / weight_on[link]);
-      level = std::min(level, flow->rate);
-    }
-    std::erase_if(rising, [&](Flow* flow) {
-      const bool rises_on = flow->rate > level * (1 + tolerance);
-      flow->rate = rises_on ? 0 : std::min(flow->demand, flow->rate * flow->weight);
-      for (std::size_t at = 0; at < flow->route.size(); ++at) {
-        const std::uint32_t link = flow->route[at];
-        room[link] = std::max(0.0, room[link] - flow->rate * flow->load(at));
-        weight_on[link] = 0;
-      }
-      return !rises_on;
-    });
-  }
-}
 
 FairRates::FairRates(std::span<const double> capacities, double tolerance)
     : capacities_(capacities), tolerance_(tolerance), links_(capacities.size()) {}
 
+FairRates::FairRates(FairRates&&) noexcept = default;
+FairRates::~FairRates() = default;
+
 void FairRates::add(const Flow& flow) {
+  if (uses_levels_) {
+    levels_->add(flow);
+    current_ = levels_->flows();
+    return;
+  }
   for (std::size_t at = 0; at < flow.route.size(); ++at) {
     const std::uint32_t index = flow.route[at];
     Link& link = links_[index];
@@ -59,6 +38,12 @@ void FairRates::add(const Flow& flow) {
 }
 
 void FairRates::remove(std::size_t position) {
+  if (uses_levels_) {
+    levels_->remove(position);
+    current_ = levels_->flows();
+    uses_levels_ = !current_.empty();
+    return;
+  }
   const Flow& flow = flows_[position];
   for (std::size_t at = 0; at < flow.route.size(); ++at) {
     const std::uint32_t index = flow.route[at];
@@ -82,7 +67,17 @@ void FairRates::update() {
     lowest = std::min(lowest, flow.rate / flow.weight);
     highest_held_back = std::max(highest_held_back, flow.rate < flow.demand ? share : 0);
   }
-  if (highest_held_back > lowest * (1 + tolerance_)) set_max_min_rates(capacities_, flows_, tolerance_);
+  current_ = flows_;
+  if (highest_held_back <= lowest * (1 + tolerance_) && flows_.size() <= most_direct_flows) return;
+
+  if (!levels_) levels_ = std::make_unique<LinkLevels>(capacities_, tolerance_);
+  for (const Flow& flow : flows_) {
+    levels_->add(flow);
+    for (const std::uint32_t link : flow.route) links_[link].flows = 0;
+  }
+  flows_.clear();
+  current_ = levels_->flows();
+  uses_levels_ = true;
 }
 
 }  // namespace linkcast::engine

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
 namespace linkcast::engine {
 
 struct Flow {
-  std::span<const std::uint32_t> route;  // indices into `capacities`
+  std::span<const std::uint32_t> route;  // indices into the capacities
   double demand = 0;                     // the highest rate that it can use
   double weight = 1;
   double rate = 0;                // the result
@@ -16,29 +17,28 @@ struct Flow {
   double load(std::size_t at) const { return loads == nullptr ? 1 : loads[at]; }
 };
 
-// Sets weighted max-min fair rates x, in the unit of the capacities:
+class LinkLevels;
+
+// Keeps weighted max-min fair rates x up to date as flows start and end, in the unit of the capacities:
 //
 //   for every link l:  sum of x[f] * load[f, l] over flows that cross l  <=  capacities[l]
 //   for every flow f:  x[f] <= demand[f]
 //   no x[f] / weight[f] can grow without shrinking one that is no larger
 //
-// Found by progressive filling: all rates rise in proportion to their weights, and each stops at its demand or when a
-// link on its route is full. Limits within the relative `tolerance` of each other are reached together.
-void set_max_min_rates(std::span<const double> capacities, std::span<Flow> flows, double tolerance);
-
-// Keeps max-min fair rates up to date as flows start and end.
-//
-// A link's fair share is its capacity divided by the total weight of its flows, so it changes only when one of those
-// starts or ends. Usually every flow is limited by its own demand or by the smallest share of all. The rates then
-// follow directly, and progressive filling is skipped.
+// A link's fair share is its capacity divided by the total weight of its flows. Usually there are few flows, and each
+// is limited by its own demand or by the smallest share of all. The rates then follow directly. Otherwise LinkLevels
+// finds them, until the links are idle again. Limits within the relative `tolerance` of each other are reached
+// together.
 class FairRates {
  public:
   FairRates(std::span<const double> capacities, double tolerance);
+  FairRates(FairRates&&) noexcept;
+  ~FairRates();
 
   void add(const Flow& flow);
   // Removes a flow, and moves the last flow to its position.
   void remove(std::size_t position);
-  std::span<const Flow> flows() const { return flows_; }
+  std::span<const Flow> flows() const { return current_; }
 
  private:
   struct Link {
@@ -52,7 +52,10 @@ class FairRates {
   std::span<const double> capacities_;
   double tolerance_;
   std::vector<Link> links_;
-  std::vector<Flow> flows_;
+  std::vector<Flow> flows_;             // empty while `levels_` has them
+  std::unique_ptr<LinkLevels> levels_;  // made when first needed
+  bool uses_levels_ = false;
+  std::span<const Flow> current_;
 };
 
 }  // namespace linkcast::engine

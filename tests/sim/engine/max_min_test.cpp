@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "tests/sim/support/dice.hpp"
@@ -18,11 +19,47 @@ constexpr std::array<std::uint32_t, 1> first{0};
 constexpr std::array<std::uint32_t, 1> second{1};
 constexpr std::array<std::uint32_t, 2> both{0, 1};
 
+// The textbook's method, for comparison: all rates rise in proportion to their weights, and each stops at its demand or
+// when a link on its route is full.
+void fill_progressively(std::span<const double> capacities, std::span<Flow> flows, double tolerance) {
+  std::vector<double> room(capacities.begin(), capacities.end());
+  std::vector<double> weight_on(capacities.size());
+  std::vector<Flow*> rising(flows.size());
+  std::ranges::transform(flows, rising.begin(), [](Flow& flow) { return &flow; });
+
+  while (!rising.empty()) {
+    for (const Flow* flow : rising) {
+      for (std::size_t at = 0; at < flow->route.size(); ++at) {
+        weight_on[flow->route[at]] += flow->weight * flow->load(at);
+      }
+    }
+    // While a flow is still rising, `rate` temporarily holds the rate per unit of weight at which it would have to
+    // stop.
+    double level = unlimited;
+    for (Flow* flow : rising) {
+      flow->rate = flow->demand / flow->weight;
+      for (const std::uint32_t link : flow->route) flow->rate = std::min(flow->rate, room[link] / weight_on[link]);
+      level = std::min(level, flow->rate);
+    }
+    std::erase_if(rising, [&](Flow* flow) {
+      const bool rises_on = flow->rate > level * (1 + tolerance);
+      flow->rate = rises_on ? 0 : std::min(flow->demand, flow->rate * flow->weight);
+      for (std::size_t at = 0; at < flow->route.size(); ++at) {
+        const std::uint32_t link = flow->route[at];
+        room[link] = std::max(0.0, room[link] - flow->rate * flow->load(at));
+        weight_on[link] = 0;
+      }
+      return !rises_on;
+    });
+  }
+}
+
 // Every case divides evenly, so rates can be compared exactly.
-Numbers rates(const Numbers& capacities, std::vector<Flow> flows) {
-  set_max_min_rates(capacities, flows, 1e-9);
+Numbers rates(const Numbers& capacities, const std::vector<Flow>& flows) {
+  FairRates fair(capacities, 1e-9);
+  for (const Flow& flow : flows) fair.add(flow);
   Numbers found(flows.size());
-  std::ranges::transform(flows, found.begin(), &Flow::rate);
+  std::ranges::transform(fair.flows(), found.begin(), &Flow::rate);
   return found;
 }
 
@@ -53,20 +90,36 @@ TEST_CASE("flows may be absent, idle or cross no link") {
   CHECK(rates({10}, {{{}, 25}}) == Numbers{25});
 }
 
-TEST_CASE("rates kept as flows come and go are those found afresh") {
-  const std::array<std::span<const std::uint32_t>, 4> routes{first, second, both, {}};
-  const Numbers capacities{12, 7};
-  FairRates kept(capacities, 1e-9);
+TEST_CASE("rates kept as flows come and go are those of progressive filling") {
+  constexpr std::array<double, 4> loads{1, 0.5, 2, 1};
   Dice dice(1);
-  for (int change = 0; change < 2000; ++change) {
-    if (dice.below(6) < kept.flows().size()) {
-      kept.remove(dice.below(kept.flows().size()));
-    } else {
-      kept.add({routes[dice.below(4)], 1.0 * dice.below(12), 0.1 * dice.between(1, 3)});
+  for (const std::uint32_t links : {2, 5, 20}) {
+    // Few different figures give many ties, and a route may cross a link twice.
+    Numbers capacities;
+    while (capacities.size() < links) capacities.push_back(6.0 * dice.between(1, 3));
+    std::vector<std::vector<std::uint32_t>> routes(3 * capacities.size());
+    for (std::vector<std::uint32_t>& route : routes) {
+      for (auto hops = dice.below(5); hops > 0; --hops) route.push_back(dice.below(links));
     }
-    const Numbers afresh = rates(capacities, {kept.flows().begin(), kept.flows().end()});
-    for (std::size_t flow = 0; flow < afresh.size(); ++flow)
-      REQUIRE(kept.flows()[flow].rate == doctest::Approx(afresh[flow]));
+    FairRates kept(capacities, 1e-9);
+    std::vector<Flow> afresh;
+    for (int change = 0; change < 1500; ++change) {
+      if (dice.below(4 * links) < afresh.size()) {
+        const std::size_t position = dice.below(afresh.size());
+        kept.remove(position);
+        afresh[position] = afresh.back();
+        afresh.pop_back();
+      } else {
+        kept.add(afresh.emplace_back(Flow{routes[dice.below(routes.size())], 1.0 * dice.below(12),
+                                          0.1 * dice.between(1, 3), 0, dice.one_in(4) ? loads.data() : nullptr}));
+      }
+      fill_progressively(capacities, afresh, 1e-9);
+      double worst = 0;
+      for (std::size_t flow = 0; flow < afresh.size(); ++flow) {
+        worst = std::max(worst, std::abs(kept.flows()[flow].rate - afresh[flow].rate));
+      }
+      REQUIRE(worst < 1e-6);
+    }
   }
 }
 
