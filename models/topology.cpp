@@ -3,11 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/breadth_first_search.hpp>
+#include <boost/graph/compressed_sparse_row_graph.hpp>
 #include <boost/graph/filtered_graph.hpp>
-#include <functional>
+#include <boost/range/iterator_range_core.hpp>
+#include <mutex>
 #include <set>
+#include <unordered_map>
+#include <utility>
 
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
@@ -71,49 +74,82 @@ std::optional<TopologyFault> find_bad_connection(const System& system) {
 
 // Vertices are indices into `nodes_`. Each connection gives an edge in each direction.
 struct Topology::Graph {
-  using Edges = boost::adjacency_list<boost::vecS, boost::vecS, boost::directedS, boost::no_property, Hop>;
+  using Edges = boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Hop>;
   using Edge = Edges::edge_descriptor;
 
+  // Where a search starts, and which hops it may take.
+  struct Search {
+    std::size_t start = 0;
+    bool by_nvlink = false;
+    double least_width = 0;
+    Direction purpose = Direction::h2d;
+
+    auto operator<=>(const Search&) const = default;  // NOLINT(modernize-use-nullptr): clang 14 sees its own 0
+  };
   // How a search reached a node.
   struct Arrival {
-    Hop hop;
-    std::size_t previous = 0;
-    std::size_t hops = 0;
+    std::uint32_t edge = 0;
+    std::uint32_t previous = 0;
+    std::uint32_t hops = 0;  // 0 if the node is the start, or was not reached
   };
-
-  // The shortest routes from `start` over the hops that are `usable`, by the node at which they end.
-  std::vector<std::optional<Arrival>> search(std::size_t start, const std::function<bool(const Hop&)>& usable) const {
-    struct Recorder : boost::default_bfs_visitor {
-      void tree_edge(Edge edge, const boost::filtered_graph<const Edges, std::function<bool(Edge)>>& graph) const {
-        const std::size_t source = boost::source(edge, graph);
-        const std::size_t hops = (*arrivals)[source].value_or(Arrival{}).hops + 1;
-        (*arrivals)[boost::target(edge, graph)] = Arrival{graph[edge], source, hops};
-      }
-      std::vector<std::optional<Arrival>>* arrivals = nullptr;
-    };
-    const std::function<bool(Edge)> is_open = [&](Edge edge) {
-      const std::size_t source = boost::source(edge, edges);
-      return (source == start || lets_data_through(kinds[source])) && usable(edges[edge]);
-    };
-    std::vector<std::optional<Arrival>> arrivals(kinds.size());
-    std::vector<boost::default_color_type> colours(kinds.size());
-    boost::queue<std::size_t> queue;
-    boost::breadth_first_visit(boost::make_filtered_graph(edges, is_open), start, queue, Recorder{{}, &arrivals},
-                               colours.data());
-    return arrivals;
-  }
-
   // A connection's ends and link, looked up once because searches ask for them often.
   struct Traits {
     NodeKind from = NodeKind::numa;
     NodeKind to = NodeKind::gpu;
     const Link* link = nullptr;
+    PerDirection<double> width;
+
+    bool is_level() const { return from == NodeKind::nvswitch || (from == to && from != NodeKind::pcie_switch); }
   };
 
+  Hop for_purpose(Hop hop, Direction purpose) const {
+    if (traits[hop.connection].is_level()) hop.figures = purpose;
+    return hop;
+  }
+
+  // The shortest routes that `search` allows, by the node at which they end.
+  const std::vector<Arrival>& arrivals(const Search& search) {
+    struct IsOpen {
+      bool operator()(Edge edge) const {
+        const std::size_t source = boost::source(edge, graph->edges);
+        if (source != search->start && !lets_data_through(graph->kinds[source])) return false;
+        const NodeKind end = graph->kinds[boost::target(edge, graph->edges)];
+        if (search->by_nvlink && end != NodeKind::gpu && end != NodeKind::nvswitch) return false;
+        const Hop hop = graph->for_purpose(graph->edges[edge], search->purpose);
+        return graph->traits[hop.connection].width[hop.figures] >= search->least_width;
+      }
+      const Graph* graph = nullptr;
+      const Search* search = nullptr;
+    };
+    struct Recorder : boost::default_bfs_visitor {
+      void tree_edge(Edge edge, const boost::filtered_graph<const Edges, IsOpen>& graph) const {
+        const std::size_t source = boost::source(edge, graph);
+        (*found)[boost::target(edge, graph)] = {
+            static_cast<std::uint32_t>(boost::get(boost::edge_index, graph.m_g, edge)),
+            static_cast<std::uint32_t>(source), static_cast<std::uint32_t>((*found)[source].hops + 1)};
+      }
+      std::vector<Arrival>* found = nullptr;
+    };
+    const std::lock_guard lock(searching);
+    if (const auto known = searches.find(search); known != searches.end()) return known->second;
+    std::vector<Arrival> found(kinds.size());
+    std::vector<boost::default_color_type> colours(kinds.size());
+    boost::queue<std::size_t> queue;
+    boost::breadth_first_visit(boost::make_filtered_graph(std::as_const(edges), IsOpen{this, &search}), search.start,
+                               queue, Recorder{{}, &found}, colours.data());
+    return searches.emplace(search, std::move(found)).first->second;
+  }
+
   Edges edges;
+  std::vector<Hop> hops;                                           // by edge
+  std::unordered_map<std::string, std::size_t> positions;          // by name
   std::vector<NodeKind> kinds;                                     // by node
   std::vector<Traits> traits;                                      // by connection
+  std::vector<double> widths;                                      // the distinct ones, sorted
   std::map<std::pair<std::size_t, std::size_t>, Hop> peer_limits;  // by their ends; routes do not use them
+  // One search serves the routes from its start to every other node.
+  std::map<Search, std::vector<Arrival>> searches;
+  std::mutex searching;
 };
 
 Topology::Topology(const System& system, std::size_t default_gpus)
@@ -126,26 +162,39 @@ Topology::Topology(const System& system, std::size_t default_gpus)
     connections_.push_back({std::string(host_link_key), "numa0", gpu_name(gpu)});
   }
 
-  std::map<std::string, std::size_t> positions;
+  std::unordered_map<std::string, std::size_t>& positions = graph_->positions;
   for (const Connection& connection : connections_) positions.insert({{connection.from, 0}, {connection.to, 0}});
   for (const auto& [node, position] : positions) nodes_.push_back(node);
   std::ranges::sort(nodes_, is_listed_before);
   for (const std::string& node : nodes_) {
-    positions[node] = boost::add_vertex(graph_->edges);
+    positions[node] = graph_->kinds.size();
     graph_->kinds.push_back(node_kind(node));
   }
+  std::vector<std::pair<std::size_t, std::size_t>> ends;
+  std::vector<Hop> hops;
+  std::set<double> widths;
   for (std::size_t at = 0; at < connections_.size(); ++at) {
     const std::size_t from = positions[connections_[at].from];
     const std::size_t to = positions[connections_[at].to];
     graph_->traits.push_back({graph_->kinds[from], graph_->kinds[to], find_link(system, connections_[at].link)});
+    for (const Direction figures : directions) {
+      widths.insert(graph_->traits.back().width[figures] = width({at, true, figures}).bytes_per_second);
+    }
     if (is_peer_limit(connections_[at])) {
       graph_->peer_limits[{from, to}] = {at, true};
       graph_->peer_limits[{to, from}] = {at, false};
       continue;
     }
-    boost::add_edge(from, to, Hop{at, true, Direction::h2d}, graph_->edges);
-    boost::add_edge(to, from, Hop{at, false, Direction::d2h}, graph_->edges);
+    ends.insert(ends.end(), {{from, to}, {to, from}});
+    hops.insert(hops.end(), {{at, true, Direction::h2d}, {at, false, Direction::d2h}});
   }
+  // This constructor keeps the order of each node's edges, which decides between equally good routes.
+  graph_->edges =
+      Graph::Edges(boost::edges_are_unsorted_multi_pass, ends.begin(), ends.end(), hops.begin(), nodes_.size());
+  for (const Graph::Edge edge : boost::make_iterator_range(boost::edges(graph_->edges))) {
+    graph_->hops.push_back(graph_->edges[edge]);
+  }
+  graph_->widths.assign(widths.begin(), widths.end());
 }
 
 Topology::Topology(Topology&&) noexcept = default;
@@ -153,10 +202,7 @@ Topology::~Topology() = default;
 
 const Link& Topology::link_of(std::size_t connection) const { return *graph_->traits[connection].link; }
 
-bool Topology::is_level(std::size_t connection) const {
-  const auto& [from, to, link] = graph_->traits[connection];
-  return from == NodeKind::nvswitch || (from == to && from != NodeKind::pcie_switch);
-}
+bool Topology::is_level(std::size_t connection) const { return graph_->traits[connection].is_level(); }
 
 Bandwidth Topology::width(const Hop& hop) const {
   const Bandwidth lane = link_of(hop.connection).pinned[hop.figures].bandwidth.value;
@@ -176,12 +222,12 @@ std::vector<std::string> Topology::nodes(NodeKind kind) const {
 }
 
 std::size_t Topology::position_of(const std::string& node) const {
-  const auto found = std::ranges::find(nodes_, node);
-  if (found == nodes_.end()) {
+  const auto found = graph_->positions.find(node);
+  if (found == graph_->positions.end()) {
     throw InputError(
         fmt::format("{} has no {}; its nodes are {}", system_.name, quote(node), fmt::join(to_ranges(nodes_), ", ")));
   }
-  return found - nodes_.begin();
+  return found->second;
 }
 
 std::optional<std::string> Topology::nearest(NodeKind kind, const std::string& node) const {
@@ -192,14 +238,14 @@ std::optional<std::string> Topology::nearest(NodeKind kind, const std::string& n
 std::vector<std::string> Topology::all_nearest(NodeKind kind, const std::string& node) const {
   const std::size_t start = position_of(node);
   if (graph_->kinds[start] == kind) return {node};
-  const auto arrivals = graph_->search(start, [](const Hop&) { return true; });
+  const std::vector<Graph::Arrival>& arrivals = graph_->arrivals({start});
   std::vector<std::string> best;
   std::size_t fewest = nodes_.size();
   for (std::size_t at = 0; at < nodes_.size(); ++at) {
-    const std::optional<Graph::Arrival>& arrival = arrivals[at];
-    if (graph_->kinds[at] != kind || !arrival || arrival->hops > fewest) continue;
-    if (arrival->hops < fewest) best.clear();
-    fewest = arrival->hops;
+    const std::size_t hops = arrivals[at].hops;
+    if (graph_->kinds[at] != kind || hops == 0 || hops > fewest) continue;
+    if (hops < fewest) best.clear();
+    fewest = hops;
     best.push_back(nodes_[at]);
   }
   return best;
@@ -222,38 +268,23 @@ std::vector<Hop> Topology::route(const std::string& from, const std::string& to,
   const std::size_t start = position_of(from);
   const std::size_t goal = position_of(to);
   if (start == goal) return {};
-  const auto for_purpose = [&](Hop hop) {
-    if (is_level(hop.connection)) hop.figures = purpose;
-    return hop;
-  };
-  const auto is_nvlink = [&](const Hop& hop) {
-    const Graph::Traits& traits = graph_->traits[hop.connection];
-    const NodeKind kind = hop.forward ? traits.to : traits.from;
-    return kind == NodeKind::gpu || kind == NodeKind::nvswitch;
-  };
-  const bool by_nvlink = graph_->kinds[start] == NodeKind::gpu && graph_->search(start, is_nvlink)[goal];
-  const auto search = [&](double least_width) {
-    return graph_->search(start, [&](const Hop& hop) {
-      return (!by_nvlink || is_nvlink(hop)) && width(for_purpose(hop)).bytes_per_second >= least_width;
-    });
+  const bool by_nvlink = graph_->kinds[start] == NodeKind::gpu && graph_->arrivals({start, true})[goal].hops > 0;
+  const auto search = [&](double least_width) -> const std::vector<Graph::Arrival>& {
+    return graph_->arrivals({start, by_nvlink, least_width, purpose});
   };
 
   // The best bottleneck equals the width of some connection. So bisect over those widths for the largest at which the
   // goal can still be reached.
-  std::set<double> distinct;
-  for (std::size_t at = 0; at < connections_.size(); ++at) {
-    for (const Direction figures : directions) distinct.insert(width({at, true, figures}).bytes_per_second);
-  }
-  const std::vector<double> widths(distinct.begin(), distinct.end());
-  const auto too_wide = std::ranges::partition_point(widths, [&](double w) { return search(w)[goal].has_value(); });
+  const std::vector<double>& widths = graph_->widths;
+  const auto too_wide = std::ranges::partition_point(widths, [&](double w) { return search(w)[goal].hops > 0; });
   if (too_wide == widths.begin()) {
     throw InputError(fmt::format("{} has no route from {} to {}; join them in its topology", system_.name, from, to));
   }
 
-  const auto arrivals = search(too_wide[-1]);
-  std::vector<Hop> hops;
-  for (auto arrival = arrivals[goal]; arrival; arrival = arrivals[arrival->previous]) {
-    hops.insert(hops.begin(), for_purpose(arrival->hop));
+  const std::vector<Graph::Arrival>& arrivals = search(too_wide[-1]);
+  std::vector<Hop> hops(arrivals[goal].hops);
+  for (Graph::Arrival arrival = arrivals[goal]; arrival.hops > 0; arrival = arrivals[arrival.previous]) {
+    hops[arrival.hops - 1] = graph_->for_purpose(graph_->hops[arrival.edge], purpose);
   }
   return hops;
 }
