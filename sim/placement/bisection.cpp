@@ -6,44 +6,54 @@
 #include <map>
 #include <mutex>
 #include <numeric>
+#include <queue>
 
 #include "models/base/errors.hpp"
+#include "models/base/parallel.hpp"
 
 namespace linkcast::placement {
 namespace {
 
 using Members = std::vector<Index>;
 
+// METIS keeps the best of several cuts. Their quality differs little in a large graph, which therefore gets fewer.
+constexpr idx_t most_tries = 4;
+constexpr std::size_t tasks_and_edges_in_tries = 40'000;
+
 // A weighted graph for METIS, whose weights are 32-bit integers.
 class CutGraph {
  public:
-  CutGraph(std::size_t vertices, Index balances)
-      : neighbours_(vertices), weights_(vertices * balances), balances_(balances) {}
+  CutGraph(std::size_t vertices, Index balances, idx_t tries)
+      : weights_(vertices * balances), balances_(balances), tries_(tries) {}
 
   void weigh(Index vertex, Index balance, double weight) { weights_[vertex * balances_ + balance] = weight; }
   void join(Index one, Index other, double weight) {
-    neighbours_[one][other] += weight;
-    neighbours_[other][one] += weight;
+    joins_.insert(joins_.end(), {{one, other, weight}, {other, one, weight}});
   }
 
   // Splits `members`, one for each vertex, in two. The first half gets `share` of each balance constraint.
-  std::array<Members, 2> cut(const Members& members, double share) const {
-    std::vector<idx_t> rows{0};
+  std::array<Members, 2> cut(const Members& members, double share) {
+    sort_joins(&Join::to, members.size());
+    sort_joins(&Join::from, members.size());
+    std::vector<idx_t> rows(members.size() + 1);
     std::vector<idx_t> columns;
     std::vector<double> strengths;
-    for (const std::map<Index, double>& row : neighbours_) {
-      for (const auto& [other, weight] : row) {
-        columns.push_back(static_cast<idx_t>(other));
-        strengths.push_back(weight);
+    for (const Join* last = nullptr; const Join& join : joins_) {
+      if (last == nullptr || last->from != join.from || last->to != join.to) {
+        ++rows[join.from + 1];
+        columns.push_back(static_cast<idx_t>(join.to));
+        strengths.push_back(0);
       }
-      rows.push_back(static_cast<idx_t>(columns.size()));
+      strengths.back() += join.weight;
+      last = &join;
     }
+    std::partial_sum(rows.begin(), rows.end(), rows.begin());
     columns.push_back(0);  // so that METIS never gets a null pointer
     std::vector<real_t> targets(balances_, static_cast<real_t>(share));
     targets.resize(2 * targets.size(), static_cast<real_t>(1 - share));
     std::array<idx_t, METIS_NOPTIONS> options{};
     METIS_SetDefaultOptions(options.data());
-    options[METIS_OPTION_NCUTS] = 4;
+    options[METIS_OPTION_NCUTS] = tries_;
     options[METIS_OPTION_UFACTOR] = 30;  // thousandths of imbalance
 
     auto vertices = static_cast<idx_t>(members.size());
@@ -64,6 +74,22 @@ class CutGraph {
   }
 
  private:
+  struct Join {
+    Index from = 0;
+    Index to = 0;
+    double weight = 0;
+  };
+
+  // A counting sort, which keeps the order of equals.
+  void sort_joins(Index Join::*end, std::size_t vertices) {
+    std::vector<std::size_t> next(vertices + 1);
+    for (const Join& join : joins_) ++next[join.*end + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    std::vector<Join> sorted(joins_.size());
+    for (const Join& join : joins_) sorted[next[join.*end]++] = join;
+    joins_ = std::move(sorted);
+  }
+
   static std::vector<idx_t> to_integers(const std::vector<double>& weights) {
     const double scale = (1 << 24) / std::max(1e-9, std::accumulate(weights.begin(), weights.end(), 0.0));
     std::vector<idx_t> integers(weights.size() + 1);
@@ -72,17 +98,73 @@ class CutGraph {
     return integers;
   }
 
-  std::vector<std::map<Index, double>> neighbours_;
+  std::vector<Join> joins_;
   std::vector<double> weights_;
   Index balances_;
+  idx_t tries_;
+};
+
+// The cuts of the machine, which are the same for every setting. Any thread may ask for one.
+class MachineCuts {
+ public:
+  explicit MachineCuts(const Platform& platform) : platform_(platform) {}
+
+  // The first processor stays in the first half.
+  const std::array<Members, 2>& of(const Members& processors) {
+    const std::lock_guard lock(cutting_);
+    const auto known = cuts_.find(processors);
+    return known != cuts_.end() ? known->second : cuts_.emplace(processors, cut(processors)).first->second;
+  }
+
+ private:
+  // The cores of one memory stay together for as long as there are other memories.
+  std::array<Members, 2> cut(const Members& processors) const {
+    Members stores;
+    for (const Index processor : processors) stores.push_back(platform_.processors()[processor].store);
+    stores.erase(std::unique(stores.begin(), stores.end()), stores.end());
+    if (stores.size() == 1) return in_the_middle(processors);
+    const Members first = cut_stores(stores)[0];
+    std::array<Members, 2> halves;
+    for (const Index processor : processors) {
+      halves[std::ranges::binary_search(first, platform_.processors()[processor].store) ? 0 : 1].push_back(processor);
+    }
+    return halves;
+  }
+
+  // Two stores are the more strongly joined, the less link time a byte between them takes.
+  std::array<Members, 2> cut_stores(const Members& stores) const {
+    constexpr double least_ns_per_byte = 1e-4;  // far below any real link's
+    CutGraph machine(stores.size(), 1, most_tries);
+    for (Index one = 0; one < stores.size(); ++one) {
+      machine.weigh(one, 0, 1);
+      for (Index other = 0; other < one; ++other) {
+        machine.join(one, other,
+                     1 / (platform_.store_route(stores[one], stores[other]).link_ns_per_byte + least_ns_per_byte));
+      }
+    }
+    std::array<Members, 2> halves = machine.cut(stores, 0.5);
+    if (halves[0].empty() || halves[1].empty()) return in_the_middle(stores);
+    if (halves[1].front() < halves[0].front()) std::swap(halves[0], halves[1]);
+    return halves;
+  }
+
+  static std::array<Members, 2> in_the_middle(const Members& members) {
+    const auto middle = members.begin() + std::ssize(members) / 2;
+    return {Members(members.begin(), middle), Members(middle, members.end())};
+  }
+
+  const Platform& platform_;
+  std::map<Members, std::array<Members, 2>> cuts_;
+  std::mutex cutting_;
 };
 
 class Bisector {
  public:
-  Bisector(const PlacementProblem& problem, const BisectionSettings& settings)
+  Bisector(const PlacementProblem& problem, const BisectionSettings& settings, MachineCuts& cuts)
       : problem_(problem),
         graph_(problem.graph),
         settings_(settings),
+        cuts_(cuts),
         mapping_(graph_.tasks.size()),
         earliest_(graph_.tasks.size()) {
     for (const Index task : graph_.order) {
@@ -105,7 +187,7 @@ class Bisector {
         if (problem_.platform.processors()[processor].is_gpu == on_gpu) processors.push_back(processor);
       }
       for (Index times = 0; times < settings_.unused_halves && processors.size() > 1; ++times) {
-        processors = cut_processors(processors)[0];
+        processors = cuts_.of(processors)[0];
       }
       settings_.phases == every_depth ? slice(tasks, in_a_row(processors)) : assign(tasks, processors);
     }
@@ -115,20 +197,32 @@ class Bisector {
  private:
   // `tasks` are in order of their earliest start.
   void assign(const Members& tasks, const Members& processors) {
-    if (processors.size() == 1 || tasks.size() < 2) {
-      for (const Index task : tasks) mapping_[task] = processors.front();
-      return;
+    if (tasks.size() < 2 || problem_.store_of(processors.front()) == problem_.store_of(processors.back())) {
+      return deal(tasks, processors);
     }
-    const std::array<Members, 2> machines = cut_processors(processors);
+    const std::array<Members, 2>& machines = cuts_.of(processors);
     const std::array<Members, 2> halves =
         cut_tasks(tasks, static_cast<double>(machines[0].size()) / static_cast<double>(processors.size()));
     for (const int side : {0, 1}) assign(halves[side], machines[side]);
   }
 
+  // No data moves between the cores of one memory, so each task goes to the core that is free first.
+  void deal(const Members& tasks, const Members& processors) {
+    using FreeAt = std::pair<Nanoseconds, Index>;
+    std::priority_queue<FreeAt, std::vector<FreeAt>, std::greater<>> free;
+    for (const Index processor : processors) free.emplace(Nanoseconds(0), processor);
+    for (const Index task : tasks) {
+      const auto [since, processor] = free.top();
+      free.pop();
+      mapping_[task] = processor;
+      free.emplace(std::max(since, earliest_[task]) + problem_.least_time(task), processor);
+    }
+  }
+
   Members in_a_row(const Members& processors) const {
     if (processors.size() == 1) return processors;
     Members row;
-    for (const Members& half : cut_processors(processors)) std::ranges::copy(in_a_row(half), std::back_inserter(row));
+    for (const Members& half : cuts_.of(processors)) std::ranges::copy(in_a_row(half), std::back_inserter(row));
     return row;
   }
 
@@ -167,28 +261,6 @@ class Bisector {
     return weight > 0 ? sum / weight : places[task];
   }
 
-  // Bisects the processors. Two are the more strongly joined, the less link time a byte between them takes. The first
-  // processor stays in the first half.
-  std::array<Members, 2> cut_processors(const Members& processors) const {
-    constexpr double same_store_ns_per_byte = 1e-4;  // far below any link's
-    CutGraph machine(processors.size(), 1);
-    for (Index one = 0; one < processors.size(); ++one) {
-      machine.weigh(one, 0, 1);
-      for (Index other = 0; other < one; ++other) {
-        const Platform::StoreRoute& store_route =
-            problem_.platform.store_route(problem_.store_of(processors[one]), problem_.store_of(processors[other]));
-        machine.join(one, other, 1 / (store_route.link_ns_per_byte + same_store_ns_per_byte));
-      }
-    }
-    std::array<Members, 2> halves = machine.cut(processors, 0.5);
-    if (halves[0].empty() || halves[1].empty()) {
-      const auto middle = processors.begin() + std::ssize(processors) / 2;
-      return {Members(processors.begin(), middle), Members(middle, processors.end())};
-    }
-    if (halves[1].front() < halves[0].front()) std::swap(halves[0], halves[1]);
-    return halves;
-  }
-
   // Groups the tasks into phases of about equal work. Tasks with the same earliest start share a phase.
   std::vector<Index> find_phases(const Members& tasks) const {
     Duration band{};
@@ -205,18 +277,22 @@ class Bisector {
 
   std::array<Members, 2> cut_tasks(const Members& tasks, double share) const {
     const std::vector<Index> phases = find_phases(tasks);
-    CutGraph work(tasks.size(), phases.back() + 1);
-    std::map<Index, Members> users;  // by datum; its writer comes first
+    const std::size_t tries = std::clamp<std::size_t>(tasks_and_edges_in_tries / problem_.size, 1, most_tries);
+    CutGraph work(tasks.size(), phases.back() + 1, static_cast<idx_t>(tries));
+    std::vector<std::pair<Index, Index>> uses;  // data and their users; a writer comes before its readers
     for (Index at = 0; at < tasks.size(); ++at) {
       work.weigh(at, phases[at], Duration(problem_.least_time(tasks[at])).count());
-      for (const Index datum : graph_.tasks[tasks[at]].reads) users[datum].push_back(at);
-      for (const Index datum : graph_.tasks[tasks[at]].writes) users[datum].push_back(at);
+      for (const Index datum : graph_.tasks[tasks[at]].reads) uses.emplace_back(datum, at);
+      for (const Index datum : graph_.tasks[tasks[at]].writes) uses.emplace_back(datum, at);
     }
+    std::ranges::sort(uses);
     // A datum is a hyperedge, which crosses a cut once. It is approximated by a star, weighted to cost the datum's
     // bytes when a cut halves its users.
-    for (const auto& [datum, star] : users) {
-      const double weight = 1 + 2 * static_cast<double>(graph_.data[datum].bytes) / static_cast<double>(star.size());
-      for (std::size_t at = 1; at < star.size(); ++at) work.join(star.front(), star[at], weight);
+    for (std::size_t centre = 0, end = 0; centre < uses.size(); centre = end) {
+      const Index datum = uses[centre].first;
+      while (end < uses.size() && uses[end].first == datum) ++end;
+      const double weight = 1 + 2 * static_cast<double>(graph_.data[datum].bytes) / static_cast<double>(end - centre);
+      for (std::size_t at = centre + 1; at < end; ++at) work.join(uses[centre].second, uses[at].second, weight);
     }
     return work.cut(tasks, share);
   }
@@ -224,6 +300,7 @@ class Bisector {
   const PlacementProblem& problem_;
   const TaskGraph& graph_;
   BisectionSettings settings_;
+  MachineCuts& cuts_;
   Mapping mapping_;
   std::vector<Nanoseconds> earliest_;  // by task: its start with unlimited processors and bandwidth
 };
@@ -231,18 +308,29 @@ class Bisector {
 }  // namespace
 
 Mapping bisect(const PlacementProblem& problem, const BisectionSettings& settings) {
-  return Bisector(problem, settings).run();
+  MachineCuts cuts(problem.platform);
+  return Bisector(problem, settings, cuts).run();
 }
 
 std::vector<Mapping> bisections(const PlacementProblem& problem) {
   const std::size_t gpus = problem.platform.gpus();
-  const std::size_t most_alike = std::max(gpus, problem.platform.processors().size() - gpus);
-  std::vector<Mapping> mappings;
+  std::size_t most_alike = 0;
+  for (const Index task : problem.graph.order) {
+    most_alike = std::max(most_alike, problem.prefers_gpu(task) ? gpus : problem.platform.processors().size() - gpus);
+  }
+  std::vector<BisectionSettings> settings;
   for (Index unused = 0; most_alike >> unused > 0; ++unused) {
     for (const Index phases : unused == 0 ? Members{1, 2, 4, 8, 16, every_depth} : Members{1, 4, every_depth}) {
-      Mapping mapping = bisect(problem, {.phases = phases, .unused_halves = unused});
-      if (std::ranges::count(mappings, mapping) == 0) mappings.push_back(std::move(mapping));
+      settings.push_back({.phases = phases, .unused_halves = unused});
     }
+  }
+  MachineCuts cuts(problem.platform);
+  std::vector<Mapping> all(settings.size());
+  parallel_for(all.size(), usable_cores(), {},
+               [&](std::size_t at) { all[at] = Bisector(problem, settings[at], cuts).run(); });
+  std::vector<Mapping> mappings;
+  for (Mapping& mapping : all) {
+    if (std::ranges::count(mappings, mapping) == 0) mappings.push_back(std::move(mapping));
   }
   return mappings;
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <vector>
 
 #include "models/base/time.hpp"
@@ -11,28 +10,25 @@ namespace linkcast::placement {
 class BusySlots {
  public:
   // The earliest time from `ready` on at which a gap of `length` starts.
-  Nanoseconds first_fit(Nanoseconds ready, Nanoseconds length) const {
-    if (busy_.empty() || busy_.back().end <= ready) return ready;
-    auto next = std::ranges::upper_bound(busy_, ready, {}, &Interval::end);
-    for (; next != busy_.end() && next->start < ready + length; ++next) ready = next->end;
-    return ready;
+  Nanoseconds first_fit(Nanoseconds ready, Nanoseconds length) {
+    return last_end_ <= ready ? ready : search(ready, length);
   }
-
-  // Adjacent intervals are merged, which keeps first_fit() fast.
-  void reserve(Interval time) {
-    auto at = busy_.insert(std::ranges::upper_bound(busy_, time.start, {}, &Interval::end), time);
-    if (at + 1 != busy_.end() && at[1].start == time.end) {
-      at->end = at[1].end;
-      at = busy_.erase(at + 1) - 1;
-    }
-    if (at != busy_.begin() && at[-1].end == time.start) {
-      at[-1].end = at->end;
-      busy_.erase(at);
-    }
-  }
+  // `time` must lie in a gap.
+  void reserve(Interval time);
 
  private:
-  std::vector<Interval> busy_;  // sorted
+  // Consecutive intervals. Keeping them in short runs makes an insertion cheap, and lets a search skip a whole run.
+  struct Run {
+    std::vector<Interval> busy;  // sorted, with adjacent ones merged
+    Nanoseconds end{};           // of the last
+    Nanoseconds widest_gap{};    // no gap between them is longer
+  };
+
+  Run* run_past(Nanoseconds time);
+  Nanoseconds search(Nanoseconds ready, Nanoseconds length);
+
+  std::vector<Run> runs_;
+  Nanoseconds last_end_{};
 };
 
 }  // namespace linkcast::placement

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cassert>
 #include <deque>
-#include <queue>
+#include <numeric>
+#include <unordered_map>
 #include <utility>
 
 #include "models/base/errors.hpp"
@@ -33,15 +34,18 @@ class ExecutionBuilder {
         states_(graph_.data.size()),
         rooms_(platform_.gpus()) {
     list_uses();
+    const std::size_t likely = graph_.tasks.size() + graph_.data.size();
+    execution_.actions.reserve(likely);
+    costs_.tasks.reserve(likely);
+    holdings_.reserve(2 * graph_.data.size());
     for (Room& room : rooms_) room.unused = room.free = platform_.gpu_memory().value_or(UINT64_MAX);
   }
 
   Execution run(bool with_peaks) && {
     for (; position_ < graph_.tasks.size(); ++position_) add_task(execution_.schedule.order[position_]);
-    execution_.graph = std::make_shared<const graph::WorkGraph>(
-        std::vector(execution_.actions.size(), graph::Node{.kind = graph::Node::Kind::op}), std::move(sources_),
-        std::move(edges_));
-    execution_.run = engine::explain(*execution_.graph, costs_, platform_.machine());
+    execution_.graph = make_graph();
+    const engine::Machine machine = machine_in_use();
+    execution_.run = engine::explain(*execution_.graph, costs_, machine);
     execution_.time = std::ranges::max(execution_.run.timeline, {}, &Interval::end).end;
     if (execution_.time >= longest_time) throw UnanswerableError("the run would take decades; check the graph's units");
     if (with_peaks) find_peaks();
@@ -54,11 +58,11 @@ class ExecutionBuilder {
     Index datum = none;
     Index store = 0;
     std::uint64_t bytes = 0;
-    Index filled_by = 0;        // an action, as are the next two
-    Index last_task = none;     // the last task that uses it there
-    std::vector<Index> copies;  // the copies that read it
-    Index next_use = none;      // by a task there, as an index into the schedule
-    Index sibling = none;       // an earlier holding of the same datum
+    Index filled_by = 0;     // an action, as are the next three
+    Index last_task = none;  // the last task that uses it there
+    Index last_copy = none;  // that reads it; `earlier_copy_` leads to the others
+    Index next_use = none;   // by a task there, as an index into the schedule
+    Index sibling = none;    // an earlier holding of the same datum
     bool is_held = true;
   };
   struct DatumState {
@@ -71,14 +75,50 @@ class ExecutionBuilder {
     std::uint64_t free = 0;
     std::uint64_t unused = 0;                           // the part of `free` that was never allocated
     std::deque<std::pair<Index, std::uint64_t>> freed;  // the rest: released holdings, and the bytes left of each
-    std::priority_queue<std::pair<Index, Index>> by_next_use;  // of holdings; some entries are out of date
+    // Next uses and holdings, some of them out of date. Most GPUs never fill up, so the heap is made only when needed.
+    std::vector<std::pair<Index, Index>> by_next_use;
+    std::ptrdiff_t in_heap = 0;
   };
 
   Index next_action() const { return static_cast<Index>(execution_.actions.size()); }
   void wait_for(Index action) {
     if (action == none) return;
-    sources_.push_back(action);
-    edges_.push_back({.to = next_action(), .cause = graph::Cause::event_wait});
+    waits_.emplace_back(action, next_action());
+  }
+
+  // WorkGraph sorts its edges in place, which is slow unless they are in order already.
+  std::shared_ptr<const graph::WorkGraph> make_graph() const {
+    std::vector<Index> rows(execution_.actions.size() + 1);
+    for (const auto& [from, to] : waits_) ++rows[from + 1];
+    std::partial_sum(rows.begin(), rows.end(), rows.begin());
+    std::vector<Index> sources(waits_.size());
+    std::vector<graph::Edge> edges(waits_.size(), {.cause = graph::Cause::event_wait});
+    for (const auto& [from, to] : waits_) {
+      sources[rows[from]] = from;
+      edges[rows[from]++].to = to;
+    }
+    return std::make_shared<const graph::WorkGraph>(
+        std::vector(execution_.actions.size(), graph::Node{.kind = graph::Node::Kind::op}), std::move(sources),
+        std::move(edges));
+  }
+
+  // A platform has an engine for each pair of stores, and a run uses few of them. This keeps those, and renumbers them.
+  engine::Machine machine_in_use() {
+    const engine::Machine& whole = platform_.machine();
+    engine::Machine machine{whole.link_bytes_per_second};
+    std::vector<Index> engines(whole.engines.size(), none);
+    std::unordered_map<Index, Index> queues;
+    for (engine::Task& task : costs_.tasks) {
+      if (task.kind != engine::Task::Kind::transfer) continue;
+      Index& used = engines[task.resource];
+      if (used == none) {
+        used = static_cast<Index>(machine.engines.size());
+        Index& queue = machine.engines.emplace_back(whole.engines[task.resource]).queue;
+        if (queue != none) queue = queues.try_emplace(queue, used).first->second;
+      }
+      task.resource = used;
+    }
+    return machine;
   }
 
   Index holding_in(Index datum, Index store) const {
@@ -122,7 +162,7 @@ class ExecutionBuilder {
     Holding& holding = holdings_[index];
     holding.next_use = first_use_from(position, holding.datum, holding.store);
     if (holding.store >= platform_.gpus() || !platform_.gpu_memory()) return;
-    rooms_[holding.store].by_next_use.emplace(holding.next_use, index);
+    rooms_[holding.store].by_next_use.emplace_back(holding.next_use, index);
   }
 
   void release(Index index) {
@@ -136,8 +176,13 @@ class ExecutionBuilder {
   void evict_from(Index gpu) {
     // A holding's next use only grows, so its latest entry comes first.
     auto& candidates = rooms_[gpu].by_next_use;
-    while (!holdings_[candidates.top().second].is_held) candidates.pop();
-    const Index victim = candidates.top().second;
+    std::ptrdiff_t& in_heap = rooms_[gpu].in_heap;
+    while (in_heap < std::ssize(candidates)) std::push_heap(candidates.begin(), candidates.begin() + ++in_heap);
+    for (; !holdings_[candidates.front().second].is_held; --in_heap) {
+      std::ranges::pop_heap(candidates);
+      candidates.pop_back();
+    }
+    const Index victim = candidates.front().second;
     assert(holdings_[victim].next_use > position_);
     const Index datum = holdings_[victim].datum;
     if (states_[datum].source == victim) {
@@ -163,7 +208,7 @@ class ExecutionBuilder {
     while (bytes > 0) {
       auto& [index, left] = room.freed.front();
       wait_for(holdings_[index].last_task);
-      for (const Index copy : holdings_[index].copies) wait_for(copy);
+      for (Index copy = holdings_[index].last_copy; copy != none; copy = earlier_copy_[copy]) wait_for(copy);
       take(left);
       if (left == 0) room.freed.pop_front();
     }
@@ -174,15 +219,17 @@ class ExecutionBuilder {
     allocate(to, bytes);
     if (const Index source = holding_in(datum, from); source != none) {
       wait_for(holdings_[source].filled_by);
-      holdings_[source].copies.push_back(next_action());
+      earlier_copy_.resize(next_action() + 1);
+      earlier_copy_.back() = std::exchange(holdings_[source].last_copy, next_action());
     }
     const Index holding = hold(datum, to, bytes);
     const Platform::StoreRoute& store_route = platform_.store_route(from, to);
-    const Duration alone = std::max(platform_.copy_time(from, to, bytes), Duration(1));
-    costs_.tasks.push_back({.kind = engine::Task::Kind::transfer,
-                            .resource = store_route.engine,
-                            .alone = rounded(alone),
-                            .demand = store_route.path.load(bytes, alone).bytes_per_second});
+    const Duration alone = std::max(problem_.copy_time(datum, from, to), Duration(1));
+    costs_.tasks.push_back(
+        {.kind = engine::Task::Kind::transfer,
+         .resource = store_route.engine,
+         .alone = rounded(alone),
+         .demand = std::min(store_route.capacity, 1e9 * static_cast<double>(bytes) / alone.count())});
     execution_.actions.push_back({.datum = datum, .from = from, .to = to});
     execution_.bytes += bytes;
     return holding;
@@ -257,7 +304,8 @@ class ExecutionBuilder {
     for (const Holding& holding : holdings_) {
       if (holding.store >= platform_.gpus()) continue;
       Nanoseconds end = timeline[holding.last_task].end;
-      for (const Index copy : holding.copies) end = std::max(end, timeline[copy].end);
+      for (Index copy = holding.last_copy; copy != none; copy = earlier_copy_[copy])
+        end = std::max(end, timeline[copy].end);
       changes[holding.store].emplace_back(timeline[holding.filled_by].start, holding.bytes);
       changes[holding.store].emplace_back(end, -static_cast<std::int64_t>(holding.bytes));
     }
@@ -274,8 +322,8 @@ class ExecutionBuilder {
   const Platform& platform_;
   Execution execution_;
   ActionCosts costs_;
-  std::vector<Index> sources_;
-  std::vector<graph::Edge> edges_;
+  std::vector<std::pair<Index, Index>> waits_;  // an action, and one that waits for it
+  std::vector<Index> earlier_copy_;             // by copy: the one that read the same holding before it
 
   Index position_ = 0;                         // in the schedule, of the task at hand
   std::vector<std::pair<Index, Index>> uses_;  // processors and positions, in order for each datum in turn

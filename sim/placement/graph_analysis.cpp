@@ -37,10 +37,12 @@ void time_with_endless_links(const PlacedGraph& placed, GraphAnalysis& analysis)
 std::vector<GraphAnalysis::OfLink> loads_of_links(const PlacedGraph& placed) {
   const Execution& execution = placed.placement.best;
   std::map<std::pair<std::size_t, bool>, GraphAnalysis::OfLink> loads;
+  std::map<std::pair<Index, Index>, std::uint64_t> between_stores;
   for (const Execution::Action& action : execution.actions) {
-    if (action.datum == none) continue;
-    const fabric::Path& path = placed.platform.store_route(action.from, action.to).path;
-    const std::uint64_t bytes = placed.graph.data[action.datum].bytes;
+    if (action.datum != none) between_stores[{action.from, action.to}] += placed.graph.data[action.datum].bytes;
+  }
+  for (const auto& [stores, bytes] : between_stores) {
+    const fabric::Path path = placed.platform.path(stores.first, stores.second);
     for (std::size_t at = 0; const fabric::Path::Part& part : path.parts) {
       const models::Hop& hop = part.hop;
       const bool is_limit = placed.platform.link_key(hop).starts_with(models::peer_limit_key);
@@ -99,7 +101,7 @@ std::set<std::string> assumed_figures(const PlacedGraph& placed) {
   }
   for (const Execution::Action& action : placed.placement.best.actions) {
     if (action.datum != none) {
-      if (placed.platform.store_route(action.from, action.to).path.staged()) {
+      if (placed.platform.store_route(action.from, action.to).is_staged) {
         figures.emplace("overlap of staged copies");
       }
     } else if (work_of(placed, action) == GraphAnalysis::Work::gpu_task) {

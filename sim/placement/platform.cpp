@@ -3,14 +3,44 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <unordered_map>
 
 #include "models/base/errors.hpp"
+#include "models/base/parallel.hpp"
 #include "models/base/text.hpp"
 #include "models/base/units.hpp"
 #include "models/yaml/gpu_catalog.hpp"
 
 namespace linkcast::placement {
 namespace {
+
+// The limit on the table of copy times: 32 MiB.
+constexpr std::size_t most_copy_times = 1 << 22;
+
+// The numbers that decide a curve's times.
+std::vector<double> figures_of(const models::Curve& curve) {
+  std::vector<double> figures{curve.bandwidth.value.bytes_per_second, curve.latency.value.count()};
+  for (const models::Curve::Point& point : curve.points) {
+    figures.insert(figures.end(), {static_cast<double>(point.bytes), point.correction});
+  }
+  return figures;
+}
+
+void tabulate_copy_times(PlacementProblem& problem) {
+  const std::size_t curves = problem.platform.curves().size();
+  std::unordered_map<std::uint64_t, Index> rows;  // by size
+  for (const TaskGraph::Datum& datum : problem.graph.data) {
+    problem.first_copy_time.push_back(rows.try_emplace(datum.bytes, rows.size() * curves).first->second);
+    if (rows.size() * curves > most_copy_times) return;
+  }
+  problem.copy_times.resize(rows.size() * curves);
+  for (const auto& [bytes, row] : rows) {
+    for (Index curve = 0; curve < curves; ++curve) {
+      problem.copy_times[row + curve] = problem.platform.curve_time(curve, bytes);
+    }
+  }
+}
 
 std::optional<std::uint64_t> memory_of(const models::System& system) {
   const models::Gpu* gpu = yaml::find_gpu(system.gpu);
@@ -30,24 +60,21 @@ std::string home_near(const models::System& system, const models::Topology& topo
 }  // namespace
 
 Platform::Platform(const models::System& system, const PlatformChoice& choice)
-    : gpu_memory_(choice.gpu_memory ? choice.gpu_memory : memory_of(system)),
+    : system_(std::make_shared<const models::System>(system)),
+      fabric_(std::make_shared<const fabric::Fabric>(*system_, choice.gpus.value_or(1))),
+      curves_(1),
+      gpu_memory_(choice.gpu_memory ? choice.gpu_memory : memory_of(system)),
       cores_at_a_memory_(static_cast<Index>(choice.cores)),
       added_to_copies_(choice.added_to_copies) {
-  const fabric::Fabric fabric(system, choice.gpus.value_or(1));
+  const fabric::Fabric& fabric = *fabric_;
   machine_ = fabric.machine();
-  connections_ = fabric.topology().connections();
   choose_processors(fabric.topology(), choice);
   const auto working = static_cast<Index>(stores_.size());
   for (Index store = 0; store < working; ++store) {
     const Index home = store_called(home_near(system, fabric.topology(), choice.data_on, stores_[store].node));
     stores_[store].home = home;
   }
-  store_routes_.resize(stores_.size() * stores_.size());
-  for (Index from = 0; from < working; ++from) {
-    for (Index to = 0; to < working; ++to) add_store_route(fabric, from, to);
-    add_store_route(fabric, from, stores_[from].home);
-    add_store_route(fabric, stores_[from].home, from);
-  }
+  add_store_routes(working);
   share_host_engines(system.copy_engines);
 }
 
@@ -77,20 +104,62 @@ void Platform::choose_processors(const models::Topology& topology, const Platfor
 }
 
 // A copy between GPUs is a write by the sender, as when it is issued on the sender's stream.
-void Platform::add_store_route(const fabric::Fabric& fabric, Index from, Index to) {
-  StoreRoute& store_route = store_routes_[from * stores_.size() + to];
-  if (from == to || store_route.engine != none) return;
-  if (from < gpus()) {
-    store_route.path = fabric.path({from, models::Direction::d2h, stores_[to].node});
-  } else if (to < gpus()) {
-    store_route.path = fabric.path({to, models::Direction::h2d, stores_[from].node});
-  } else {
-    store_route.path = fabric.path_between_homes(stores_[from].node, stores_[to].node);
-  }
-  store_route.engine = static_cast<Index>(machine_.engines.size());
-  machine_.engines.push_back(store_route.path.engine);
-  for (const std::uint32_t limit : store_route.path.engine.route) {
-    store_route.link_ns_per_byte += 1e9 / machine_.link_bytes_per_second[limit];
+fabric::Path Platform::path(Index from, Index to) const {
+  if (from < gpus()) return fabric_->path({from, models::Direction::d2h, stores_[to].node});
+  if (to < gpus()) return fabric_->path({to, models::Direction::h2d, stores_[from].node});
+  return fabric_->path_between_homes(stores_[from].node, stores_[to].node);
+}
+
+// The first `working` stores are those of processors, and the others only their homes.
+void Platform::add_store_routes(Index working) {
+  struct Found {
+    Index at = 0;  // in `store_routes_`
+    engine::CopyEngine engine;
+    Index curve = 0;  // among those of its row
+  };
+  struct Row {
+    std::vector<Found> routes;
+    std::vector<models::Curve> curves;
+  };
+  store_routes_.resize(stores_.size() * stores_.size());
+  std::vector<Row> rows(working);
+  parallel_for(working, usable_cores(), {}, [&](std::size_t index) {
+    Row& row = rows[index];
+    std::map<std::vector<double>, Index> known;
+    const auto add = [&](Index from, Index to) {
+      fabric::Path found = path(from, to);
+      const auto at = static_cast<Index>(from * stores_.size() + to);
+      store_routes_[at] = {.capacity = found.capacity.bytes_per_second, .is_staged = found.staged()};
+      const auto [entry, is_new] = known.try_emplace(figures_of(found.curve), row.curves.size());
+      if (is_new) row.curves.push_back(std::move(found.curve));
+      row.routes.push_back({at, std::move(found.engine), entry->second});
+    };
+    const auto store = static_cast<Index>(index);
+    for (Index to = 0; to < working; ++to) {
+      if (to != store) add(store, to);
+    }
+    if (stores_[store].home < working) return;
+    add(store, stores_[store].home);
+    add(stores_[store].home, store);
+  });
+
+  std::map<std::vector<double>, Index> known;
+  for (Row& row : rows) {
+    std::vector<Index> curves;
+    for (const models::Curve& curve : row.curves) {
+      const auto [entry, is_new] = known.try_emplace(figures_of(curve), curves_.size());
+      if (is_new) curves_.push_back(curve);
+      curves.push_back(entry->second);
+    }
+    for (Found& found : row.routes) {
+      StoreRoute& route = store_routes_[found.at];
+      route.curve = curves[found.curve];
+      route.engine = static_cast<Index>(machine_.engines.size());
+      for (const std::uint32_t limit : found.engine.route) {
+        route.link_ns_per_byte += 1e9 / machine_.link_bytes_per_second[limit];
+      }
+      machine_.engines.push_back(std::move(found.engine));
+    }
   }
 }
 
@@ -108,12 +177,14 @@ void Platform::share_host_engines(int copy_engines) {
   }
 }
 
-Duration Platform::copy_time(Index from, Index to, std::uint64_t bytes) const {
-  return from == to || bytes == 0 ? Duration(0) : store_route(from, to).path.curve.time(bytes) + added_to_copies_;
+Duration Platform::curve_time(Index curve, std::uint64_t bytes) const {
+  return curve == 0 || bytes == 0 ? Duration(0) : curves_[curve].time(bytes) + added_to_copies_;
 }
 
 PlacementProblem::PlacementProblem(const TaskGraph& tasks, const Platform& machine) : graph(tasks), platform(machine) {
+  tabulate_copy_times(*this);
   for (const TaskGraph::Vertex& task : graph.tasks) {
+    size += 1 + task.reads.size();
     std::uint64_t needed = task.scratch_bytes;
     for (const Index datum : task.reads) needed += graph.data[datum].bytes;
     for (const Index datum : task.writes) needed += graph.data[datum].bytes;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "sim/fabric/fabric.hpp"
 #include "sim/placement/task_graph.hpp"
 
@@ -36,9 +38,11 @@ class Platform {
     Index home = none;  // for a processor's store: the store that holds its inputs and results
   };
   struct StoreRoute {
-    fabric::Path path;
     Index engine = none;
+    Index curve = 0;              // an index into curves()
+    double capacity = 0;          // in bytes per second, for one copy
     double link_ns_per_byte = 0;  // summed over the limits that it crosses
+    bool is_staged = false;
   };
 
   // Throws UnanswerableError if the system lacks what `choice` asks for.
@@ -52,19 +56,31 @@ class Platform {
   Index cores_at_a_memory() const { return cores_at_a_memory_; }
   const std::optional<std::uint64_t>& gpu_memory() const { return gpu_memory_; }
   const engine::Machine& machine() const { return machine_; }
-  const std::string& link_key(const models::Hop& hop) const { return connections_[hop.connection].link; }
+  const std::string& link_key(const models::Hop& hop) const {
+    return fabric_->topology().connections()[hop.connection].link;
+  }
 
   // The route between two processors' stores, or between such a store and its home. No other pair has one.
   const StoreRoute& store_route(Index from, Index to) const { return store_routes_[from * stores_.size() + to]; }
-  // The time of a copy when nothing else runs. It is zero within one store.
-  Duration copy_time(Index from, Index to, std::uint64_t bytes) const;
+  // All that is known about that route. It is worked out on each call, because 256 GPUs have too many to keep.
+  fabric::Path path(Index from, Index to) const;
+  // The routes' different curves of copy time. The first stands for no copy at all.
+  const std::vector<models::Curve>& curves() const { return curves_; }
+  // The time of a copy when nothing else runs.
+  Duration curve_time(Index curve, std::uint64_t bytes) const;
+  Duration copy_time(Index from, Index to, std::uint64_t bytes) const {
+    return curve_time(store_route(from, to).curve, bytes);
+  }
 
  private:
   Index store_called(const std::string& node);
   void choose_processors(const models::Topology& topology, const PlatformChoice& choice);
-  void add_store_route(const fabric::Fabric& fabric, Index from, Index to);
+  void add_store_routes(Index working);
   void share_host_engines(int copy_engines);
 
+  std::shared_ptr<const models::System> system_;
+  std::shared_ptr<const fabric::Fabric> fabric_;
+  std::vector<models::Curve> curves_;
   std::vector<Processor> processors_;
   std::vector<Store> stores_;
   std::vector<StoreRoute> store_routes_;
@@ -72,7 +88,6 @@ class Platform {
   Index cores_at_a_memory_;
   Duration added_to_copies_;
   engine::Machine machine_;
-  std::vector<models::Connection> connections_;
 };
 
 // A task graph and a platform, with each task's times precomputed for the searches. It keeps references to both.
@@ -88,11 +103,20 @@ struct PlacementProblem {
     return gpu_times[task] && (!cpu_times[task] || gpu_times[task] <= cpu_times[task]);
   }
   Nanoseconds least_time(Index task) const { return prefers_gpu(task) ? *gpu_times[task] : *cpu_times[task]; }
+  // Platform::copy_time() for a datum.
+  Duration copy_time(Index datum, Index from, Index to) const {
+    const Index curve = platform.store_route(from, to).curve;
+    if (copy_times.empty()) return platform.curve_time(curve, graph.data[datum].bytes);
+    return copy_times[first_copy_time[datum] + curve];
+  }
 
   const TaskGraph& graph;
   const Platform& platform;
   std::vector<std::optional<Nanoseconds>> cpu_times;  // nothing where the task cannot run
   std::vector<std::optional<Nanoseconds>> gpu_times;
+  std::vector<Duration> copy_times;    // by size and curve; empty if there are too many
+  std::vector<Index> first_copy_time;  // by datum
+  std::size_t size = 0;                // the number of tasks and edges
 };
 
 // The processor of each task.

@@ -1,7 +1,9 @@
 #include "sim/placement/refinement.hpp"
 
 #include <cmath>
+#include <mutex>
 
+#include "models/base/parallel.hpp"
 #include "sim/placement/graph_dice.hpp"
 #include "sim/placement/list_scheduler.hpp"
 #include "sim/placement/slot_swaps.hpp"
@@ -14,6 +16,10 @@ constexpr double traffic_exponent = 0.1;
 // Lateness is penalised heavily, because a search seldom recovers more than a few thousandths of the time.
 constexpr double lateness_weight = 10;
 
+// Moves stop when this many in a row gain less than a thousandth of the time, or a hundredth of the bytes.
+constexpr std::size_t patient_attempts = 150;
+constexpr double least_gain = 0.001;
+
 class MoveSearch {
  public:
   MoveSearch(const PlacementProblem& problem, Execution start)
@@ -21,8 +27,9 @@ class MoveSearch {
     study();
   }
 
-  Execution run(const Objective& objective, std::size_t attempts) && {
-    for (std::size_t attempt = 0; attempt < attempts; ++attempt) {
+  Execution run(const Objective& objective, std::size_t attempts, std::size_t patience) && {
+    double promise = objective.promise(current_);
+    for (std::size_t attempt = 0, gained_at = 0; attempt < std::min(attempts, gained_at + patience); ++attempt) {
       Schedule schedule = propose();
       if (schedule.mapping == current_.schedule.mapping) continue;
       if (dice_.pick(4) == 0) schedule = list_schedule(problem_, std::move(schedule.mapping));
@@ -30,6 +37,9 @@ class MoveSearch {
       if (objective.cost(tried) > objective.cost(current_)) continue;
       current_ = std::move(tried);
       study();
+      if (objective.promise(current_) > promise - least_gain) continue;
+      promise = objective.promise(current_);
+      gained_at = attempt;
     }
     return std::move(current_);
   }
@@ -115,20 +125,19 @@ class MoveSearch {
   Index core_turn_ = 0;
 };
 
-// The sets of prices for list_schedule(), each indexed by task. Some are uniform. Others are highest where the graph is
-// widest: there a task can wait for the processor that has its data, while in a narrow part every delay leaves the
-// other processors idle.
-std::vector<std::vector<double>> price_lists(const TaskGraph& graph) {
+// The prices for list_schedule(), by task. Some lists are uniform. Others are highest where the graph is widest: there
+// a task can wait for the processor that has its data, while in a narrow part every delay leaves the other processors
+// idle.
+std::vector<double> prices_of(const TaskGraph& graph, std::size_t list) {
+  constexpr std::size_t uniform_lists = 3;
+  constexpr std::array<double, price_lists> highest{0.25, 1, 4, 4, 6, 8, 12, 16};
+  std::vector<double> prices(graph.tasks.size(), highest[list]);
+  if (list < uniform_lists) return prices;
   std::vector<double> widths(graph.tasks.size());  // by depth
   for (const Index depth : graph.depths) ++widths[depth];
   const double widest = std::ranges::max(widths);
-  std::vector<std::vector<double>> lists;
-  for (const double price : {0.25, 1.0, 4.0}) lists.emplace_back(graph.tasks.size(), price);
-  for (const double price : {4, 6, 8, 12, 16}) {
-    std::ranges::transform(graph.depths, std::back_inserter(lists.emplace_back()),
-                           [&](Index depth) { return price * std::pow(widths[depth] / widest, 2); });
-  }
-  return lists;
+  for (Index task = 0; task < prices.size(); ++task) prices[task] *= std::pow(widths[graph.depths[task]] / widest, 2);
+  return prices;
 }
 
 }  // namespace
@@ -139,15 +148,30 @@ double Objective::promise(const Execution& execution) const {
          traffic_exponent * std::log(static_cast<double>(execution.bytes) + 1);
 }
 
+Execution make_pass(const PlacementProblem& problem, const Mapping& guide, std::size_t price_list) {
+  return execute(problem, list_schedule(problem, guide, prices_of(problem.graph, price_list)));
+}
+
+std::pair<Execution, std::size_t> best_pass(const PlacementProblem& problem, const Mapping& guide,
+                                            const Objective& objective) {
+  std::optional<std::pair<Execution, std::size_t>> best;
+  std::mutex comparing;
+  parallel_for(price_lists, usable_cores(), {}, [&](std::size_t list) {
+    Execution tried = make_pass(problem, guide, list);
+    const std::lock_guard lock(comparing);
+    if (!best || std::pair(objective.promise(tried), list) < std::pair(objective.promise(best->first), best->second)) {
+      best.emplace(std::move(tried), list);
+    }
+  });
+  return std::move(*best);
+}
+
 Execution refine_by_passes(const PlacementProblem& problem, Execution best, const Objective& objective,
                            std::size_t most_rounds) {
-  const std::vector<std::vector<double>> lists = price_lists(problem.graph);
   for (std::size_t round = 0; round < most_rounds; ++round) {
     const Mapping guide = best.schedule.mapping;
-    for (const std::vector<double>& prices : lists) {
-      Execution tried = execute(problem, list_schedule(problem, guide, prices));
-      if (objective.promise(tried) < objective.promise(best)) best = std::move(tried);
-    }
+    Execution tried = best_pass(problem, guide, objective).first;
+    if (objective.promise(tried) < objective.promise(best)) best = std::move(tried);
     if (best.schedule.mapping == guide) break;
   }
   return best;
@@ -161,8 +185,7 @@ Execution refine_by_swaps(const PlacementProblem& problem, Execution best, const
 }
 
 Execution finish_by_swaps(const PlacementProblem& problem, Execution best, const Objective& objective,
-                          std::size_t edges) {
-  constexpr int stretches = 8;
+                          std::size_t edges, int stretches) {
   for (int at = 0; edges > 0 && at < stretches; ++at) {
     const Nanoseconds length = best.time / stretches;
     Execution tried = execute(problem, swap_slots(problem, best, {at * length, (at + 1) * length}, edges / stretches));
@@ -172,8 +195,9 @@ Execution finish_by_swaps(const PlacementProblem& problem, Execution best, const
 }
 
 Execution refine_by_moves(const PlacementProblem& problem, Execution best, const Objective& objective,
-                          std::size_t attempts) {
-  return MoveSearch(problem, std::move(best)).run(objective, attempts);
+                          std::size_t attempts, bool may_stop_early) {
+  if (attempts == 0) return best;
+  return MoveSearch(problem, std::move(best)).run(objective, attempts, may_stop_early ? patient_attempts : attempts);
 }
 
 }  // namespace linkcast::placement

@@ -11,6 +11,9 @@
 namespace linkcast::placement {
 namespace {
 
+// Slots are annealed this many at a time, in the order of the schedule, so that their tasks stay in the CPU's cache.
+constexpr std::size_t slots_in_a_window = 2048;
+
 class SlotAnnealer {
  public:
   SlotAnnealer(const PlacementProblem& problem, const Execution& execution)
@@ -19,6 +22,7 @@ class SlotAnnealer {
         platform_(problem.platform),
         execution_(execution),
         slots_on_(platform_.processors().size()),
+        starts_on_(slots_on_.size()),
         slot_of_(graph_.tasks.size()),
         counted_at_(platform_.stores().size()) {
     for (Index action = 0; action < execution.actions.size(); ++action) {
@@ -28,21 +32,20 @@ class SlotAnnealer {
       const Nanoseconds start = execution.run.timeline[action].start;
       if (!slots_on_[processor].empty()) slots_[slots_on_[processor].back()].time.end = start;
       slots_on_[processor].push_back(slot_of_[task] = static_cast<Index>(slots_.size()));
+      starts_on_[processor].push_back(start);
       slots_.push_back({{start, execution.time}, processor, task});
     }
   }
 
-  // The annealing temperature falls linearly, from the bytes of an average copy to zero.
   Schedule run(Interval stretch, std::size_t edges) && {
     std::vector<Index> within;  // slots
     for (Index at = 0; at < slots_.size(); ++at) {
       if (slots_[at].time.start >= stretch.start && slots_[at].time.start < stretch.end) within.push_back(at);
     }
-    const auto copies = static_cast<double>(execution_.actions.size() - slots_.size());
-    while (copies > 0 && !within.empty() && ++edges_seen_ < edges) {
-      const double left = 1 - static_cast<double>(edges_seen_) / static_cast<double>(edges);
-      const Index task = slots_[dice_.pick_from(within)].task;
-      try_swap(task, partner_for(task), left * static_cast<double>(execution_.bytes) / copies);
+    const std::size_t windows = (within.size() + slots_in_a_window - 1) / slots_in_a_window;
+    for (std::size_t at = 0; at < windows; ++at) {
+      const std::size_t first = at * within.size() / windows;
+      anneal(std::span(within).subspan(first, (at + 1) * within.size() / windows - first), edges / windows);
     }
     Mapping mapping(slots_.size());
     std::vector<Interval> times(slots_.size());
@@ -68,12 +71,25 @@ class SlotAnnealer {
     return start(task) + problem_.time(task, slot(task).processor).value_or(longest_time);
   }
 
+  // The temperature falls linearly, from the bytes of an average copy to zero.
+  void anneal(std::span<const Index> slots, std::size_t edges) {
+    const auto copies = static_cast<double>(execution_.actions.size() - slots_.size());
+    const std::size_t before = edges_seen_;
+    while (copies > 0 && ++edges_seen_ - before < edges) {
+      const double left = 1 - static_cast<double>(edges_seen_ - before) / static_cast<double>(edges);
+      const Index task = slots_[slots[dice_.pick(slots.size())]].task;
+      try_swap(task, partner_for(task), left * static_cast<double>(execution_.bytes) / copies);
+    }
+  }
+
   // A random task to swap with: one of the four that start nearest in time, on the processor of a neighbour in the
   // graph.
   Index partner_for(Index task) {
-    const std::vector<Index>& there = slots_on_[slot(dice_.neighbour_of(graph_, task)).processor];
-    const auto next = std::ranges::lower_bound(there, start(task), {}, [&](Index at) { return slots_[at].time.start; });
-    const std::ptrdiff_t chosen = next - there.begin() + dice_.pick(4) - 2;
+    const Index processor = slot(dice_.neighbour_of(graph_, task)).processor;
+    const std::vector<Index>& there = slots_on_[processor];
+    const std::vector<Nanoseconds>& starts = starts_on_[processor];
+    const std::ptrdiff_t chosen =
+        std::lower_bound(starts.begin(), starts.end(), start(task)) - starts.begin() + dice_.pick(4) - 2;
     return chosen < 0 || chosen >= std::ssize(there) ? task : slots_[there[chosen]].task;
   }
 
@@ -91,23 +107,21 @@ class SlotAnnealer {
   }
 
   bool is_in_time(Index task) {
-    const auto arrives = [this](const TaskGraph::Datum& datum, Index from, Nanoseconds ready, Index to,
-                                Nanoseconds due) {
+    const auto arrives = [this](Index datum, Index from, Nanoseconds ready, Index to, Nanoseconds due) {
       ++edges_seen_;
-      return ready <= due && platform_.copy_time(from, to, datum.bytes) <= due - ready + Nanoseconds(1);
+      return ready <= due && problem_.copy_time(datum, from, to) <= due - ready + Nanoseconds(1);
     };
-    const auto is_received = [&](Index index) {
-      const TaskGraph::Datum& datum = graph_.data[index];
-      if (datum.writer == none) return arrives(datum, home(task), {}, store(task), start(task));
-      return arrives(datum, store(datum.writer), end(datum.writer), store(task), start(task));
+    const auto is_received = [&](Index datum) {
+      const Index writer = graph_.data[datum].writer;
+      if (writer == none) return arrives(datum, home(task), {}, store(task), start(task));
+      return arrives(datum, store(writer), end(writer), store(task), start(task));
     };
-    const auto is_delivered = [&](Index index) {
-      const TaskGraph::Datum& datum = graph_.data[index];
+    const auto is_delivered = [&](Index datum) {
       const auto reaches = [&](Index reader) {
         return arrives(datum, store(task), end(task), store(reader), start(reader));
       };
-      return (!datum.is_result || arrives(datum, store(task), end(task), home(task), execution_.time)) &&
-             std::ranges::all_of(datum.readers, reaches);
+      return (!graph_.data[datum].is_result || arrives(datum, store(task), end(task), home(task), execution_.time)) &&
+             std::ranges::all_of(graph_.data[datum].readers, reaches);
     };
     return end(task) <= slot(task).time.end && std::ranges::all_of(graph_.tasks[task].reads, is_received) &&
            std::ranges::all_of(graph_.tasks[task].writes, is_delivered);
@@ -138,8 +152,9 @@ class SlotAnnealer {
   const Platform& platform_;
   const Execution& execution_;
   std::vector<Slot> slots_;
-  std::vector<std::vector<Index>> slots_on_;  // by processor, in order
-  std::vector<Index> slot_of_;                // by task
+  std::vector<std::vector<Index>> slots_on_;         // by processor, in order
+  std::vector<std::vector<Nanoseconds>> starts_on_;  // of those
+  std::vector<Index> slot_of_;                       // by task
   std::size_t edges_seen_ = 0;
   std::vector<std::size_t> counted_at_;  // by store: `edges_seen_` when a datum was last counted there
   GraphDice dice_;

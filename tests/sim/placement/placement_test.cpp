@@ -4,6 +4,7 @@
 #include "models/yaml/catalog.hpp"
 #include "sim/placement/baselines.hpp"
 #include "sim/placement/bisection.hpp"
+#include "sim/placement/busy_slots.hpp"
 #include "sim/placement/graph_file.hpp"
 #include "sim/placement/joined_nodes.hpp"
 #include "sim/placement/list_scheduler.hpp"
@@ -168,6 +169,28 @@ TEST_CASE("random graphs keep their order and the GPUs' memory, and are never pl
       }
     }
   }
+}
+
+TEST_CASE("busy slots find the gap that a scan of every instant finds") {
+  Dice dice(1);
+  BusySlots slots;
+  std::vector<bool> is_busy(20'000);
+  for (int change = 0; change < 1000; ++change) {
+    const std::uint32_t ready = dice.below(4000);
+    const std::uint32_t length = dice.between(1, dice.one_in(4) ? 12 : 3);
+    std::uint32_t start = ready;
+    for (std::uint32_t at = ready; at < start + length; ++at) start = is_busy[at] ? at + 1 : start;
+    REQUIRE(slots.first_fit(Nanoseconds(ready), Nanoseconds(length)).count() == start);
+    slots.reserve({Nanoseconds(start), Nanoseconds(start + length)});
+    std::fill_n(is_busy.begin() + start, length, true);
+  }
+}
+
+TEST_CASE("bisection shares the work of one memory among its cores") {
+  const Platform platform(two_sockets(), {.cores = 3, .uses_gpus = false});
+  const TaskGraph graph = dot(R"(node [cpu="1ms"] a b c d e f)");
+  const Mapping mapping = bisect({graph, platform}, {});
+  CHECK(std::set(mapping.begin(), mapping.end()).size() == 6);
 }
 
 TEST_CASE("the generators have the tasks of their algorithms, timed by their work") {
