@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <sys/syscall.h>
 
+#include "calibrate/capture/old_glibc.hpp"
+#include "calibrate/capture/preload/deadline.hpp"
 #include "calibrate/capture/preload/next_function.hpp"
 #include "calibrate/capture/preload/thread_log.hpp"
 
@@ -96,7 +98,13 @@ LINKCAST_INTERPOSE int pthread_cond_timedwait(pthread_cond_t* condition, pthread
 
 LINKCAST_INTERPOSE int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
                                               const timespec* until) {
-  return await_condition(LINKCAST_NEXT(pthread_cond_clockwait), condition, mutex, clock, until);
+  if (const auto next = LINKCAST_NEXT(pthread_cond_clockwait)) {
+    return await_condition(next, condition, mutex, clock, until);
+  }
+  constexpr unsigned monotonic_bit = 2;  // where glibc 2.25 to 2.29 keep the condition's own clock
+  const bool is_monotonic = (__atomic_load_n(&condition->__data.__wrefs, __ATOMIC_RELAXED) & monotonic_bit) != 0;
+  const timespec converted = on_clock(is_monotonic ? CLOCK_MONOTONIC : CLOCK_REALTIME, clock, *until);
+  return await_condition(LINKCAST_NEXT(pthread_cond_timedwait), condition, mutex, &converted);
 }
 
 LINKCAST_INTERPOSE int pthread_cond_signal(pthread_cond_t* condition) noexcept {

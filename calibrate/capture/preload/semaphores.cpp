@@ -8,6 +8,8 @@
 
 #include <cstdarg>
 
+#include "calibrate/capture/old_glibc.hpp"
+#include "calibrate/capture/preload/deadline.hpp"
 #include "calibrate/capture/preload/next_function.hpp"
 #include "calibrate/capture/preload/thread_log.hpp"
 
@@ -158,7 +160,9 @@ LINKCAST_INTERPOSE int sem_timedwait(sem_t* semaphore, const timespec* until) {
 }
 
 LINKCAST_INTERPOSE int sem_clockwait(sem_t* semaphore, clockid_t clock, const timespec* until) {
-  return await_semaphore(LINKCAST_NEXT(sem_clockwait), semaphore, clock, until);
+  if (const auto next = LINKCAST_NEXT(sem_clockwait)) return await_semaphore(next, semaphore, clock, until);
+  const timespec converted = on_clock(CLOCK_REALTIME, clock, *until);
+  return await_semaphore(LINKCAST_NEXT(sem_timedwait), semaphore, &converted);
 }
 
 LINKCAST_INTERPOSE int sem_trywait(sem_t* semaphore) noexcept {

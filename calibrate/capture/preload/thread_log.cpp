@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "calibrate/capture/old_glibc.hpp"
 namespace linkcast::capture {
 namespace {
 
