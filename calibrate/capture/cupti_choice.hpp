@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "calibrate/capture/cuda_driver.hpp"
+#include "calibrate/capture/nvidia_libraries.hpp"
 
 // Chooses the CUPTI that a process uses. One build serves CUPTI 12.4 and every later release, because these only ever
 // append to the records and parameters that linkcast reads.
@@ -41,12 +42,14 @@ CuptiFile choose_cupti(int driver_version, const std::string& setting, Open open
   std::string refused;
   for (const bool only_if_loaded : {true, false}) {
     for (const std::string& name : names) {
-      CuptiFile file = open(name, only_if_loaded);
-      if (file.handle == nullptr) continue;
-      file.was_loaded = only_if_loaded;
-      const bool is_too_new = file.is_cuda13() && driver_version < cuda13_driver_version;
-      if (file.api >= oldest_api && file.api != faulty_api && !is_too_new) return file;
-      refused = file.path + (is_too_new ? " needs driver 580 or later" : " is too old");
+      for (const std::string& place : only_if_loaded ? std::vector{name} : places_of(name)) {
+        CuptiFile file = open(place, only_if_loaded);
+        if (file.handle == nullptr) continue;
+        file.was_loaded = only_if_loaded;
+        const bool is_too_new = file.is_cuda13() && driver_version < cuda13_driver_version;
+        if (file.api >= oldest_api && file.api != faulty_api && !is_too_new) return file;
+        refused = file.path + (is_too_new ? " needs driver 580 or later" : " is too old");
+      }
     }
   }
   if (!refused.empty()) {
@@ -55,10 +58,12 @@ CuptiFile choose_cupti(int driver_version, const std::string& setting, Open open
                 "; set LINKCAST_CUPTI to the path of a CUPTI that suits the driver, from 12.4 or 13.0 Update 1 on"};
   }
   return {.problem = "cannot load " + names.front() + (names.size() > 1 ? " or " + names.back() : "") +
-                     "; add its folder to LD_LIBRARY_PATH, or set LINKCAST_CUPTI to its path"};
+                     "; pip install " +
+                     (driver_version < cuda13_driver_version ? "nvidia-cuda-cupti-cu12" : "nvidia-cuda-cupti") +
+                     ", or set LINKCAST_CUPTI to its path"};
 }
 
-// It is looked for on the run path of the calling program or library; see linkcast_finds_cupti.
+// It is looked for on the run path of the calling program or library (see linkcast_finds_cupti), then by places_of.
 inline CuptiFile open_cupti(int driver_version) {
   const char* setting = std::getenv(cupti_variable);
   return choose_cupti(driver_version, setting == nullptr ? "" : setting,

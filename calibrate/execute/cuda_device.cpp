@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "calibrate/capture/gpu_check.hpp"
+#include "calibrate/capture/nvidia_libraries.hpp"
 #include "calibrate/execute/cuda_kernels.hpp"
 #include "models/base/errors.hpp"
 
@@ -24,14 +25,25 @@ void check_cublas(cublasStatus_t status) {
   throw NoGpuError(fmt::format("cuBLAS failed with status {}; check nvidia-smi", static_cast<int>(status)));
 }
 
-// Loaded only to use a GPU, so that the program starts without CUDA.
+// Loaded only to use a GPU, so that the program starts without CUDA. Either release has the functions used here.
+void* open_cublas() {
+  std::vector<std::string> places = capture::places_of(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR));
+  places.emplace_back(LINKCAST_CUBLAS);
+  const std::vector<std::string> others =
+      capture::places_of(CUBLAS_VER_MAJOR == 12 ? "libcublas.so.13" : "libcublas.so.12");
+  places.insert(places.end(), others.begin(), others.end());
+  for (const std::string& place : places) {
+    if (void* library = dlopen(place.c_str(), RTLD_LAZY)) return library;
+  }
+  throw NoGpuError(fmt::format("cannot load {}; pip install nvidia-cublas-cu12, or add its folder to LD_LIBRARY_PATH",
+                               places.front()));
+}
+
 template <class Function>
 Function* from_cublas(const char* name) {
-  void* library = dlopen(fmt::format("libcublas.so.{}", CUBLAS_VER_MAJOR).c_str(), RTLD_LAZY);
-  if (library == nullptr) library = dlopen(LINKCAST_CUBLAS, RTLD_LAZY);
-  void* function = library == nullptr ? nullptr : dlsym(library, name);
-  if (function != nullptr) return reinterpret_cast<Function*>(function);
-  throw NoGpuError(fmt::format("cannot load cuBLAS: {}; add its folder to LD_LIBRARY_PATH", dlerror()));
+  static void* const library = open_cublas();
+  if (void* function = dlsym(library, name)) return reinterpret_cast<Function*>(function);
+  throw NoGpuError(fmt::format("cannot use cuBLAS: {}; put the folder of another on LD_LIBRARY_PATH", dlerror()));
 }
 
 // Each thread works on its own stream.
