@@ -8,7 +8,11 @@ if(LINKCAST_CUDA)
     # Machine code for Hopper; the driver compiles the PTX of the toolkit's oldest GPU for every other.
     if(NOT DEFINED ENV{CUDAARCHS} AND CUDAToolkit_VERSION_MAJOR EQUAL 12)
       # A driver cannot compile the PTX of a later toolkit, so each generation gets machine code too.
-      set(CMAKE_CUDA_ARCHITECTURES "70;80-real;90-real" CACHE STRING "GPU architectures to compile for")
+      set(architectures 70 80-real 90-real)
+      if(CUDAToolkit_VERSION_MINOR GREATER_EQUAL 8)
+        list(APPEND architectures 100-real 120-real)
+      endif()
+      set(CMAKE_CUDA_ARCHITECTURES "${architectures}" CACHE STRING "GPU architectures to compile for")
     elseif(NOT DEFINED ENV{CUDAARCHS})
       set(CMAKE_CUDA_ARCHITECTURES "75-virtual;90-real" CACHE STRING "GPU architectures to compile for")
     endif()
@@ -26,7 +30,10 @@ endif()
 # CUPTI is the user's: in linkcast's lib, as in a conda environment, where the build found it, or where NVIDIA's
 # installers put it. A run path serves the target alone; LD_LIBRARY_PATH would also change the recorded program.
 function(linkcast_finds_cupti target)
-  cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH found_in)
+  # A package for other machines names no folder of the builder's.
+  if(NOT LINKCAST_CONDA_ROOT)
+    cmake_path(GET CUDA_cupti_LIBRARY PARENT_PATH found_in)
+  endif()
   get_target_property(type ${target} TYPE)
   set(folders $ORIGIN ${found_in})
   if(type STREQUAL EXECUTABLE)
@@ -36,4 +43,5 @@ function(linkcast_finds_cupti target)
     list(APPEND folders ${toolkit}/lib64 ${toolkit}/extras/CUPTI/lib64)
   endforeach()
   set_target_properties(${target} PROPERTIES INSTALL_RPATH "${folders}" BUILD_WITH_INSTALL_RPATH ON)
+  target_link_options(${target} PRIVATE LINKER:--enable-new-dtags)  # so that LD_LIBRARY_PATH comes first
 endfunction()

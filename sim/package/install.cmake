@@ -20,14 +20,38 @@ install(FILES sim/cli/completion/linkcast.bash DESTINATION share/bash-completion
 install(FILES sim/cli/completion/linkcast.zsh DESTINATION share/zsh/site-functions RENAME _linkcast)
 install(FILES LICENSE README.md DESTINATION share/doc/linkcast)
 install(DIRECTORY docs DESTINATION share/doc/linkcast)
-
-install(TARGETS linkcast linkcast-capture linkcast-execute linkcast-validate DESTINATION bin)
-if(TARGET linkcast-calibrate)
-  install(TARGETS linkcast-calibrate DESTINATION bin)
+if(LINKCAST_CONDA_ROOT)
+  install(DIRECTORY ${LINKCAST_CONDA_ROOT}/notices/ DESTINATION share/doc/linkcast/third-party)
 endif()
+
+add_custom_target(linkcast_programs)
+foreach(program IN ITEMS linkcast linkcast-calibrate linkcast-calibrate-cuda12 linkcast-capture linkcast-counters
+                         linkcast-execute linkcast-validate)
+  if(TARGET ${program})
+    add_dependencies(linkcast_programs ${program})
+    install(TARGETS ${program} RUNTIME_DEPENDENCY_SET linked DESTINATION bin)
+  endif()
+endforeach()
 if(TARGET linkcast_capture)
   linkcast_finds_cupti(linkcast_capture)
+  set_target_properties(linkcast_preload PROPERTIES INSTALL_RPATH "")
+  add_dependencies(linkcast_programs linkcast_capture linkcast_preload)
   install(TARGETS linkcast_capture linkcast_preload DESTINATION lib)
+endif()
+
+# A wheel has the Python binding in place of the C++ library, and auditwheel bundles what it links.
+if(SKBUILD)
+  # nanobind holds robin-map, whose licence is only at the top of its headers.
+  file(GLOB notices ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE
+                    ${nanobind_DIR}/../ext/robin_map/include/tsl/robin_growth_policy.h)
+  install(FILES ${notices} DESTINATION share/doc/linkcast/third-party/nanobind)
+  return()
+endif()
+
+if(LINKCAST_CONDA_ROOT)
+  # Every distribution has the excluded ones, as the manylinux policy lists them.
+  install(RUNTIME_DEPENDENCY_SET linked DESTINATION lib/linkcast
+          PRE_EXCLUDE_REGEXES "^(ld-linux.*|lib(c|dl|gcc_s|m|pthread|rt|stdc..|z))[.]so")
 endif()
 
 # The library is shared and its header stands alone, so the list of targets is the whole of the package's configuration.

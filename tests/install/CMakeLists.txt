@@ -25,3 +25,12 @@ foreach(class IN LISTS classes)
 endforeach()
 set_tests_properties(install_debian PROPERTIES SKIP_REGULAR_EXPRESSION "dpkg-dev is not installed")
 set_tests_properties(install_clone PROPERTIES SKIP_REGULAR_EXPRESSION "not a git checkout built with Ninja")
+
+# Its two classes share one build, which takes the objects of this one from ccache.
+if(TARGET linkcast_python AND CCACHE AND EXISTS ${PROJECT_SOURCE_DIR}/.git)
+  add_test(NAME install_pip COMMAND ${LINKCAST_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/wheel_test.py --verbose)
+  set_tests_properties(install_pip PROPERTIES LABELS slow COST 100 ENVIRONMENT "${environment}")
+endif()
+add_test(NAME install_portable COMMAND ${LINKCAST_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/portable_test.py --verbose)
+set_tests_properties(install_portable PROPERTIES
+  LABELS slow ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "there is no micromamba")
