@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <thread>
 
+#include "calibrate/capture/old_glibc.hpp"
 #include "calibrate/capture/preload/exports.hpp"
 #include "traces/marks.hpp"
 
