@@ -24,7 +24,8 @@ double Breakdown::overlap() const {
 
 std::vector<Breakdown::Part> Breakdown::parts() const {
   std::vector<Part> all{{"Compute alone", compute_without_collectives()},
-                        {"Compute, hiding a transfer", hidden_transfer}};
+                        {"Compute, hiding a transfer", hidden_by_compute()}};
+  if (hidden_by_exchange > Nanoseconds(0)) all.push_back({"Exchange, hiding a transfer", hidden_by_exchange});
   for (const PathCause cause : kernel_waits.ranked()) {
     all.push_back({std::string(info_of(cause).label), kernel_waits[cause]});
   }
@@ -52,17 +53,20 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
   BusyTime either;
   BusyTime any;
   std::vector<KernelWait> waits;
-  BusyTime without_nccl;
+  const auto is_exchange = [](const traces::Op& op) { return op.is_nccl || op.copy == traces::CopyKind::peer; };
+  const bool has_exchanges = std::ranges::any_of(ops, [&](const auto& op) { return is_exchange(trace.ops[op.index]); });
+  BusyTime without_exchanges;
+  BusyTime computing;
   std::vector<Interval> useful;  // all but NCCL's waits
   for (const auto& [index, time] : ops) {
     const traces::Op& op = trace.ops[index];
     any.add(time);
-    if (op.is_nccl) {
+    if (is_exchange(op)) {
       const auto wait = run.peer_waits.find(index);
       const Nanoseconds waited = wait == run.peer_waits.end() ? Nanoseconds(0) : wait->second;
       useful.push_back({std::clamp(time.start + waited, time.start, time.end), time.end});
-    } else if (!trace.exchanges.empty()) {
-      without_nccl.add(time);
+    } else if (has_exchanges) {
+      without_exchanges.add(time);
       useful.push_back(time);
     }
     if (is_awaited[index]) continue;
@@ -73,6 +77,7 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
     }
     either.add(active);
     (op.crosses_host_link() ? copying : working).add(active);
+    if (has_exchanges && !op.crosses_host_link() && !is_exchange(op)) computing.add(active);
   }
   const Interval whole{Nanoseconds(0), run.length};
   Breakdown parts{.compute_only = either.during(whole) - copying.during(whole)};
@@ -93,8 +98,11 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
     std::ranges::sort(useful, {}, &Interval::start);
     BusyTime not_waiting;
     for (const Interval time : useful) not_waiting.add(time);
-    parts.collectives[PathCause::peer] = not_waiting.during(whole) - without_nccl.during(whole);
+    parts.collectives[PathCause::peer] = not_waiting.during(whole) - without_exchanges.during(whole);
     parts.collectives[PathCause::peer_wait] = any.during(whole) - not_waiting.during(whole);
+    const Nanoseconds only_exchanging = working.during(whole) - computing.during(whole);
+    parts.hidden_by_exchange =
+        std::max(Nanoseconds(0), std::min(only_exchanging - parts.collectives.total(), parts.hidden_transfer));
   }
   for (const PathSegment& segment : path.segments) {
     parts.idle[segment.op == none ? segment.cause : PathCause::other_gpu] +=

@@ -20,9 +20,13 @@ struct Breakdown {
   Nanoseconds exposed_transfer{};  // only a copy on the host link
   TimeByCause idle;                // neither is busy; split by what the critical path was doing
 
-  TimeByCause collectives;  // the part of compute_only with only NCCL kernels, which move data or wait for their peers
+  // The part of compute_only in which GPUs only exchange data: copies to peers, and NCCL kernels, which also wait.
+  TimeByCause collectives;
+  Nanoseconds hidden_by_exchange{};  // the same part of hidden_transfer
 
   Nanoseconds compute_without_collectives() const { return compute_only - collectives.total(); }
+  Nanoseconds hidden_by_compute() const { return hidden_transfer - hidden_by_exchange; }
+  Nanoseconds exchange() const { return collectives.total() + hidden_by_exchange; }
   Nanoseconds compute() const { return compute_only + hidden_transfer + kernel_waits.total(); }
   Nanoseconds transfer() const { return hidden_transfer + kernel_waits[PathCause::host_memory] + exposed_transfer; }
   // The share of the transfer time that is hidden; 0 if there is none.

@@ -123,6 +123,12 @@ std::string PriceList::explain_missing(const std::vector<std::string>& systems) 
                      fmt::join(systems, ", "), has_regions_ ? " in those regions" : "", systems.front());
 }
 
+std::string PriceList::definition() const {
+  std::string text = currency_;
+  for (const auto& [system, offer] : offers_) text += fmt::format(" {}={}", system, offer.per_hour);
+  return text;
+}
+
 std::string format_price(double amount, std::string_view currency) {
   constexpr int cents = 2;
   constexpr double whole_from = 1000;

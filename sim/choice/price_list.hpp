@@ -35,6 +35,8 @@ class PriceList {
   // A sentence that says so, for systems without a price.
   std::string explain_missing(const std::vector<std::string>& systems) const;
 
+  // A text of all the prices, for a checksum.
+  std::string definition() const;
   const std::string& currency() const { return currency_; }
   bool wants_spot() const { return wants_spot_; }
 

@@ -8,7 +8,9 @@
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
 #include "models/yaml/system_text.hpp"
+#include "sim/choice/recommendation.hpp"
 #include "sim/library/outputs.hpp"
+#include "sim/library/settings.hpp"
 #include "sim/library/systems.hpp"
 #include "sim/library/validation_file.hpp"
 #include "sim/report/page/system_page.hpp"
@@ -76,7 +78,9 @@ Page validation_page(const std::vector<std::string>& paths) {
   return {report::validation_page(validations)};
 }
 
-Page page_of(const RunRequest& request, std::vector<what_if::WhatIf> what_ifs) {
+Page page_of(const RunRequest& request, std::vector<what_if::WhatIf> what_ifs,
+             const std::optional<std::string>& target) {
+  if (target) parse_option("--target", *target, choice::parse_target);  // before the slow part
   if (request.paths.empty()) throw InputError("nothing to report on; name a run's traces, a system or validations");
   const std::vector<std::string> files = traces::trace_files(request.paths);
   const Subject subject = common_subject(files);
@@ -84,11 +88,13 @@ Page page_of(const RunRequest& request, std::vector<what_if::WhatIf> what_ifs) {
     RunRequest listed = request;
     listed.paths = files;
     const Run run(std::move(listed));
-    return run_page(run, name_of_run(request), std::move(what_ifs));
+    return run_page(run, name_of_run(request), std::move(what_ifs), target);
   }
-  if (request.selection().is_set() || request.counters || request.from || !what_ifs.empty()) {
-    throw InputError(fmt::format("{}: {} holds no run to replay; leave out --range and the what-if options",
-                                 files.front(), name_of(subject)));
+  if (request.selection().is_set() || request.counters || request.from || !what_ifs.empty() || target ||
+      !request.prices.empty()) {
+    throw InputError(
+        fmt::format("{}: {} holds no run to replay; leave out --range, --target, --prices and the what-if options",
+                    files.front(), name_of(subject)));
   }
   return subject == Subject::system ? system_page(open_system(files.front())) : validation_page(files);
 }

@@ -12,8 +12,10 @@ struct Page {
   traces::WarningDetails warning_details;
 };
 
-// `name` is the page's title. Without what-ifs, the run is predicted on PCIe 4, PCIe 5 and GH200.
-Page run_page(const Run& run, std::string_view name, std::vector<what_if::WhatIf> what_ifs);
+// `name` is the page's title. If no what-if names a machine, the run is predicted on the shipped systems that have a
+// price. Without prices or what-ifs, it is predicted on a few common ones. `target` is as --target takes it.
+Page run_page(const Run& run, std::string_view name, std::vector<what_if::WhatIf> what_ifs,
+              const std::optional<std::string>& target = {});
 // A title such as "rank0.lct and 3 more, range step". It leaves out the folders, since pages get passed on.
 std::string name_of_run(const RunRequest& request);
 
@@ -22,6 +24,7 @@ Page system_page(const models::System& system);
 Page validation_page(const std::vector<std::string>& paths);
 
 // One of those three, as the request's paths are the traces of a run, one system, or validations.
-Page page_of(const RunRequest& request, std::vector<what_if::WhatIf> what_ifs);
+Page page_of(const RunRequest& request, std::vector<what_if::WhatIf> what_ifs,
+             const std::optional<std::string>& target = {});
 
 }  // namespace linkcast::library

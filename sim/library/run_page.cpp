@@ -1,30 +1,61 @@
 #include "sim/report/page/run_page.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
+#include <utility>
 
 #include "models/base/errors.hpp"
 #include "models/base/parallel.hpp"
+#include "models/base/rounding.hpp"
+#include "models/yaml/catalog.hpp"
 #include "sim/library/pages.hpp"
+#include "sim/library/settings.hpp"
 #include "sim/library/systems.hpp"
 #include "sim/report/page/limits_section.hpp"
-#include "sim/what_if/scenarios.hpp"
+#include "sim/what_if/knobs.hpp"
 
 namespace linkcast::library {
 namespace {
 
-// The page of a run with pageable copies says to add --pinned to compare links. So --pinned alone gets the default
-// links too, pinned.
-void add_default_links(std::vector<what_if::WhatIf>& what_ifs) {
-  const bool only_pins =
-      what_ifs.size() == 1 && what_if::describe(what_ifs.front()) == what_if::describe({.pinned = true});
-  if (!what_ifs.empty() && !only_pins) return;
-  for (what_if::WhatIf& link : what_if::what_ifs_for({.to = {"pcie4-x16", "pcie5-x16", "gh200"}})) {
-    link.pinned = only_pins;
-    what_ifs.push_back(std::move(link));
+// For a job on one GPU or on independent ones, and for a job whose GPUs exchange data.
+const std::vector<std::string> common_links{"pcie4-x16", "pcie5-x16", "gh200"};
+const std::vector<std::string> common_servers{"pcie5-8gpu", "dgx-a100", "dgx-h100", "dgx-b200"};
+
+// `base` on each of the systems that can run the job.
+std::vector<what_if::WhatIf> on_systems(const predict::Predictor& predictor, what_if::WhatIf base,
+                                        const std::vector<std::string>& systems) {
+  std::vector<what_if::WhatIf> what_ifs;
+  base.name.clear();
+  for (const std::string& name : systems) {
+    base.to = open_system(name);
+    try {
+      predictor.time(base);
+      what_ifs.push_back(base);
+    } catch (const UnanswerableError&) {
+      continue;  // as when it has too few GPUs
+    }
   }
+  return what_ifs;
+}
+
+void add_default_machines(const Run& run, const predict::Predictor& predictor, std::vector<what_if::WhatIf>& what_ifs) {
+  if (what_ifs.size() > 1 || (!what_ifs.empty() && what_ifs.front().to)) return;
+  const what_if::WhatIf base = what_ifs.empty() ? what_if::WhatIf() : what_ifs.front();
+  std::vector<std::string> priced;
+  for (const models::System& system : yaml::shipped_systems()) {
+    if (run.prices() != nullptr && run.prices()->find(system.name) != nullptr) priced.push_back(system.name);
+  }
+  if (std::vector<what_if::WhatIf> on_priced = on_systems(predictor, base, priced); !on_priced.empty()) {
+    what_ifs = std::move(on_priced);
+    return;
+  }
+  // The page of a run with pageable copies says to add --pinned to compare links, so that alone gets them too.
+  if (!what_ifs.empty() && describe(base) != what_if::describe({.pinned = true})) return;
+  const bool exchanges = predictor.recording().job.reaches_peers();
+  std::ranges::move(on_systems(predictor, base, exchanges ? common_servers : common_links),
+                    std::back_inserter(what_ifs));
+  if (what_ifs.empty()) what_ifs.push_back(base);
 }
 
 // Whether the recording has pageable copies and every what-if pins them.
@@ -53,6 +84,7 @@ std::vector<predict::Prediction> predict_references(const predict::Predictor& pr
 }
 
 // Points in equal ratios, from a little below the slowest of `rates` to a little above the fastest.
+// All are of the link's lanes together.
 std::vector<sweep::BandwidthCurve::Point> sample_curve(const sweep::BandwidthCurve& curve,
                                                        const std::vector<Bandwidth>& rates) {
   constexpr int steps = 24;
@@ -61,43 +93,83 @@ std::vector<sweep::BandwidthCurve::Point> sample_curve(const sweep::BandwidthCur
   const auto [slowest, fastest] = std::ranges::minmax(rates, {}, &Bandwidth::bytes_per_second);
   const double least = slowest.bytes_per_second / giga / margin;
   const double most = fastest.bytes_per_second / giga * margin;
-  std::vector<sweep::BandwidthCurve::Point> points{curve.start()};
+  const sweep::MachineLink& link = curve.link();
+  std::vector<sweep::BandwidthCurve::Point> points{{link.total(curve.start().bandwidth), curve.start().time}};
   for (int step = 0; step <= steps; ++step) {
     const Bandwidth bandwidth{giga * least * std::pow(most / least, 1.0 * step / steps)};
-    points.push_back({bandwidth, curve.at(bandwidth).time});
+    points.push_back({bandwidth, curve.at({bandwidth.bytes_per_second / link.lanes}).time});
   }
   std::ranges::sort(points, {}, [](const auto& point) { return point.bandwidth.bytes_per_second; });
   return points;
 }
 
-// This takes dozens of replays, all with the `shared` what-if. The curve spans the upload rates of the `predictions`.
+// This takes dozens of replays, all with the `shared` what-if, on the link that it names. The curve spans that link's
+// rates in the `predictions`.
 report::BandwidthStudy study_bandwidth(const predict::Predictor& predictor, const what_if::WhatIf& shared,
-                                       std::span<const predict::Prediction> predictions) {
-  report::BandwidthStudy study{.own_link = predictor.without_range(shared),
-                               .references = predict_references(predictor, shared, predictions)};
-  study.own_rate = sweep::link_rate(study.own_link.source, {}).value;
+                                       std::span<const predict::Prediction> predictions,
+                                       const std::optional<Nanoseconds>& target, bool is_only_link) {
   const sweep::BandwidthCurve curve(predictor, shared);
-  study.floor = curve.floor();
-  study.faster_link_helps = curve.start().time > sweep::near_floor(curve.floor());
+  const sweep::MachineLink& link = curve.link();
+  what_if::WhatIf as_it_is = shared;
+  as_it_is.link = models::host_link_key;
+  report::BandwidthStudy study{.link = link,
+                               .is_only_link = is_only_link,
+                               .own_link = predictor.without_range(as_it_is),
+                               .own_rate = link.total(curve.start().bandwidth),
+                               .floor = curve.floor(),
+                               .faster_link_helps = curve.start().time > sweep::near_floor(curve.floor()),
+                               .target = target};
+  // For GPUs that exchange data, another system differs in more than this link.
+  if (is_only_link) study.references = predict_references(predictor, shared, predictions);
   if (const auto least = study.faster_link_helps ? curve.knee() : curve.least_near_floor()) {
-    study.enough = least->bandwidth;
+    study.enough = link.total(least->bandwidth);
   }
+  if (const auto least = target ? curve.least_for(*target) : std::nullopt)
+    study.for_target = link.total(least->bandwidth);
 
-  std::vector<Bandwidth> rates{curve.start().bandwidth};
-  for (const predict::Prediction& reference : study.references) rates.push_back(reference.upload_rate);
-  for (const predict::Prediction& prediction : predictions) rates.push_back(prediction.upload_rate);
+  std::vector<Bandwidth> rates{study.own_rate};
+  for (const std::span<const predict::Prediction> marked : {std::span(std::as_const(study.references)), predictions}) {
+    for (const predict::Prediction& prediction : marked) {
+      if (const auto rate = report::rate_to_plot(study, prediction)) rates.push_back(rate->first);
+    }
+  }
   if (study.enough) rates.push_back(*study.enough);
   study.curve = sample_curve(curve, rates);
   return study;
 }
 
+// A what-if for each link that gets a curve. If only the what-ifs make the GPUs exchange data, as --ranks does, the
+// first of those lends its NVLink and network.
+std::vector<what_if::WhatIf> links_to_study(const predict::Predictor& predictor, const what_if::WhatIf& shared,
+                                            std::span<const what_if::WhatIf> what_ifs) {
+  std::vector<what_if::WhatIf> studied{shared};
+  const auto add_links_of = [&](what_if::WhatIf machine) {
+    for (const sweep::MachineLink& link : sweep::links_between_gpus(predictor, machine)) {
+      machine.link = link.key;
+      studied.push_back(machine);
+    }
+  };
+  add_links_of(shared);
+  for (const what_if::WhatIf& what_if : what_ifs) {
+    if (studied.size() == 1 && what_if.ranks.moves_ranks() && sweep::keeps_its_links(what_if)) add_links_of(what_if);
+  }
+  return studied;
+}
+
+// The target as a time of the whole run. A curve has no steps, so they are taken to shrink with the run.
+std::optional<Nanoseconds> as_time_of_run(const std::optional<choice::Target>& target, const Run& run) {
+  if (!target) return std::nullopt;
+  if (!target->is_per_step) return target->time;
+  const predict::Prediction unchanged = run.predict(what_if::WhatIf(), Ranges::left_out);
+  return rounded(Duration(target->time) * choice::run_over_step(unchanged));
+}
+
 Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::WhatIf> what_ifs,
-                   const std::optional<report::WholeRun>& whole_run) {
+                   const std::optional<choice::Target>& target, const std::optional<report::WholeRun>& whole_run) {
   const std::shared_ptr<const predict::Predictor> held = run.predictor();
   const predict::Predictor& predictor = *held;
-  const std::size_t asked = what_ifs.size();
-  add_default_links(what_ifs);
-  const bool names_targets = what_ifs.size() == asked;
+  const program::Job& job = predictor.recording().job;
+  add_default_machines(run, predictor, what_ifs);
   // If all what-ifs pin the buffers, the user asks what a link gives after pinning. Then the verdict, the curve and
   // the infinitely fast link are pinned too.
   const what_if::WhatIf shared{.pinned = all_pin_buffers(predictor.common(), what_ifs)};
@@ -106,11 +178,15 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   // A what-if that cannot be answered throws here, before the long work starts.
   std::vector<predict::Prediction> quick;
   for (const what_if::WhatIf& what_if : what_ifs) quick.push_back(predictor.without_range(what_if));
+  const std::optional<Nanoseconds> longest_run = as_time_of_run(target, run);
 
   const analysis::Analyzer analyzer(predictor.replayer());
   std::vector<what_if::WhatIf> drawable = what_ifs;
   std::erase_if(drawable, [](const what_if::WhatIf& what_if) { return what_if.data.is_set(); });
-  report::RunResults results{.recorded = analyzer.recorded(), .whole_run = whole_run};
+  report::RunResults results{.recorded = analyzer.recorded(),
+                             .recorded_gpus = job.world_size * job.gpus_per_rank,
+                             .exchanges = job.reaches_peers(),
+                             .whole_run = whole_run};
   report::RunTimelines timelines(run.trace(), what_ifs.size(), drawable.size());
   const auto draw_timelines = [&] {
     timelines.add(results.recorded);
@@ -119,14 +195,27 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
     }
   };
   // The longest come first. The tasks' own parallel loops each get a share of the cores.
-  const std::array<std::function<void()>, 4> tasks{
-      [&] { results.predictions = predictor.with_ranges(names_targets ? run.with_own_gpus(what_ifs) : what_ifs); },
-      [&] { results.advice = advise::advise(predictor); },
-      [&] { results.bandwidth = study_bandwidth(predictor, shared, quick); }, draw_timelines};
+  std::vector<what_if::WhatIf> rows = run.with_own_gpus(what_ifs);
+  rows.emplace_back();
+  std::vector<std::function<void()>> tasks{[&] { results.predictions = run.predict(rows); },
+                                           [&] { results.advice = advise::advise(predictor); }};
+  const std::vector<what_if::WhatIf> studied = links_to_study(predictor, shared, what_ifs);
+  results.bandwidth.resize(studied.size());
+  for (std::size_t index = 0; index < studied.size(); ++index) {
+    tasks.emplace_back([&, index] {
+      results.bandwidth[index] =
+          study_bandwidth(predictor, studied[index], quick, longest_run, studied.size() == 1 && !results.exchanges);
+    });
+  }
+  tasks.emplace_back(draw_timelines);
   parallel_for(tasks.size(), usable_cores(), {}, [&](std::size_t index) { tasks[index](); });
 
   for (predict::Prediction& prediction : results.predictions) prediction = prediction.on_same_data();
-  results.unchanged = predictor.without_range({});
+  results.unchanged = std::move(results.predictions.back());
+  results.predictions.pop_back();
+  traces::count_warning(results.predictions.front().warnings, traces::warning::includes_start_up,
+                        target && run.phases() ? 1 : 0);
+  results.recommendation = choice::recommend(results.predictions, results.unchanged, job.world_size, target);
   results.ceiling = shared.pinned ? advise::predict_ceiling(predictor, true) : results.advice.ceiling;
   if (shared.pinned) results.once_pinned = analyzer.predicted(shared).verdict;
   return {report::run_page(name, run.trace(), run.window(), results, timelines),
@@ -135,10 +224,13 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
 
 }  // namespace
 
-Page run_page(const Run& run, std::string_view name, std::vector<what_if::WhatIf> what_ifs) {
-  const std::optional<program::Phases> phases = run.phases();
-  if (!phases) return page_of_phase(run, name, std::move(what_ifs), std::nullopt);
-  return page_of_phase(run.steady_run(*phases, GraphLifetime::kept), name, std::move(what_ifs),
+Page run_page(const Run& run, std::string_view name, std::vector<what_if::WhatIf> what_ifs,
+              const std::optional<std::string>& target) {
+  const auto goal = target ? std::optional(parse_option("--target", *target, choice::parse_target)) : std::nullopt;
+  // As in a sweep, a target for the run is for all of it.
+  const std::optional<program::Phases> phases = goal && !goal->is_per_step ? std::nullopt : run.phases();
+  if (!phases) return page_of_phase(run, name, std::move(what_ifs), goal, std::nullopt);
+  return page_of_phase(run.steady_run(*phases, GraphLifetime::kept), name, std::move(what_ifs), goal,
                        report::WholeRun{*phases, run.analyze().analysis.verdict});
 }
 

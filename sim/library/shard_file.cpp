@@ -54,20 +54,42 @@ sweep::LinkNeeds needs_from(const Json& object) {
     }
     needs.systems.push_back({system.at("name").get<std::string>(), rate, point.time});
   }
+  needs.link = {.key = object.value("link", needs.link.key), .lanes = object.value("lanes", 1)};
+  const auto& roles = sweep::MachineLink::role_names;
+  const auto role = std::ranges::find(roles, object.value("link_kind", std::string(roles.front())));
+  require_sound(role != roles.end(), "a link is of no known kind");
+  needs.link.role = static_cast<sweep::MachineLink::Role>(role - roles.begin());
   return needs;
+}
+
+sweep::LinkNeeds all_needs_from(const Json& object) {
+  sweep::LinkNeeds needs = needs_from(object);
+  if (object.contains("other_links")) {
+    for (const Json& other : object.at("other_links")) needs.other_links.push_back(needs_from(other));
+  }
+  if (object.contains("all_links_infinite_ns")) needs.floor_of_all_links = time_in(object, "all_links_infinite_ns");
+  return needs;
+}
+
+std::optional<sweep::PointPrice> price_from(const Json& point) {
+  if (!point.contains("price_per_hour")) return std::nullopt;
+  return sweep::PointPrice{
+      point.at("price_per_hour").get<double>(), point.value("priced_gpu", ""), time_in(point, "priced_ns"),
+      point.contains("priced_step_ns") ? std::optional(time_in(point, "priced_step_ns")) : std::nullopt};
 }
 
 sweep::SweepPoint sweep_point_from(const Json& object) {
   const auto index = object.at("index").get<std::size_t>();
   if (object.contains("error")) return {.index = index, .error = object.at("error").get<std::string>()};
-  return {index,
-          time_in(object, "predicted_ns"),
-          {object.at("upload_bytes_per_second").get<double>()},
-          object.at("upload_origin").get<std::string>(),
-          object.contains("predicted_low_ns") ? std::optional(time_range_in(object)) : std::nullopt,
-          {},
-          object.contains("same_data_baseline_ns") ? std::optional(time_in(object, "same_data_baseline_ns"))
-                                                   : std::nullopt};
+  return {
+      index,
+      time_in(object, "predicted_ns"),
+      {object.at("upload_bytes_per_second").get<double>()},
+      object.at("upload_origin").get<std::string>(),
+      object.contains("predicted_low_ns") ? std::optional(time_range_in(object)) : std::nullopt,
+      {},
+      object.contains("same_data_baseline_ns") ? std::optional(time_in(object, "same_data_baseline_ns")) : std::nullopt,
+      price_from(object)};
 }
 
 sweep::Sweep sweep_from(const Json& root) {
@@ -80,13 +102,14 @@ sweep::Sweep sweep_from(const Json& root) {
                      .source_stated = root.at("from_stated").get<bool>(),
                      .fixed = root.at("fixed").get<std::string>()};
   if (!root.at("target_ns").is_null()) sweep.target = time_in(root, "target_ns");
+  if (root.contains("currency")) sweep.currency = root.at("currency").get<std::string>();
   for (const Json& factor : root.at("factors")) {
     std::vector<std::string> values;
     for (const Json& value : factor.at("values")) values.push_back(value.get<std::string>());
     sweep.factors.emplace_back(factor.at("name").get<std::string>(), std::move(values));
   }
   for (const Json& point : root.at("points")) sweep.points.push_back(sweep_point_from(point));
-  for (const Json& needs : root.at("needs")) sweep.needs.push_back(needs_from(needs));
+  for (const Json& needs : root.at("needs")) sweep.needs.push_back(all_needs_from(needs));
   for (const Json& assumption : root.at("assumptions")) sweep.assumptions.insert(assumption.get<std::string>());
   for (const auto& [name, count] : root.at("warnings").items()) sweep.warnings[name] = count.get<std::uint64_t>();
   if (root.contains("warning_details")) root.at("warning_details").get_to(sweep.warning_details);

@@ -70,6 +70,7 @@ SweepPlan::SweepPlan(const SweepRequest& request, const what_if::WhatIfRequest& 
 SweepResult SweepPlan::run_on(const Run& run, const ProgressCallback& progress) const {
   sweep::SweepSettings settings = settings_;
   settings.progress = progress;
+  settings.prices = run.prices();
   sweep::Sweep swept = sweep::sweep_grid(*run.predictor(), grid_, settings);
   traces::count_warning(swept.warnings, traces::warning::includes_start_up, run.phases() ? 1 : 0);
   return with_ranking(std::move(swept));

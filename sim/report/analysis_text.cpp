@@ -45,7 +45,9 @@ std::string describe_time(const analysis::Analysis& analysis) {
       table_of_times(analysis.gpus.size() > 1 ? "Time, the GPUs taken as one" : "Time", parts,
                      parts.size() - time.idle.ranked().size(), "Idle: other causes", analysis.run.length);
   if (time.transfer() > Nanoseconds(0)) {
-    text += fmt::format("Compute hides {} of the transfer time.\n", format_share(time.overlap()));
+    text +=
+        fmt::format("{} hides {} of the transfer time.\n",
+                    time.hidden_by_exchange > Nanoseconds(0) ? "Other work" : "Compute", format_share(time.overlap()));
   }
   if (analysis.gpus.size() == 1) return text;
   Cells rows{{"GPU", "Compute alone", "Hiding a transfer", "Exposed transfer", "Idle"}};
@@ -53,7 +55,7 @@ std::string describe_time(const analysis::Analysis& analysis) {
     return gpu.time.kernel_waits.total() > Nanoseconds(0);
   });
   if (kernels_wait) rows.front().emplace_back("Kernels waiting");
-  const bool has_ranks = analysis.summary.ranks.exchanges > 0;
+  const bool has_ranks = analysis.summary.ranks.exchanges > 0 || time.exchange() > Nanoseconds(0);
   if (has_ranks) rows.front().insert(rows.front().end(), {"Exchange", "Waiting for ranks"});
   for (const auto& [device, own] : analysis.gpus) {
     rows.push_back({std::to_string(device)});

@@ -35,6 +35,14 @@ Json point_as_json(const sweep::Sweep& sweep, const sweep::SweepPoint& point) {
   }
   object["upload_bytes_per_second"] = point.upload_rate.bytes_per_second;
   object["upload_origin"] = point.upload_origin;
+  if (const std::optional<sweep::PointPrice>& price = point.price) {
+    object["price_per_hour"] = price->per_hour;
+    object["price_per_run"] = price->of_run();
+    object["priced_ns"] = price->time.count();
+    if (!price->own_gpu.empty()) object["priced_gpu"] = price->own_gpu;
+    if (price->step) object["priced_step_ns"] = price->step->count();
+    if (price->step) object["price_per_1000_steps"] = price->of_1000_steps();
+  }
   return object;
 }
 
@@ -53,6 +61,9 @@ Json need_as_json(const sweep::LinkNeeds& needs, const std::optional<sweep::Link
 
 Json needs_as_json(const sweep::LinkNeeds& needs) {
   Json object{{"what_if", needs.change},
+              {"link", needs.link.key},
+              {"link_kind", needs.link.role_name()},
+              {"lanes", needs.link.lanes},
               {"bytes_per_second", needs.start.bandwidth.bytes_per_second},
               {"predicted_ns", needs.start.time.count()},
               {"infinite_link_ns", needs.floor.count()},
@@ -66,6 +77,8 @@ Json needs_as_json(const sweep::LinkNeeds& needs) {
                                  {"origin", to_string(system.rate.origin)},
                                  {"predicted_ns", system.time.count()}});
   }
+  for (const sweep::LinkNeeds& other : needs.other_links) object["other_links"].push_back(needs_as_json(other));
+  if (needs.floor_of_all_links) object["all_links_infinite_ns"] = needs.floor_of_all_links->count();
   return object;
 }
 
@@ -76,6 +89,7 @@ Json sweep_as_json(const sweep::Sweep& sweep, const sweep::Sensitivity& ranking)
             {"baseline_ns", sweep.baseline.count()}, {"from", sweep.source},
             {"from_stated", sweep.source_stated},    {"fixed", sweep.fixed}};
   root["target_ns"] = sweep.target ? Json(sweep.target->count()) : Json();
+  if (sweep.currency) root["currency"] = *sweep.currency;
   for (const char* list : {"factors", "points", "needs", "ranking", "assumptions"}) root[list] = Json::array();
   for (const sweep::Factor& factor : sweep.factors) {
     root["factors"].push_back({{"name", factor.name}, {"values", factor.values}});

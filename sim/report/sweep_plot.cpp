@@ -156,6 +156,16 @@ std::string to_svg(const sweep::Sweep& sweep) {
             .x = axis_of(factor),
             .y = time_axis(all),
             .standalone = true};
+  const auto is_of_first_link = [&](const sweep::LinkNeeds& one) {
+    return one.link.key == sweep.needs.front().link.key;
+  };
+  if (factor.sets_bandwidth() && !sweep.needs.empty() && std::ranges::all_of(sweep.needs, is_of_first_link)) {
+    const sweep::LinkNeeds& needs = sweep.needs.front();
+    if (needs.link.role != sweep::MachineLink::Role::host || !needs.other_links.empty()) {
+      const bool is_per_lane = needs.link.lanes > 1 && factor.kind == sweep::Factor::Kind::bandwidth;
+      plot.x.label += fmt::format(" of {}{}", is_per_lane ? "each link of " : "", needs.link.name());
+    }
+  }
   if (const Duration baseline = sweep.baseline; baseline > Duration(0)) {
     plot.rules.push_back({.at = baseline.count(), .label = "baseline: " + format_duration(baseline)});
   }

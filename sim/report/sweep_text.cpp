@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -58,6 +59,60 @@ std::string explain_points(const sweep::Sweep& sweep) {
   return text;
 }
 
+// The columns of prices that any point has.
+struct PriceColumns {
+  explicit PriceColumns(const sweep::Sweep& sweep) : currency(sweep.currency.value_or("")) {
+    for (const sweep::SweepPoint& point : sweep.points) {
+      if (!point.price) continue;
+      has_run = true;
+      has_own_gpu |= !point.price->own_gpu.empty();
+      has_steps |= point.price->step.has_value();
+    }
+  }
+
+  void add(TableRow cells, TableRow& row) const {
+    const std::array shown{has_own_gpu, has_run, has_steps};
+    for (std::size_t column = 0; column < shown.size(); ++column) {
+      if (shown[column]) row.push_back(std::move(cells[column]));
+    }
+  }
+  void add(const std::optional<sweep::PointPrice>& price, TableRow& row) const {
+    if (!price) return add(TableRow{"", "-", "-"}, row);
+    add(TableRow{price->own_gpu.empty() ? "" : fmt::format("{} on {}", format_duration(price->time), price->own_gpu),
+                 choice::format_price(price->of_run(), currency),
+                 price->step ? choice::format_price(price->of_1000_steps(), currency) : "-"},
+        row);
+  }
+
+  std::string currency;
+  bool has_own_gpu = false;
+  bool has_run = false;
+  bool has_steps = false;
+};
+
+std::string name_cheapest_point(const sweep::Sweep& sweep) {
+  if (!sweep.currency) return {};
+  const sweep::SweepPoint* cheapest = nullptr;
+  for (const sweep::SweepPoint& point : sweep.points) {
+    if (!point.price || point.price->time > sweep.target.value_or(Nanoseconds::max())) continue;
+    if (cheapest == nullptr || point.price->of_run() < cheapest->price->of_run()) cheapest = &point;
+  }
+  const PriceColumns prices(sweep);
+  if (!prices.has_run) return "No point has a price. Name machines of the list with --vary to=FIRST,SECOND.\n";
+  std::string text = prices.has_own_gpu ? "A machine's price is for the run with its own GPU.\n" : "";
+  if (cheapest == nullptr) return text + "No point with a price meets the target.\n";
+  TableRow settings;
+  for (const std::size_t level : sweep::levels_at(sweep.factors, cheapest->index)) {
+    const sweep::Factor& factor = sweep.factors[settings.size()];
+    settings.push_back(factor.name + "=" + factor.values[level]);
+  }
+  return text +
+         printable(fmt::format("The cheapest run{}: {}, for {}.", sweep.target ? " that meets the target" : "",
+                               fmt::join(settings, ", "),
+                               choice::format_price(cheapest->price->of_run(), prices.currency))) +
+         "\n";
+}
+
 std::string points_as_table(const sweep::Sweep& sweep) {
   std::vector<const sweep::SweepPoint*> shown;
   for (const sweep::SweepPoint& point : sweep.points) shown.push_back(&point);
@@ -77,6 +132,8 @@ std::string points_as_table(const sweep::Sweep& sweep) {
     alignment += factor.numbers.empty() ? 'l' : 'r';
   }
   rows.front().insert(rows.front().end(), {"Upload rate", "Time", "90% range", "Speed-up"});
+  const PriceColumns prices(sweep);
+  prices.add(TableRow{"With its GPU", "Price/run", "1000 steps"}, rows.front());
   for (const sweep::SweepPoint* point : shown) {
     TableRow& row = rows.emplace_back();
     for (const std::size_t level : sweep::levels_at(sweep.factors, point->index)) {
@@ -89,8 +146,9 @@ std::string points_as_table(const sweep::Sweep& sweep) {
     row.insert(row.end(), {format_bandwidth(point->upload_rate) + " " + point->upload_origin,
                            format_duration(point->time), point->range ? range_as_text(*point->range) : "",
                            fmt::format("{:.2f}x", sweep.same_data_speedup(*point))});
+    prices.add(point->price, row);
   }
-  return fmt::format("\n{}.\n{}{}", heading, format_table(rows, alignment + "lrrr"), explain_points(sweep));
+  return fmt::format("\n{}.\n{}{}", heading, format_table(rows, alignment + "lrrrrrr"), explain_points(sweep));
 }
 
 std::string count_points_on_target(const sweep::Sweep& sweep) {
@@ -111,19 +169,24 @@ std::string name_systems_within(const sweep::LinkNeeds& needs, Nanoseconds goal)
                      shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
-std::string needs_as_table(const sweep::LinkNeeds& needs) {
+// `is_only_link` says that the job uses no other link that could be faster.
+std::string needs_as_table(const sweep::LinkNeeds& needs, bool is_only_link) {
+  const sweep::MachineLink& link = needs.link;
+  const auto rate_of = [&](Bandwidth each) {
+    if (link.lanes == 1) return format_bandwidth(each);
+    return fmt::format("{} x {} = {}", link.lanes, format_bandwidth(each), format_bandwidth(link.total(each)));
+  };
   const auto row_of = [&](const std::string& name, const sweep::LinkNeeds::Need& need) -> TableRow {
     const std::string systems = name_systems_within(needs, need.goal);
     if (!need.least) return {name, "none is enough", "", "", systems};
-    return {name, format_bandwidth(need.least->bandwidth), format_duration(need.least->time), range_as_text(need.range),
+    return {name, rate_of(need.least->bandwidth), format_duration(need.least->time), range_as_text(need.range),
             systems};
   };
   const std::string gain =
       "saves " + format_share(needs.possible_gain()) + (needs.knee_matters() ? "" : ", too little for a knee");
-  std::vector<TableRow> rows{
-      {"", "Bandwidth", "Time", "90% range"},
-      {"Its present link", format_bandwidth(needs.start.bandwidth), format_duration(needs.start.time)},
-      {"The best possible", "infinite", format_duration(needs.floor), "", gain}};
+  std::vector<TableRow> rows{{"", "Bandwidth", "Time", "90% range"},
+                             {"Its present link", rate_of(needs.start.bandwidth), format_duration(needs.start.time)},
+                             {"The best possible", "infinite", format_duration(needs.floor), "", gain}};
   if (needs.knee_matters())
     rows.push_back(row_of(fmt::format("Knee: {} of that saving", format_share(sweep::knee_share)), *needs.knee));
   if (needs.near_best)
@@ -131,24 +194,42 @@ std::string needs_as_table(const sweep::LinkNeeds& needs) {
         row_of(fmt::format("Enough: {} of the best speed", format_share(sweep::knee_share)), *needs.near_best));
   if (needs.target) rows.push_back(row_of("Target: " + format_duration(needs.target->goal), *needs.target));
   const Nanoseconds visibly_faster = scaled(needs.floor, 1 / visibly_slower);
-  const std::string beaten = needs.distinct_systems(visibly_faster).empty()
-                                 ? ""
-                                 : fmt::format(
-                                       "Bandwidth is not all that counts: a shorter time is {}, through lower latency, "
-                                       "faster copies from pageable memory, or other links between GPUs.\n",
-                                       name_systems_within(needs, visibly_faster));
-  return fmt::format(
-      "\n"
-      "How much bandwidth the run needs, on {}:\n"
-      "{}{}",
-      printable(needs.change), format_table(rows, "lrrrl"), beaten);
+  const std::string beaten =
+      !is_only_link || needs.distinct_systems(visibly_faster).empty()
+          ? ""
+          : fmt::format(
+"Bandwidth is not all that counts: a shorter time is {}, through lower latency, "
+"faster copies from pageable memory, or other links between GPUs.\n",
+                name_systems_within(needs, visibly_faster));
+  const bool goes_without_saying = is_only_link && link.role == sweep::MachineLink::Role::host;
+  const bool has_owner =
+      link.role == sweep::MachineLink::Role::nvlink || link.role == sweep::MachineLink::Role::network;
+  return fmt::format("\nHow much bandwidth {} needs, on {}{}:\n{}{}", printable(goes_without_saying ? "the run" : link.name()), printable(needs.change),
+                     has_owner ? fmt::format(", for each {}", link.owner()) : "", format_table(rows, "lrrrl"), beaten);
+}
+
+std::string needs_of_all_links(const sweep::LinkNeeds& needs) {
+  std::string text = needs_as_table(needs, needs.other_links.empty());
+  for (const sweep::LinkNeeds& other : needs.other_links) text += needs_as_table(other, false);
+  if (const std::optional<Nanoseconds> floor = needs.floor_of_all_links) {
+    const Nanoseconds saved = std::max(needs.start.time - *floor, Nanoseconds(0));
+    text += fmt::format("\nWith all links infinitely fast: {}, which saves {}. One link alone can save far less, since the next on the route "
+"is then the limit.\n",
+                        format_duration(*floor),
+                        format_share(Duration(saved) / std::max(needs.start.time, Nanoseconds(1))));
+  }
+  if (!needs.other_links.empty() && needs.link.role == sweep::MachineLink::Role::host) {
+    text += printable(fmt::format("To vary another link than the host's, add --link {}.",
+                                  needs.other_links.front().link.key)) +
+            "\n";
+  }
+  return text;
 }
 
 std::string describe_sweep_assumptions(const sweep::Sweep& sweep) {
-  std::string text;
-  if (!sweep.assumptions.empty()) {
-    text = printable(fmt::format("Assumed, not measured: {}.", fmt::join(sweep.assumptions, ", "))) + "\n";
-  }
+  const predict::Prediction all{.target = {.name = sweep.source},
+                                .assumptions = {sweep.assumptions.begin(), sweep.assumptions.end()}};
+  std::string text = describe_doubts({&all, 1});
   if (std::ranges::any_of(sweep.points,
                           [](const sweep::SweepPoint& point) { return point.error.empty() && !point.range; })) {
     text += "For a range at every point, and all the assumed figures that they rest on, add --all-ranges.\n";
@@ -157,8 +238,9 @@ std::string describe_sweep_assumptions(const sweep::Sweep& sweep) {
 }
 
 std::string sweep_tables(const sweep::Sweep& sweep, const sweep::Sensitivity& ranking) {
-  std::string text = points_as_table(sweep) + describe_failed_points(sweep) + count_points_on_target(sweep);
-  for (const sweep::LinkNeeds& needs : sweep.needs) text += needs_as_table(needs);
+  std::string text = points_as_table(sweep) + describe_failed_points(sweep) + count_points_on_target(sweep) +
+                     name_cheapest_point(sweep);
+  for (const sweep::LinkNeeds& needs : sweep.needs) text += needs_of_all_links(needs);
   if (sweep.needs.empty()) {
     text += printable(fmt::format("There is no knee or target to find, since {} cannot be simulated by itself; "
                                   "add --vary bandwidth.",
@@ -167,6 +249,14 @@ std::string sweep_tables(const sweep::Sweep& sweep, const sweep::Sensitivity& ra
   }
   text.erase(0, text.find_first_not_of('\n'));
   return text + ranking_as_table(sweep, ranking);
+}
+
+std::string csv_prices(const sweep::Sweep& sweep, const sweep::SweepPoint& point) {
+  const std::optional<sweep::PointPrice>& price = point.price;
+  if (!price) return sweep.currency ? ",,,," : "";
+  return fmt::format(",{:.6g},{},{},{}", price->of_run(),
+                     price->step ? fmt::format("{:.6g}", price->of_1000_steps()) : "", price->time.count(),
+                     price->own_gpu.empty() ? "" : csv_text(price->own_gpu));
 }
 
 std::string sweep_basis(const sweep::Sweep& sweep) {
@@ -239,18 +329,19 @@ std::string to_text(const program::ByPhase<RankedSweep>& sweeps) {
 std::string to_csv(const sweep::Sweep& sweep) {
   std::string text = csv_factor_names(sweep);
   text += R"("predicted_ns","predicted_low_ns","predicted_high_ns","speedup",)"
-          R"("upload_bytes_per_second","upload_origin","error")"
-          "\n";
+          R"("upload_bytes_per_second","upload_origin","error")";
+  text += sweep.currency ? R"(,"price_per_run","price_per_1000_steps","priced_ns","priced_gpu")" : "";
+  text += "\n";
   for (const sweep::SweepPoint& point : sweep.points) {
     text += csv_factor_values(sweep, point);
     if (!point.error.empty()) {
-      text += fmt::format(",,,,,,{}\n", csv_text(point.error));
+      text += fmt::format(",,,,,,{}{}\n", csv_text(point.error), csv_prices(sweep, point));
       continue;
     }
     const std::string range =
         point.range ? fmt::format("{},{}", point.range->low.count(), point.range->high.count()) : ",";
-    text += fmt::format("{},{},{:.6g},{:.0f},{},\n", point.time.count(), range, sweep.speedup(point.time),
-                        point.upload_rate.bytes_per_second, csv_text(point.upload_origin));
+    text += fmt::format("{},{},{:.6g},{:.0f},{},{}\n", point.time.count(), range, sweep.speedup(point.time),
+                        point.upload_rate.bytes_per_second, csv_text(point.upload_origin), csv_prices(sweep, point));
   }
   return text;
 }

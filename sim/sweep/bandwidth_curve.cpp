@@ -37,25 +37,28 @@ int first_step_from(double bytes_per_second) {
   return static_cast<int>(decade * steps_per_decade + std::ceil(100 * hundreds / std::pow(10.0, decade)) - 100);
 }
 
+// Throws, and lists the links that exist, if the machine lacks the what-if's.
+models::System unscaled_machine(const predict::Predictor& predictor, what_if::WhatIf what_if) {
+  what_if.bandwidth_scale = 1;
+  return predictor.replayer().under(what_if)->target_of(predictor.source().system, what_if);
+}
+
 }  // namespace
 
 Nanoseconds near_floor(Nanoseconds floor) { return scaled(floor, 1 / knee_share); }
 
-models::Figure<Bandwidth> link_rate(const models::System& source, const what_if::WhatIf& what_if) {
-  const models::System& machine = what_if.to ? *what_if.to : source;
+models::Figure<Bandwidth> link_rate(const predict::Predictor& predictor, const what_if::WhatIf& what_if) {
+  const models::System& machine = what_if.to ? *what_if.to : predictor.source().system;
   const models::Link* link = models::find_link(machine, what_if.link);
   const models::Direction direction = what_if.direction.value_or(models::Direction::h2d);
   if (link != nullptr && !what_if.ranks.nvlink) return link->pinned[direction].bandwidth;
-  // The what-if may add the link. If it does not, target_system() throws and lists the links that exist.
-  what_if::WhatIf unscaled = what_if;
-  unscaled.bandwidth_scale = 1;
-  const models::System target =
-      what_if::target_system(source, unscaled, what_if.ranks.size(what_if.ranks.nodes.value_or(1)));
+  // The what-if or the job may add the link.
+  const models::System target = unscaled_machine(predictor, what_if);
   return models::find_link(target, what_if.link)->pinned[direction].bandwidth;
 }
 
-what_if::WhatIf at_bandwidth(const models::System& source, what_if::WhatIf what_if, Bandwidth bandwidth) {
-  const double own = link_rate(source, what_if).value.bytes_per_second;
+what_if::WhatIf at_bandwidth(const predict::Predictor& predictor, what_if::WhatIf what_if, Bandwidth bandwidth) {
+  const double own = link_rate(predictor, what_if).value.bytes_per_second;
   what_if.bandwidth_scale = bandwidth.bytes_per_second / own;
   if (what_if.bandwidth_scale < least_scale || what_if.bandwidth_scale > what_if::endless_scale) {
     throw UnanswerableError(fmt::format("{} is too far from the link's own {}; give 0.001 to 1e9 times that",
@@ -67,7 +70,8 @@ what_if::WhatIf at_bandwidth(const models::System& source, what_if::WhatIf what_
 BandwidthCurve::BandwidthCurve(const predict::Predictor& predictor, what_if::WhatIf what_if)
     : predictor_(predictor),
       what_if_(std::move(what_if)),
-      unscaled_(link_rate(predictor.common().source, what_if_).value),
+      link_(*describe_link(unscaled_machine(predictor, what_if_), what_if_.link)),
+      unscaled_(link_rate(predictor, what_if_).value),
       start_{{unscaled_.bytes_per_second * what_if_.bandwidth_scale}, predictor.time(what_if_)} {
   what_if::WhatIf endless = what_if_;
   endless.bandwidth_scale = what_if::endless_scale;
@@ -120,17 +124,43 @@ std::optional<BandwidthCurve::Point> BandwidthCurve::least_near_floor() const {
   return at({}).time <= near_floor(floor_) ? std::nullopt : least_for(near_floor(floor_));
 }
 
-std::vector<BandwidthCurve::OnSystem> BandwidthCurve::on_shipped_systems() const {
-  std::vector<OnSystem> results;
+what_if::WhatIf BandwidthCurve::on_system(const models::System& system) const {
   what_if::WhatIf what_if = what_if_;
   what_if.bandwidth_scale = 1;
+  what_if.to = system;
+  return what_if;
+}
+
+// NVLink's generations differ more in their lanes than in the rate of one, and so do networks.
+models::Figure<Bandwidth> BandwidthCurve::rate_under(const what_if::WhatIf& what_if) const {
+  models::Figure<Bandwidth> rate = link_rate(predictor_, what_if);
+  if (link_.role == MachineLink::Role::host) return rate;
+  const MachineLink other = *describe_link(unscaled_machine(predictor_, what_if), what_if.link);
+  rate.value.bytes_per_second *= static_cast<double>(other.lanes) / link_.lanes;
+  return rate;
+}
+
+std::vector<BandwidthCurve::OnSystem> BandwidthCurve::on_systems_of(const std::vector<OnSystem>& other_curve) const {
+  std::vector<OnSystem> results;
+  for (const OnSystem& timed : other_curve) {
+    try {
+      results.push_back({timed.name, rate_under(on_system(yaml::load_system(timed.name))), timed.time});
+    } catch (const UnanswerableError&) {
+      continue;  // it has no such link
+    }
+  }
+  return results;
+}
+
+std::vector<BandwidthCurve::OnSystem> BandwidthCurve::on_shipped_systems() const {
+  std::vector<OnSystem> results;
   for (const models::System& system : yaml::shipped_systems()) {
     // Such a system differs from a plain one in where its data is, and not in its link.
-    if (!system.data_on.empty() && what_if.data_on.empty()) continue;
-    what_if.to = system;
+    if (!system.data_on.empty() && what_if_.data_on.empty()) continue;
+    const what_if::WhatIf what_if = on_system(system);
     try {
       const Nanoseconds time = predictor_.time(what_if);
-      results.push_back({system.name, link_rate(system, what_if), time});
+      results.push_back({system.name, rate_under(what_if), time});
     } catch (const UnanswerableError&) {
       continue;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/predict/predictor.hpp"
+#include "sim/sweep/links.hpp"
 
 namespace linkcast::sweep {
 
@@ -11,13 +11,13 @@ inline constexpr double knee_share = 0.95;
 // is already this fast gains next to nothing from a faster link, so the useful question is how slow its link may be.
 Nanoseconds near_floor(Nanoseconds floor);
 
-// The pinned bandwidth of the link that `what_if` changes, before any scaling. It is the h2d rate, unless the what-if
-// changes only d2h.
-models::Figure<Bandwidth> link_rate(const models::System& source, const what_if::WhatIf& what_if);
+// The pinned bandwidth of the link that `what_if` changes, for one lane and before any scaling. It is the h2d rate,
+// unless the what-if changes only d2h.
+models::Figure<Bandwidth> link_rate(const predict::Predictor& predictor, const what_if::WhatIf& what_if);
 
 // `what_if` with its link scaled to `bandwidth`. Throws UnanswerableError if that is outside the range of
 // bandwidth_scale.
-what_if::WhatIf at_bandwidth(const models::System& source, what_if::WhatIf what_if, Bandwidth bandwidth);
+what_if::WhatIf at_bandwidth(const predict::Predictor& predictor, what_if::WhatIf what_if, Bandwidth bandwidth);
 
 // A run's time as a function of one link's bandwidth, with the latency and the host fixed. It keeps a reference to
 // `predictor`.
@@ -30,12 +30,13 @@ class BandwidthCurve {
   // The run's time on a shipped system. That system has its own latency and host, so the point lies off the curve.
   struct OnSystem {
     std::string name;
-    models::Figure<Bandwidth> rate;
+    models::Figure<Bandwidth> rate;  // for each lane of the curve's link, if that had the system's total
     Nanoseconds time{};
   };
 
   BandwidthCurve(const predict::Predictor& predictor, what_if::WhatIf what_if);
 
+  const MachineLink& link() const { return link_; }
   const Point& start() const { return start_; }  // the what-if as given
   Nanoseconds floor() const { return floor_; }   // with an infinitely fast link
   what_if::WhatIf what_if_at(Bandwidth bandwidth) const;
@@ -52,10 +53,16 @@ class BandwidthCurve {
 
   // The time on each shipped system, smallest topology first. Systems that cannot answer the what-if are left out.
   std::vector<OnSystem> on_shipped_systems() const;
+  // The same from those of another link's curve, which needs no replay.
+  std::vector<OnSystem> on_systems_of(const std::vector<OnSystem>& other_curve) const;
 
  private:
+  what_if::WhatIf on_system(const models::System& system) const;
+  models::Figure<Bandwidth> rate_under(const what_if::WhatIf& what_if) const;
+
   const predict::Predictor& predictor_;
   what_if::WhatIf what_if_;
+  MachineLink link_;
   Bandwidth unscaled_;
   Point start_;
   Nanoseconds floor_{};

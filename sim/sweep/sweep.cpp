@@ -10,6 +10,10 @@
 #include "models/base/errors.hpp"
 #include "models/base/progress.hpp"
 #include "models/yaml/system_file.hpp"
+#include "sim/analysis/ceiling.hpp"
+#include "sim/analysis/steps.hpp"
+#include "sim/choice/pricing.hpp"
+#include "sim/predict/gpu_findings.hpp"
 
 namespace linkcast::sweep {
 namespace {
@@ -21,7 +25,8 @@ std::string study_checksum(const predict::Predictor& predictor, const Grid& grid
   const std::string text =
       fmt::format("{} {} {} {} {} {}\n{}{}", recording.measured.count(), recording.baseline.count(),
                   predictor.time({.bandwidth_scale = 0.5}).count(), settings.target ? settings.target->count() : -1,
-                  settings.all_ranges, recording.source_stated, yaml::to_yaml(recording.source), grid.definition());
+                  settings.all_ranges, recording.source_stated, yaml::to_yaml(recording.source), grid.definition()) +
+      (settings.prices != nullptr ? settings.prices->definition() : "");
   return fmt::format("{:08x}", crc32_z(0, reinterpret_cast<const Bytef*>(text.data()), text.size()));
 }
 
@@ -40,18 +45,21 @@ std::vector<what_if::WhatIf> what_ifs_with_curves(const Grid& grid) {
 class SweepTasks {
  public:
   SweepTasks(const predict::Predictor& predictor, const Grid& grid, const SweepSettings& settings, Sweep& sweep)
-      : predictor_(predictor), grid_(grid), settings_(settings), sweep_(sweep) {}
+      : predictor_(predictor), grid_(grid), settings_(settings), sweep_(sweep) {
+    const program::Program& program = predictor.program();
+    if (settings.prices != nullptr) loop_ = program::find_main_loop(program.trace, program.window);
+  }
 
   void simulate_points(std::span<SweepPoint> points) {
     RangeRequests ranges;
     for (SweepPoint& point : points) {
       try {
-        predict::Prediction prediction =
-            predictor_.without_range(grid_.what_if_at(point.index, predictor_.common().source));
+        predict::Prediction prediction = predictor_.without_range(grid_.what_if_at(point.index, predictor_));
         point.time = prediction.predicted;
         point.upload_rate = prediction.upload_rate;
         point.upload_origin = prediction.upload_rate_basis;
         if (prediction.same_data) point.same_data_baseline = prediction.same_data->baseline;
+        if (settings_.prices != nullptr) point.price = price_point(prediction);
         note_doubts(prediction);
         if (settings_.all_ranges || point.index == 0 || point.index + 1 == grid_.size()) {
           ranges.add(std::move(prediction.what_if), point.range.emplace());
@@ -70,30 +78,67 @@ class SweepTasks {
     } catch (const UnanswerableError&) {
       return std::nullopt;  // this machine cannot answer the what-if, and its points carry the error
     }
-    LinkNeeds needs{.change = describe(what_if),
-                    .start = curve->start(),
-                    .floor = curve->floor(),
-                    .systems = curve->on_shipped_systems()};
-    if (const auto knee = curve->knee()) needs.knee = {.goal = curve->knee_goal(), .least = knee};
-    if (const auto target = settings_.target) needs.target = {.goal = *target, .least = curve->least_for(*target)};
-
-    if (const auto least = needs.knee_matters() ? std::nullopt : curve->least_near_floor()) {
-      needs.near_best = {.goal = near_floor(needs.floor), .least = least};
-    }
+    LinkNeeds needs = needs_along(*curve, describe(what_if), curve->on_shipped_systems());
     // The results list the shipped systems, whose times deserve a warning if the copies stay pageable.
     if (predictor_.common().stays_mostly_pageable(what_if)) {
       note_doubts({.warnings = {{std::string(traces::warning::mostly_pageable), 1}}});
     }
+    // A grid that varies the link has a curve for each already.
+    if (keeps_its_links(what_if) && std::ranges::count(grid_.factors(), "link", &Factor::name) == 0) {
+      add_other_links(what_if, needs);
+    }
+    return needs;
+  }
 
+ private:
+  std::optional<PointPrice> price_point(const predict::Prediction& prediction) const {
+    const std::optional<predict::Price> price = choice::price_of(*settings_.prices, predictor_.recording(), prediction);
+    if (!price) return std::nullopt;
+    const what_if::WhatIf as_sold = predict::with_own_gpus({&prediction.what_if, 1}, prediction.recorded_gpu).back();
+    const bool is_same = as_sold.gpu == prediction.what_if.gpu;
+    return PointPrice{price->per_hour, is_same ? "" : as_sold.gpu->name,
+                      is_same ? prediction.predicted : predictor_.time(as_sold),
+                      analysis::predict_step(predictor_.replayer(), loop_, as_sold)};
+  }
+
+  LinkNeeds needs_along(const BandwidthCurve& curve, std::string change,
+                        std::vector<BandwidthCurve::OnSystem> systems) {
+    LinkNeeds needs{.change = std::move(change),
+                    .start = curve.start(),
+                    .floor = curve.floor(),
+                    .systems = std::move(systems),
+                    .link = curve.link()};
+    if (const auto knee = curve.knee()) needs.knee = {.goal = curve.knee_goal(), .least = knee};
+    if (const auto target = settings_.target) needs.target = {.goal = *target, .least = curve.least_for(*target)};
+    if (const auto least = needs.knee_matters() ? std::nullopt : curve.least_near_floor()) {
+      needs.near_best = {.goal = near_floor(needs.floor), .least = least};
+    }
     RangeRequests ranges;
     for (std::optional<LinkNeeds::Need>* need : {&needs.knee, &needs.near_best, &needs.target}) {
-      if (*need && (*need)->least) ranges.add(curve->what_if_at((*need)->least->bandwidth), (*need)->range);
+      if (*need && (*need)->least) ranges.add(curve.what_if_at((*need)->least->bandwidth), (*need)->range);
     }
     find_ranges(ranges);
     return needs;
   }
 
- private:
+  void add_other_links(what_if::WhatIf what_if, LinkNeeds& needs) {
+    const std::shared_ptr<const replay::Replayer> replayer = predictor_.replayer().under(what_if);
+    if (!replayer->recording().job.reaches_peers()) return;
+    std::vector<MachineLink> links = links_between_gpus(predictor_, what_if);
+    links.emplace(links.begin());
+    for (const MachineLink& link : links) {
+      if (link.key == needs.link.key) continue;
+      what_if.link = link.key;
+      const BandwidthCurve curve(predictor_, what_if);
+      needs.other_links.push_back(needs_along(curve, needs.change, curve.on_systems_of(needs.systems)));
+    }
+    if (what_if.data.is_set() || what_if.loader.is_set()) return;  // these rebuild the graph that is rewritten below
+    what_if.link = models::host_link_key;
+    what_if.bandwidth_scale = what_if::endless_scale;
+    needs.floor_of_all_links = replay::Replayer(*replayer, analysis::without_exchanges(*replayer))
+                                   .run(replayer->target_of(predictor_.source().system, what_if), what_if);
+  }
+
   struct RangeRequests {
     std::vector<what_if::WhatIf> what_ifs;
     std::vector<TimeRange*> answers;
@@ -122,6 +167,7 @@ class SweepTasks {
   const Grid& grid_;
   const SweepSettings& settings_;
   Sweep& sweep_;
+  program::MainLoop loop_;  // only with prices
   std::mutex doubts_;
 };
 
@@ -174,6 +220,7 @@ Sweep sweep_grid(const predict::Predictor& predictor, const Grid& grid, const Sw
               .fixed = describe(grid.fixed()),
               .target = settings.target,
               .factors = grid.factors()};
+  if (settings.prices != nullptr) sweep.currency = settings.prices->currency();
   sweep.warning_details = recording.warning_details;
   for (const std::size_t index : settings.shard.points(grid.size())) sweep.points.push_back({.index = index});
 

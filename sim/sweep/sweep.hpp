@@ -3,6 +3,7 @@
 #include <set>
 
 #include "models/base/parallel.hpp"
+#include "sim/choice/price_list.hpp"
 #include "sim/sweep/bandwidth_curve.hpp"
 #include "sim/sweep/sweep_grid.hpp"
 
@@ -23,6 +24,17 @@ struct TimeRange {
   Nanoseconds high{};
 };
 
+// What a point costs on its machine as that is sold, which is with its own GPU.
+struct PointPrice {
+  double per_hour = 0;
+  std::string own_gpu;  // empty if that is the point's GPU too, so that `time` is the point's
+  Nanoseconds time{};
+  std::optional<Nanoseconds> step;
+
+  double of_run() const { return predict::Price{per_hour}.of(time); }
+  double of_1000_steps() const { return predict::Price{per_hour}.of_1000_steps(*step); }
+};
+
 struct SweepPoint {
   std::size_t index = 0;  // in the grid
   Nanoseconds time{};
@@ -31,9 +43,10 @@ struct SweepPoint {
   std::optional<TimeRange> range;
   std::string error;                              // why this combination cannot be simulated; the rest is then unset
   std::optional<Nanoseconds> same_data_baseline;  // if the point has more data: the unchanged machine's time on it
+  std::optional<PointPrice> price;
 };
 
-// How much bandwidth one what-if needs.
+// How much bandwidth one what-if needs on one link. Bandwidths are those of one of its lanes.
 struct LinkNeeds {
   struct Need {
     Nanoseconds goal{};
@@ -48,6 +61,10 @@ struct LinkNeeds {
   std::optional<Need> target;
   std::vector<BandwidthCurve::OnSystem> systems;
   std::optional<Need> near_best;  // replaces the knee unless knee_matters()
+  MachineLink link;
+  // If GPUs exchange data: the same for each other link that the job uses, and the time if all were infinitely fast.
+  std::vector<LinkNeeds> other_links;
+  std::optional<Nanoseconds> floor_of_all_links;
 
   double possible_gain() const { return knee ? 1 - Duration(floor) / Duration(start.time) : 0; }
   bool knee_matters() const { return start.time > near_floor(floor); }
@@ -70,6 +87,7 @@ struct Sweep {
   bool source_stated = false;
   std::string fixed;  // what all points share, in a few words
   std::optional<Nanoseconds> target;
+  std::optional<std::string> currency;  // set if prices were given; empty if they name none
 
   std::vector<Factor> factors;
   std::vector<SweepPoint> points;  // in order
@@ -97,6 +115,7 @@ struct SweepSettings {
   Shard shard;
   std::size_t threads = 1;
   ProgressCallback progress;
+  const choice::PriceList* prices = nullptr;
 };
 
 // Predicts each point of the shard. The result does not depend on the number of threads.

@@ -251,12 +251,12 @@ what_if::WhatIf Grid::without_bandwidth(std::size_t point) const {
 }
 
 // The bandwidth comes last, since other factors choose the link that it is set on.
-what_if::WhatIf Grid::what_if_at(std::size_t point, const models::System& source) const {
+what_if::WhatIf Grid::what_if_at(std::size_t point, const predict::Predictor& predictor) const {
   what_if::WhatIf what_if = without_bandwidth(point);
   const auto factor = std::ranges::find_if(factors_, &Factor::sets_bandwidth);
   if (factor == factors_.end()) return what_if;
   const double number = factor->numbers[levels_at(factors_, point)[factor - factors_.begin()]];
-  if (factor->kind == Factor::Kind::bandwidth) return at_bandwidth(source, std::move(what_if), {number});
+  if (factor->kind == Factor::Kind::bandwidth) return at_bandwidth(predictor, std::move(what_if), {number});
   what_if.bandwidth_scale = number;
   return what_if;
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 
+#include "sim/predict/predictor.hpp"
 #include "sim/what_if/scenarios.hpp"
 
 namespace linkcast::sweep {
@@ -47,7 +48,7 @@ class Grid {
   const std::vector<Factor>& factors() const { return factors_; }
   std::size_t size() const { return count_points(factors_); }
 
-  what_if::WhatIf what_if_at(std::size_t point, const models::System& source) const;
+  what_if::WhatIf what_if_at(std::size_t point, const predict::Predictor& predictor) const;
   // what_if_at() without the bandwidth factor, so that the link keeps its own bandwidth.
   what_if::WhatIf without_bandwidth(std::size_t point) const;
   const what_if::WhatIf& fixed() const { return scenarios_.front(); }

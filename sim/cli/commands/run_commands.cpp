@@ -90,13 +90,13 @@ void run_convert(library::RunRequest request, const std::vector<what_if::WhatIf>
 }
 
 void run_report(const library::RunRequest& request, const std::vector<what_if::WhatIf>& what_ifs,
-                const std::string& output) {
+                const std::optional<std::string>& target, const std::string& output) {
   library::check_output(output, request.files());
   // Requiring the ending also keeps a mistyped command from replacing a trace or a system file.
   if (const std::string name = to_lower(output); !name.ends_with(".html") && !name.ends_with(".htm")) {
     throw InputError(fmt::format("{}: a report is a web page; give a name that ends in .html", output));
   }
-  const library::Page page = library::page_of(request, what_ifs);
+  const library::Page page = library::page_of(request, what_ifs, target);
   write_page(output, page.html);
   print_warnings(page.warnings, page.warning_details);
 }

@@ -19,7 +19,7 @@ void run_advise(const library::RunRequest& request, bool json);
 void run_convert(library::RunRequest request, const std::vector<what_if::WhatIf>& what_ifs, const std::string& output);
 // The request's paths may also be a system or validations.
 void run_report(const library::RunRequest& request, const std::vector<what_if::WhatIf>& what_ifs,
-                const std::string& output);
+                const std::optional<std::string>& target, const std::string& output);
 
 // Writes the page, and says so.
 void write_page(const std::string& output, std::string_view html);

@@ -13,11 +13,20 @@ constexpr double giga = 1e9;
 
 Plot::Point plotted(Bandwidth bandwidth, Duration time) { return {bandwidth.bytes_per_second / giga, time.count()}; }
 
-Plot::Mark mark_of(const predict::Prediction& prediction, int colour) {
-  return {.at = plotted(prediction.upload_rate, prediction.predicted),
-          .label = prediction.change,
-          .colour = colour,
-          .hollow = prediction.upload_rate_basis != to_string(models::Origin::measured)};
+bool is_of_host_link(const BandwidthStudy& study) { return study.link.role == sweep::MachineLink::Role::host; }
+
+std::string machine_of(const BandwidthStudy& study) {
+  return study.own_link.what_if.to ? study.own_link.what_if.to->name : "recording machine";
+}
+
+std::string per_owner(const BandwidthStudy& study) {
+  return is_of_host_link(study) ? "" : fmt::format(" for each {}", study.link.owner());
+}
+
+Html what_target_needs(const BandwidthStudy& study) {
+  if (!study.target) return {};
+  return study.for_target ? html(" The target needs <b>{}</b>.", {format_bandwidth(*study.for_target)})
+                          : Html(" No bandwidth of this link alone meets the target.");
 }
 
 std::string what_enough_gives(const BandwidthStudy& study) {
@@ -26,40 +35,75 @@ std::string what_enough_gives(const BandwidthStudy& study) {
 
 }  // namespace
 
+std::optional<std::pair<Bandwidth, std::string_view>> rate_to_plot(const BandwidthStudy& study,
+                                                                   const predict::Prediction& prediction) {
+  const what_if::WhatIf& what_if = prediction.what_if;
+  if (prediction.gpu != study.own_link.gpu || what_if.ranks.ranks != study.own_link.what_if.ranks.ranks) {
+    return std::nullopt;
+  }
+  if (is_of_host_link(study)) return std::pair(prediction.upload_rate, prediction.upload_rate_basis);
+  const std::optional<sweep::MachineLink> link = sweep::describe_link(prediction.target, study.link.key);
+  if (!link || link->role != study.link.role) return std::nullopt;
+  const models::Figure<Bandwidth>& rate = models::find_link(prediction.target, link->key)->pinned.h2d.bandwidth;
+  const bool is_scaled = what_if.link == link->key && what_if.bandwidth_scale != 1;
+  return std::pair(link->total(rate.value), is_scaled ? std::string_view("scaled") : to_string(rate.origin));
+}
+
 Html bandwidth_finding(const BandwidthStudy& study) {
-  return finding("Enough bandwidth between host and GPU", study.enough ? format_bandwidth(*study.enough) : "Almost any",
-                 fmt::format("Gives {} of an infinitely fast link", what_enough_gives(study)));
+  const std::string where = is_of_host_link(study) ? "between host and GPU" : "on " + study.link.name();
+  return finding("Enough bandwidth " + where, study.enough ? format_bandwidth(*study.enough) : "Almost any",
+                 fmt::format("Gives {} of an infinitely fast link; {} has {}{}", what_enough_gives(study),
+                             study.own_link.what_if.to ? machine_of(study) : "yours", format_bandwidth(study.own_rate),
+                             per_owner(study)));
 }
 
 Html bandwidth_section(const BandwidthStudy& study, std::span<const predict::Prediction> predictions) {
   std::vector<Plot::Point> points;
   for (const auto& [bandwidth, time] : study.curve) points.push_back(plotted(bandwidth, time));
   Plot plot{
-      .x = {"Upload bandwidth, GB/s", Plot::Scale::log},
+      .x = {is_of_host_link(study) ? "Upload bandwidth, GB/s"
+                                   : fmt::format("Bandwidth of {}{}, GB/s", study.link.name(), per_owner(study)),
+            Plot::Scale::log},
       .y = {"Run time, simulated", Plot::Scale::linear, [](double time) { return format_duration(Duration(time)); }},
       .lines = {{.points = points}}};
+  const auto add_mark = [&](const predict::Prediction& prediction, int colour) -> Plot::Mark* {
+    const auto rate = rate_to_plot(study, prediction);
+    if (!rate) return nullptr;
+    return &plot.marks.emplace_back(Plot::Mark{.at = plotted(rate->first, prediction.predicted),
+                                               .label = prediction.change,
+                                               .colour = colour,
+                                               .hollow = rate->second != to_string(models::Origin::measured)});
+  };
   // The predictions come first, so that their labels win where there is little room.
   for (const predict::Prediction& prediction : predictions) {
-    Plot::Mark& mark = plot.marks.emplace_back(mark_of(prediction, 1));
-    mark.error = {mark.at.x, Duration(prediction.low).count(), Duration(prediction.high).count()};
+    if (Plot::Mark* mark = add_mark(prediction, 1)) {
+      mark->error = {mark->at.x, Duration(prediction.low).count(), Duration(prediction.high).count()};
+    }
   }
-  for (const predict::Prediction& reference : study.references) plot.marks.push_back(mark_of(reference, Plot::ink));
-  Plot::Mark& own = plot.marks.emplace_back(mark_of(study.own_link, 0));
-  own.at.x = plotted(study.own_rate, {}).x;
-  own.label.clear();
-  plot.rules.push_back({true, own.at.x, "recording machine"});
+  for (const predict::Prediction& reference : study.references) add_mark(reference, Plot::ink);
+  const double own_rate = plotted(study.own_rate, {}).x;
+  if (Plot::Mark* own = add_mark(study.own_link, 0)) {
+    own->at.x = own_rate;
+    own->label.clear();
+  }
+  plot.rules.push_back({true, own_rate, machine_of(study)});
   if (study.enough) plot.rules.push_back({true, plotted(*study.enough, {}).x, what_enough_gives(study)});
+  if (study.target) plot.rules.push_back({false, Duration(*study.target).count(), "target"});
 
   const Nanoseconds saved = std::max(study.own_link.predicted - study.floor, Nanoseconds(0));
-  return html("<p>An infinitely fast link would save {} of the run, and leave {}. <b>{}</b> gives {}.{}</p>\n",
-              {format_share(share_in(saved, study.own_link.predicted)), format_duration(study.floor),
-               study.enough ? format_bandwidth(*study.enough) : "Almost any link", what_enough_gives(study),
-               simulated_tag()}) +
-         full_figure(std::move(plot)) +
-         html(
-             "<p class=\"note\">The line scales the recording machine's link, and keeps its latency and host. Other "
-             "systems bring their own, so they can lie off it. A filled mark has a measured bandwidth, and a hollow "
-             "one a published, assumed or scaled one. Vertical bars are the predictions' ranges.</p>\n");
+  const Html body =
+      html("<p>{} would save {} of the run, and leave {}. <b>{}</b> gives {}.{}{}</p>\n",
+           {study.is_only_link ? "An infinitely fast link" : "Infinite bandwidth on this link alone",
+            format_share(share_in(saved, study.own_link.predicted)), format_duration(study.floor),
+            study.enough ? format_bandwidth(*study.enough) : "Almost any link", what_enough_gives(study),
+            what_target_needs(study), simulated_tag()}) +
+      full_figure(std::move(plot)) +
+      html(
+          "<p class=\"note\">The line scales this link of {}, and keeps the latency and all else. Other "
+          "systems bring their own, so they can lie off it. A filled mark has a measured bandwidth, and a hollow "
+          "one a published, assumed or scaled one. Vertical bars are the predictions' ranges.</p>\n",
+          {study.own_link.what_if.to ? study.own_link.change : "the recording machine"});
+  return study.is_only_link ? body : subsection(capitalised(study.link.name()), body);
 }
 
 }  // namespace linkcast::report

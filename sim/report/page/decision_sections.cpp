@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "models/base/units.hpp"
+#include "sim/choice/pricing.hpp"
+#include "sim/report/assumptions.hpp"
 #include "sim/report/text.hpp"
 
 namespace linkcast::report {
@@ -42,8 +44,8 @@ Html outcome_table(const char* heading, const Html& baseline_name, const std::ve
       {heading, "", "Time" + simulated_tag(), "90% range", "Speed-up"},
       {baseline_name, bar({{share(baseline), Tone::host, true}}), format_duration(baseline)}};
   for (const auto& [name, prediction] : outcomes) {
-    const std::vector<std::string>& assumptions = prediction.assumptions;
-    const Html assumed = tag(models::Origin::assumed) + fmt::format(" {}", fmt::join(assumptions, ", "));
+    const std::vector<std::string> assumptions = merged_assumptions({&prediction, 1});
+    const Html assumed = tag(models::Origin::assumed) + fmt::format(" {}", fmt::join(assumptions, "; "));
     rows.push_back(
         {with_note(name, assumptions.empty() ? Html() : assumed),
          bar({{share(prediction.predicted), Tone::gpu, true}}, share(prediction.low), share(prediction.high)),
@@ -86,6 +88,10 @@ Html prediction_table(const predict::Prediction& unchanged, const predict::Predi
     if (one.gpu != one.recorded_gpu && !one.fits_gpu.value_or(false)) {
       cell = with_note(
           cell, one.fits_gpu ? "The job would not fit in its memory" : "It has less memory, so the job may not fit");
+    }
+    if (one.price &&
+        !choice::is_followed_by_own_gpu(predictions, static_cast<std::size_t>(&one - predictions.data()))) {
+      cell = with_note(cell, fmt::format("{} a run, at {}", format_run_price(one), one.price->basis));
     }
     outcomes.push_back({cell, one});
   }
@@ -131,8 +137,9 @@ Html advice_section(const advise::Advice& advice) {
               {outcome_table("Change", "None", outcomes), notes, untried});
 }
 
-Html ceiling_finding(const predict::Prediction& ceiling) {
-  return finding(ceiling.what_if.pinned ? "Pinned, with an infinitely fast link" : "With an infinitely fast link",
+Html ceiling_finding(const predict::Prediction& ceiling, bool has_several_links) {
+  return finding(fmt::format("{} {}", ceiling.what_if.pinned ? "Pinned, with" : "With",
+                             has_several_links ? "all links infinitely fast" : "an infinitely fast link"),
                  speed_in_words(ceiling), time_and_range(ceiling));
 }
 

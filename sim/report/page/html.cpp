@@ -21,9 +21,9 @@ const char* column_class(char style) {
 }
 
 // The widths are those that page.css leaves, so that text is drawn at its own size.
-Html figure_of_width(Plot plot, int width) {
+Html figure_of_width(Plot plot, int width, int height) {
   plot.width = width;
-  plot.height = 380;
+  plot.height = height;
   const Html wide = Html::trusted(to_svg(plot));
   plot.width = 350;
   return html(R"(<figure><div class="wide">{}</div><div class="narrow">{}</div></figure>)",
@@ -99,14 +99,14 @@ Html with_note(const Html& text, const Html& note) {
   return note.empty() ? text : html("{}<small>{}</small>", {text, note});
 }
 
-Html full_figure(Plot plot) { return figure_of_width(std::move(plot), 960); }
+Html full_figure(Plot plot, int height) { return figure_of_width(std::move(plot), 960, height); }
 
-Html half_figure(Plot plot) { return figure_of_width(std::move(plot), 462); }
+Html half_figure(Plot plot) { return figure_of_width(std::move(plot), 462, usual_figure_height); }
 
 Html tag(std::string_view basis) { return html(R"( <span class="origin {0}">{0}</span>)", {basis}); }
 
 std::string_view to_string(Tone tone) {
-  constexpr std::array names{"gpu", "upload", "download", "loader", "host", "wait"};
+  constexpr std::array names{"gpu", "upload", "download", "loader", "host", "wait", "exchange"};
   return names.at(static_cast<std::size_t>(tone));
 }
 

@@ -53,7 +53,8 @@ Html table(const std::vector<std::vector<Html>>& heading_and_rows, std::string_v
 Html with_note(const Html& text, const Html& note);
 
 // Drawn for the page's width and for a phone's. The style sheet shows one of them.
-Html full_figure(Plot plot);
+inline constexpr int usual_figure_height = 380;
+Html full_figure(Plot plot, int height = usual_figure_height);
 // For an element of class `pair`, which sets two side by side where there is room.
 Html half_figure(Plot plot);
 
@@ -63,7 +64,7 @@ inline Html tag(models::Origin origin) { return tag(to_string(origin)); }
 inline Html simulated_tag() { return tag("simulated"); }
 
 // What a colour stands for. timeline.js lists them in the same order.
-enum class Tone : std::uint8_t { gpu, upload, download, loader, host, wait };
+enum class Tone : std::uint8_t { gpu, upload, download, loader, host, wait, exchange };
 std::string_view to_string(Tone tone);
 
 // Lengths are shares of the full width.

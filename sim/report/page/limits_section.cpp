@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/base/units.hpp"
+#include "sim/report/assumptions.hpp"
 #include "sim/report/terminal.hpp"
 
 namespace linkcast::report {
@@ -57,7 +58,7 @@ std::set<std::string> assumptions_of(std::span<const predict::Prediction> predic
 
 Html assumption_list(std::span<const predict::Prediction> predictions) {
   Html items;
-  for (const std::string& assumption : assumptions_of(predictions)) {
+  for (const std::string& assumption : merged_assumptions(predictions)) {
     items += html("<li>{}{}</li>\n", {assumption, tag(models::Origin::assumed)});
   }
   return items.empty() ? items : subsection("Assumed figures that move the result", html("<ul>{}</ul>\n", {items}));

@@ -9,6 +9,7 @@
 #include "sim/report/page/decision_sections.hpp"
 #include "sim/report/page/limits_section.hpp"
 #include "sim/report/page/link_sections.hpp"
+#include "sim/report/page/recommendation_section.hpp"
 #include "sim/report/page/timeline_view.hpp"
 #include "sim/report/phases.hpp"
 
@@ -20,18 +21,20 @@ constexpr std::size_t timeline_bytes = 3'500'000;
 
 using HtmlRows = std::vector<std::vector<Html>>;
 
-Html opening(const traces::Trace& trace, const analysis::Analysis& recorded,
-             const std::optional<analysis::RunVerdict>& once_pinned, bool is_phase) {
-  const program::Summary& summary = recorded.summary;
-  const std::size_t count = recorded.gpus.size();
+Html about_the_job(const traces::Trace& trace, const RunResults& results) {
+  const program::Summary& summary = results.recorded.summary;
+  const std::size_t traced = results.recorded.gpus.size();
+  const std::size_t count = std::max(results.recorded_gpus, traced);
   const std::string model = trace.gpus.empty() ? "" : trace.gpus.front().name;
   std::string gpus = model.empty() ? "one GPU" : "one " + model;
   if (count > 1) gpus = model.empty() ? fmt::format("{} GPUs", count) : fmt::format("{} \u00d7 {}", count, model);
-  const std::string verdict =
-      once_pinned ? "With pinned buffers. " + once_pinned->sentence() : recorded.verdict.sentence();
-  return html("<h1>{}{}</h1>\n<p class=\"lead\">The {} took {} on {}, with {} up and {} down.{}</p>\n",
-              {verdict, simulated_tag(), is_phase ? "steady phase" : "recording", format_duration(summary.span), gpus,
-               format_bytes(summary.bytes.h2d), format_bytes(summary.bytes.d2h), tag(models::Origin::measured)});
+  if (count > traced) gpus += fmt::format(" ({} of them traced)", traced);
+  const std::string verdict = results.once_pinned ? "With pinned buffers. " + results.once_pinned->sentence()
+                                                  : results.recorded.verdict.sentence();
+  return html("<p><b>The job.</b> The {} took {} on {}, with {} up and {} down.{} {}{}</p>\n",
+              {results.whole_run ? "steady phase" : "recording", format_duration(summary.span), gpus,
+               format_bytes(summary.bytes.h2d), format_bytes(summary.bytes.d2h), tag(models::Origin::measured), verdict,
+               simulated_tag()});
 }
 
 Html path_tables(const analysis::CriticalPath& path) {
@@ -99,8 +102,8 @@ Html RunTimelines::breakdown_table() const {
   HtmlRows rows{{"Run", "", "Compute", "Hidden", "Exposed", "Idle"}};
   if (kernels_wait) rows.front().insert(rows.front().end() - 2, "Waiting");
   const bool has_nccl =
-      std::ranges::any_of(runs_, [](const auto& run) { return run.time.collectives.total() > Nanoseconds(0); });
-  if (has_nccl) rows.front().insert(rows.front().end() - 1, "Collectives");
+      std::ranges::any_of(runs_, [](const auto& run) { return run.time.exchange() > Nanoseconds(0); });
+  if (has_nccl) rows.front().insert(rows.front().end() - 1, "Exchange");
   for (const auto& [name, length, time] : runs_) {
     auto& row = rows.emplace_back(std::vector<Html>{name, ""});
     std::vector<BarPart> parts;
@@ -109,10 +112,10 @@ Html RunTimelines::breakdown_table() const {
       row.push_back(with_note(format_duration(part), format_share(share_in(part, whole))));
     };
     add(time.compute_without_collectives(), Tone::gpu, false);
-    add(time.hidden_transfer, Tone::gpu, true);
+    add(time.hidden_by_compute(), Tone::gpu, true);
     if (kernels_wait) add(time.kernel_waits.total(), Tone::upload, true);
     add(time.exposed_transfer, Tone::upload, false);
-    if (has_nccl) add(time.collectives.total(), Tone::download, false);
+    if (has_nccl) add(time.exchange(), Tone::exchange, false);
     add(time.idle.total(), Tone::host, false);
     row[1] = bar(parts);
   }
@@ -120,7 +123,7 @@ Html RunTimelines::breakdown_table() const {
              R"(<p class="key"><span class="gpu">Compute alone</span> <span class="gpu pale">Transfer hidden behind compute</span>
 {}<span class="upload">Exposed transfer</span> {}<span class="host">Idle</span></p>)",
              {kernels_wait ? html(R"(<span class="upload pale">Kernels waiting for host memory</span> )") : html(""),
-              has_nccl ? html(R"(<span class="download">Collectives</span> )") : html("")}) +
+              has_nccl ? html(R"(<span class="exchange">Exchange between GPUs, and waits in it</span> )") : html("")}) +
          table(rows, "tp" + std::string(rows.front().size() - 2, 'n'));
 }
 
@@ -129,17 +132,24 @@ std::string run_page(std::string_view name, const traces::Trace& trace, const pr
   const std::vector<predict::Prediction>& predictions = results.predictions;
   traces::Warnings cautions = warnings_of(predictions);
   std::erase_if(cautions, [](const auto& warning) { return !traces::is_caution(warning.first); });
-  Html page = opening(trace, results.recorded, results.once_pinned, results.whole_run.has_value());
+  Html page = recommendation_section(results.recommendation, about_the_job(trace, results) + caution(cautions));
+
+  Html evidence;
   if (results.whole_run) {
-    page += html("<p>This page is of the steady phase. {} Whole run: {}</p>\n",
-                 {describe_phases(results.whole_run->phases), results.whole_run->verdict.sentence()});
+    evidence += html("<p>This page is of the steady phase. {} Whole run: {}</p>\n",
+                     {describe_phases(results.whole_run->phases), results.whole_run->verdict.sentence()});
   }
-  page += caution(cautions);
-  page +=
-      html("<div class=\"findings\">\n{}{}{}</div>\n",
-           {ceiling_finding(results.ceiling), bandwidth_finding(results.bandwidth), advice_finding(results.advice)});
-  page += prediction_table(results.unchanged, results.ceiling, predictions);
-  page += section("How much bandwidth is enough", bandwidth_section(results.bandwidth, predictions));
+  Html findings = ceiling_finding(results.ceiling, results.exchanges);
+  Html curves;
+  for (const BandwidthStudy& study : results.bandwidth) {
+    findings += bandwidth_finding(study);
+    curves += bandwidth_section(study, predictions);
+  }
+  page += html(
+      "<section class=\"evidence\">\n<h2>The evidence</h2>\n{}<div class=\"findings\">\n{}{}</div>\n{}</section>\n",
+      {evidence, findings, advice_finding(results.advice),
+       prediction_table(results.unchanged, results.ceiling, predictions)});
+  page += section("How much bandwidth is enough", curves);
   page += section("What to change first", advice_section(results.advice), "advice");
   page += section("Timeline", timelines.timelines());
   page += section("Where the time goes", timelines.breakdown_table() + path_tables(results.recorded.path));

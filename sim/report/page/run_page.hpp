@@ -5,6 +5,7 @@
 
 #include "sim/advise/advice.hpp"
 #include "sim/analysis/analysis.hpp"
+#include "sim/choice/recommendation.hpp"
 #include "sim/program/phases.hpp"
 #include "sim/report/page/bandwidth_section.hpp"
 
@@ -50,12 +51,15 @@ struct WholeRun {
 // The other results that the page shows.
 struct RunResults {
   analysis::Analysis recorded;
-  std::optional<analysis::RunVerdict> once_pinned;  // leads the page if every what-if pins the buffers
+  std::optional<analysis::RunVerdict> once_pinned;  // the verdict if every what-if pins the buffers
   predict::Prediction unchanged;                    // for no what-if, without a range
   predict::Prediction ceiling;                      // for an infinitely fast link
   std::vector<predict::Prediction> predictions;     // at least one
   advise::Advice advice;
-  BandwidthStudy bandwidth;
+  std::vector<BandwidthStudy> bandwidth;  // the host link's first
+  choice::Recommendation recommendation;
+  std::size_t recorded_gpus = 1;  // with those of ranks that have no trace
+  bool exchanges = false;         // whether they send each other data
   std::optional<WholeRun> whole_run;
 };
 

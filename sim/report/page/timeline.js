@@ -2,7 +2,7 @@
 "use strict";
 
 // As in Tone, of html.hpp. A slice's `paint` is twice its tone, plus one if it is off the critical path.
-const TONES = ["gpu", "upload", "download", "loader", "host", "wait"];
+const TONES = ["gpu", "upload", "download", "loader", "host", "wait", "exchange"];
 const PALE = 0.35;
 const SHORTEST_VIEW = 100;
 const TIME_UNITS = [[1e9, "s"], [1e6, "ms"], [1e3, "us"], [1, "ns"]];

@@ -27,6 +27,7 @@ Slice slice_of(const traces::Trace& trace, const replay::SimulatedRun::Timed& ti
                  : op.copy == traces::CopyKind::peer ? "Copy to a peer"
                                                      : "Copy";
   }
+  if (op.is_nccl || op.copy == traces::CopyKind::peer) slice.tone = Tone::exchange;
   // Work that was launched before the window can still be running at its start.
   slice.time = {std::max(timed.time.start, Nanoseconds(0)), std::max(timed.time.end, Nanoseconds(0))};
   if (slice.time != timed.time) slice.bytes = 0;
@@ -60,7 +61,10 @@ std::vector<TimelineRow> rows_of(const traces::Trace& trace, const analysis::Ana
   for (auto& [key, slices] : by_row) {
     const auto [device, tone] = key;
     const auto place = static_cast<std::size_t>(std::distance(shown.begin(), shown.find(device)));
-    const char* what = tone == Tone::gpu ? "compute" : tone == Tone::upload ? "uploads" : "downloads";
+    const char* what = tone == Tone::gpu        ? "compute"
+                       : tone == Tone::exchange ? "exchange"
+                       : tone == Tone::upload   ? "uploads"
+                                                : "downloads";
     rows.push_back({shown.size() > 1 ? fmt::format("GPU {} {}", device, what) : capitalised(what), std::move(slices),
                     place >= unfolded_gpus});
   }
@@ -179,7 +183,8 @@ Html timeline(const Html& runs) {
   return html(R"(<p>The critical path is the chain of work and waits that sets a run's length. Work on it is solid, and
 other work is pale. Where operations are too fine to tell apart, a row is filled as high as it is busy.</p>
 <noscript><p class="caution">The timeline needs JavaScript, and the rest of this page does not.</p></noscript>
-<p class="key"><span class="gpu">GPU</span> <span class="upload">Upload</span> <span class="download">Download</span>
+<p class="key"><span class="gpu">Compute</span> <span class="upload">Upload</span> <span class="download">Download</span>
+<span class="exchange">Exchange between GPUs</span>
 <span class="host">Host</span> <span class="loader">Loader</span> <span class="wait">Launch, sync or stall</span></p>
 <div class="timeline">
 <div class="controls"><button value="+" aria-label="Zoom in">+</button>
@@ -197,6 +202,7 @@ Tone tone_of(analysis::PathCause cause) {
     case analysis::PathCause::host_memory:
     case analysis::PathCause::upload: return Tone::upload;
     case analysis::PathCause::download: return Tone::download;
+    case analysis::PathCause::peer: return Tone::exchange;
     case analysis::PathCause::host:
     case analysis::PathCause::fault_handling:
     case analysis::PathCause::staging: return Tone::host;

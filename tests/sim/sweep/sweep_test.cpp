@@ -34,7 +34,7 @@ TEST_CASE("the last factor varies fastest") {
   const Grid grid({"kernel_speed=1,2", "bandwidth=5GB/s,20GB/s,40GB/s"}, {});
   CHECK(grid.size() == 2 * 3);
   CHECK(levels_at(grid.factors(), 1 * 3 + 2) == std::vector<std::size_t>{1, 2});
-  CHECK(grid.what_if_at(1 * 3 + 2, Script::system()).bandwidth_scale == 40 / 10);
+  CHECK(grid.what_if_at(1 * 3 + 2, SerialRun().predictor).bandwidth_scale == 40 / 10);
 }
 
 TEST_CASE("points are dealt to the shards in turn") {
