@@ -194,17 +194,17 @@ std::string needs_as_table(const sweep::LinkNeeds& needs, bool is_only_link) {
         row_of(fmt::format("Enough: {} of the best speed", format_share(sweep::knee_share)), *needs.near_best));
   if (needs.target) rows.push_back(row_of("Target: " + format_duration(needs.target->goal), *needs.target));
   const Nanoseconds visibly_faster = scaled(needs.floor, 1 / visibly_slower);
-  const std::string beaten =
-      !is_only_link || needs.distinct_systems(visibly_faster).empty()
-          ? ""
-          : fmt::format(
-"Bandwidth is not all that counts: a shorter time is {}, through lower latency, "
-"faster copies from pageable memory, or other links between GPUs.\n",
-                name_systems_within(needs, visibly_faster));
+  const std::string beaten = !is_only_link || needs.distinct_systems(visibly_faster).empty()
+                                 ? ""
+                                 : fmt::format(
+                                       "Bandwidth is not all that counts: a shorter time is {}, through lower latency, "
+                                       "faster copies from pageable memory, or other links between GPUs.\n",
+                                       name_systems_within(needs, visibly_faster));
   const bool goes_without_saying = is_only_link && link.role == sweep::MachineLink::Role::host;
   const bool has_owner =
       link.role == sweep::MachineLink::Role::nvlink || link.role == sweep::MachineLink::Role::network;
-  return fmt::format("\nHow much bandwidth {} needs, on {}{}:\n{}{}", printable(goes_without_saying ? "the run" : link.name()), printable(needs.change),
+  return fmt::format("\nHow much bandwidth {} needs, on {}{}:\n{}{}",
+                     printable(goes_without_saying ? "the run" : link.name()), printable(needs.change),
                      has_owner ? fmt::format(", for each {}", link.owner()) : "", format_table(rows, "lrrrl"), beaten);
 }
 
@@ -213,10 +213,11 @@ std::string needs_of_all_links(const sweep::LinkNeeds& needs) {
   for (const sweep::LinkNeeds& other : needs.other_links) text += needs_as_table(other, false);
   if (const std::optional<Nanoseconds> floor = needs.floor_of_all_links) {
     const Nanoseconds saved = std::max(needs.start.time - *floor, Nanoseconds(0));
-    text += fmt::format("\nWith all links infinitely fast: {}, which saves {}. One link alone can save far less, since the next on the route "
-"is then the limit.\n",
-                        format_duration(*floor),
-                        format_share(Duration(saved) / std::max(needs.start.time, Nanoseconds(1))));
+    text += fmt::format(
+        "\nWith all links infinitely fast: {}, which saves {}. One link alone can save far less, since the next on the "
+        "route "
+        "is then the limit.\n",
+        format_duration(*floor), format_share(Duration(saved) / std::max(needs.start.time, Nanoseconds(1))));
   }
   if (!needs.other_links.empty() && needs.link.role == sweep::MachineLink::Role::host) {
     text += printable(fmt::format("To vary another link than the host's, add --link {}.",

@@ -57,6 +57,10 @@ struct RunOptions {
   std::string from{};      // the recording machine: a shipped name or a YAML file
   std::string range{};     // only the range of this name
   std::string counters{};  // kernels' accesses to host memory, as a CSV file of Nsight Compute
+  // Price lists, for predict(), sweep() and report(): CSV files of system,price_per_hour, or SkyPilot's vms.csv.
+  std::vector<std::string> prices{};
+  std::vector<std::string> regions{};  // only their offers count; by default, the cheapest anywhere
+  bool spot = false;                   // take spot prices where there are any
 };
 
 struct PredictedRun {
@@ -72,6 +76,9 @@ struct PredictedRun {
   std::string json;
   double speedup_low = 1;  // the ends of the speed-up's own range
   double speedup_high = 1;
+  std::optional<std::chrono::nanoseconds> step{};  // of the program's main loop, if it has one
+  std::optional<double> price_per_run{};           // for all the job's machines, if the list has their price
+  std::optional<double> price_per_1000_steps{};
 };
 
 struct AnalyzedRun {
@@ -121,7 +128,8 @@ struct SweptGrid {
     std::chrono::nanoseconds predicted{};
     std::optional<std::chrono::nanoseconds> low;  // the ends of its range, if it has one
     std::optional<std::chrono::nanoseconds> high;
-    std::string error;  // why this point cannot be simulated; it then has no time
+    std::string error;                      // why this point cannot be simulated; it then has no time
+    std::optional<double> price_per_run{};  // with the machine's own GPU
   };
   struct Effect {
     std::vector<std::string> factors;  // one, or two that interact
@@ -198,8 +206,10 @@ class RecordedRun {
   [[nodiscard]] AdvisedRun advise() const;
   // Each of `vary` is NAME=VALUES, such as "bandwidth=8GB/s..900GB/s:20".
   [[nodiscard]] SweptGrid sweep(const std::vector<std::string>& vary, const GridOptions& options = {}) const;
-  // Without what-ifs, the run is predicted on pcie4-x16, pcie5-x16 and gh200.
+  // Without what-ifs, the run is predicted on the shipped systems that have a price, or else on a few common ones.
   [[nodiscard]] WebPage report(const std::vector<Changes>& what_ifs = {}) const;
+  // The recommended machine must meet `target`, which is a time such as "2min" or "150ms/step".
+  [[nodiscard]] WebPage report(const std::vector<Changes>& what_ifs, const std::string& target) const;
   // Writes a .pftrace file for Perfetto: the recorded run, and a predicted one for each what-if.
   WarningCounts write_timeline(const std::string& output, const std::vector<Changes>& what_ifs = {}) const;
 
