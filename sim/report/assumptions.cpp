@@ -40,6 +40,14 @@ SplitAssumption split_at_machine(const std::string& assumption, const std::strin
 
 }  // namespace
 
+std::vector<std::string> distinct_notes(std::span<const predict::Prediction> predictions) {
+  std::vector<std::string> notes;
+  for (const predict::Prediction& prediction : predictions) {
+    for (const std::string& note : prediction.notes) add_once(notes, note);
+  }
+  return notes;
+}
+
 std::string listed(const std::vector<std::string>& words) {
   if (words.size() < 2) return words.empty() ? "" : words.front();
   return fmt::format("{} and {}", fmt::join(words.begin(), words.end() - 1, ", "), words.back());

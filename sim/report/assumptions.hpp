@@ -12,6 +12,9 @@ namespace linkcast::report {
 // or the direction are merged, as in "network bandwidth of aws-p4d and gh200".
 std::vector<std::string> merged_assumptions(std::span<const predict::Prediction> predictions);
 
+// The notes of all the predictions, each once.
+std::vector<std::string> distinct_notes(std::span<const predict::Prediction> predictions);
+
 // "a", "a and b", "a, b and c"
 std::string listed(const std::vector<std::string>& words);
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <set>
 
 #include "models/base/units.hpp"
 #include "sim/choice/pricing.hpp"
@@ -83,12 +82,7 @@ std::string describe_widest_doubt(std::span<const predict::Prediction> predictio
 
 std::string describe_notes(std::span<const predict::Prediction> predictions) {
   std::string text;
-  std::set<std::string_view> printed;
-  for (const predict::Prediction& prediction : predictions) {
-    for (const std::string& note : prediction.notes) {
-      if (printed.insert(note).second) text += printable(note) + "\n";
-    }
-  }
+  for (const std::string& note : distinct_notes(predictions)) text += printable(note) + "\n";
   return text;
 }
 

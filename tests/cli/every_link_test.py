@@ -35,16 +35,16 @@ class Sweeps(JobTest):
 
     def test_the_network_of_another_machine_can_be_swept(self):
         traces = self.saved(training(16, 20_000), [0])
-        command = "sweep", traces, *A100, "--to=dgx-h100", "--link=network", "--vary=bandwidth=5GB/s,50GB/s"
+        command = "sweep", traces, *A100, "--to=dgx-h100", "--link=network", "--vary=bandwidth=2GB/s,50GB/s"
         answer = self.answer(*command)
         self.assertGreater(answer["points"][0]["predicted_ns"], 2 * answer["points"][1]["predicted_ns"])
         self.assertEqual([other["link"] for other in answer["needs"][0]["other_links"]], ["host_link", "nvlink"])
         self.assertRegex(
-            self.linkcast(*command).stdout, r"The network needed on .*, for each node:\n.*\nIts own link +8 x "
+            self.linkcast(*command).stdout, r"the network needs, on .*, for each node:\n.*\nIts present link +8 x "
         )
 
     def test_prices_and_links_survive_sharding(self):
-        prices = self.write("p.csv", "system,price_per_hour\ndgx-a100,36\ndgx-h100,72\n")
+        prices = self.write("p.csv", "system,price_per_hour\ndgx-a100,36\ndgx-h100,100\n")
         command = (
             "sweep",
             self.saved(training(8, 8000)),

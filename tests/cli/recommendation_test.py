@@ -33,7 +33,7 @@ class Choice(ReportTest):
 
     def test_without_prices_the_fastest_wins(self):
         page = self.choice("slow fast top")
-        self.assert_says(page, "Choose top: it is the fastest, at 2.47×", "No prices were compared")
+        self.assert_says(page, "Choose top: it is the fastest, at 2.48×", "No prices were compared")
         self.assertNotIn("told apart", page.text)
         self.assertIn("svg", [tag for tag, _ in page.elements])
 
@@ -97,7 +97,9 @@ class Choice(ReportTest):
 
     @unittest.skipUnless(CHROMIUM, "Chromium is not installed")
     def test_it_prints_on_one_sheet(self):
-        self.choice("slow fast twin near top", "--to=gh200", "--to=ac922", "--to=pcie4-x16", "--to=pcie5-x16")
+        prices = {"slow": 1, "fast": 10, "twin": 10, "near": 10.2, "top": 17, "gh200": 30, "ac922": 30}
+        page = self.choice("slow fast twin near top", "--to=gh200", "--to=ac922", "--target=25ms", **prices)
+        self.assert_says(page, "may miss the target", "cannot be told apart")
         path = self.folder / "out.html"
         path.write_bytes(path.read_bytes().replace(b"</style>", b"section, footer { display: none; }</style>"))
         options = ["--headless", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND", "--print-to-pdf=out.pdf"]

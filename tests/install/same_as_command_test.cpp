@@ -149,6 +149,22 @@ TEST_CASE_FIXTURE(InFolder, "compare") {
   CHECK_THROWS_AS((void)compare_runs({runs[0]}), BadInput);
 }
 
+TEST_CASE_FIXTURE(InFolder, "prices") {
+  // That is 0.001 a second.
+  const std::string prices = write("prices.csv", "system,price_per_hour\npcie4-x16,3.6\n");
+  RunOptions options;
+  options.prices = {prices};
+  const RecordedRun run({sample}, options);
+  const PredictedRun priced = run.predict_quickly({{"to", "pcie4-x16"}});
+  using Seconds = std::chrono::duration<double>;
+  CHECK(1000 * priced.price_per_run.value() == doctest::Approx(Seconds(priced.predicted).count()));
+  CHECK(priced.price_per_1000_steps.value() == doctest::Approx(Seconds(priced.step.value()).count()));
+  CHECK(!run.predict_quickly({{"to", "gh200"}}).price_per_run.has_value());
+  CHECK(run.sweep({"to=pcie4-x16,gh200"}).points.front().price_per_run.value() == priced.price_per_run.value());
+  command({"report", sample, "--prices", prices, "--target", "1s", "-o", "run.html"});
+  CHECK(run.report({}, "1s").html == read("run.html"));
+}
+
 TEST_CASE_FIXTURE(InFolder, "report") {
   command({"report", sample, "--to", "gh200", "-o", "run.html"});
   CHECK(RecordedRun({sample}).report({{{"to", "gh200"}}}).html == read("run.html"));

@@ -29,18 +29,23 @@ what_if::WhatIf to_one_what_if(const Changes& changes) {
 }
 
 PredictedRun to_predicted_run(const predict::Prediction& result, const program::RecordingName& recording) {
-  return {.measured = result.measured,
-          .replayed = result.replayed,
-          .baseline = result.baseline,
-          .predicted = result.predicted,
-          .low = result.low,
-          .high = result.high,
-          .speedup = result.speedup(),
-          .assumptions = result.assumptions,
-          .warnings = to_public(result.warnings),
-          .json = report::to_json_text(program::ByPhase<std::vector<predict::Prediction>>{{result}, {}, recording}),
-          .speedup_low = result.speedup_low,
-          .speedup_high = result.speedup_high};
+  const std::optional<predict::Price>& price = result.price;
+  return {
+      .measured = result.measured,
+      .replayed = result.replayed,
+      .baseline = result.baseline,
+      .predicted = result.predicted,
+      .low = result.low,
+      .high = result.high,
+      .speedup = result.speedup(),
+      .assumptions = result.assumptions,
+      .warnings = to_public(result.warnings),
+      .json = report::to_json_text(program::ByPhase<std::vector<predict::Prediction>>{{result}, {}, recording}),
+      .speedup_low = result.speedup_low,
+      .speedup_high = result.speedup_high,
+      .step = result.step,
+      .price_per_run = price ? std::optional(price->of(result.predicted)) : std::nullopt,
+      .price_per_1000_steps = price && result.step ? std::optional(price->of_1000_steps(*result.step)) : std::nullopt};
 }
 
 AnalyzedRun to_analyzed_run(const program::ByPhase<library::AnalysisResult>& phases) {
@@ -119,6 +124,7 @@ struct RecordedRun::State : library::Run {
 RecordedRun::RecordedRun(const std::vector<std::string>& traces, const RunOptions& options)
     : state_(with_public_errors([&] {
         library::RunRequest request{traces, if_given(options.range), if_given(options.counters)};
+        request.prices = {options.prices, options.regions, options.spot};
         if (!options.from.empty()) request.from = library::open_system(options.from);
         return std::make_shared<const State>(std::move(request));
       })) {}
@@ -160,9 +166,12 @@ SweptGrid RecordedRun::sweep(const std::vector<std::string>& vary, const GridOpt
   });
 }
 
-WebPage RecordedRun::report(const std::vector<Changes>& what_ifs) const {
+WebPage RecordedRun::report(const std::vector<Changes>& what_ifs) const { return report(what_ifs, {}); }
+
+WebPage RecordedRun::report(const std::vector<Changes>& what_ifs, const std::string& target) const {
   return with_public_errors([&] {
-    return to_public(library::run_page(*state_, library::name_of_run(state_->request()), to_what_ifs(what_ifs)));
+    return to_public(
+        library::run_page(*state_, library::name_of_run(state_->request()), to_what_ifs(what_ifs), if_given(target)));
   });
 }
 

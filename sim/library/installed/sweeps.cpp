@@ -34,6 +34,7 @@ SweptGrid to_grid(const sweep::Sweep& sweep, const sweep::Sensitivity& ranking) 
       point.low = swept.range->low;
       point.high = swept.range->high;
     }
+    if (swept.price) point.price_per_run = swept.price->of_run();
     grid.points.push_back(std::move(point));
   }
   for (const sweep::Sensitivity::Term& term : ranking.terms) grid.ranking.push_back({term.factors, term.share});

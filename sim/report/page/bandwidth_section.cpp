@@ -53,8 +53,8 @@ Html bandwidth_finding(const BandwidthStudy& study) {
   const std::string where = is_of_host_link(study) ? "between host and GPU" : "on " + study.link.name();
   return finding("Enough bandwidth " + where, study.enough ? format_bandwidth(*study.enough) : "Almost any",
                  fmt::format("Gives {} of an infinitely fast link; {} has {}{}", what_enough_gives(study),
-                             study.own_link.what_if.to ? machine_of(study) : "yours", format_bandwidth(study.own_rate),
-                             per_owner(study)));
+                             study.own_link.what_if.to ? machine_of(study) : "the recording machine",
+                             format_bandwidth(study.own_rate), per_owner(study)));
 }
 
 Html bandwidth_section(const BandwidthStudy& study, std::span<const predict::Prediction> predictions) {
@@ -92,11 +92,13 @@ Html bandwidth_section(const BandwidthStudy& study, std::span<const predict::Pre
 
   const Nanoseconds saved = std::max(study.own_link.predicted - study.floor, Nanoseconds(0));
   const Html body =
-      html("<p>{} would save {} of the run, and leave {}. <b>{}</b> gives {}.{}{}</p>\n",
+      html("<p>{} would save {} of the run, and leave {}. <b>{}</b> gives {}.{}{}{}</p>\n",
            {study.is_only_link ? "An infinitely fast link" : "Infinite bandwidth on this link alone",
             format_share(share_in(saved, study.own_link.predicted)), format_duration(study.floor),
             study.enough ? format_bandwidth(*study.enough) : "Almost any link", what_enough_gives(study),
-            what_target_needs(study), simulated_tag()}) +
+            what_target_needs(study),
+            study.is_only_link || study.faster_link_helps ? "" : " Several faster links together may save more.",
+            simulated_tag()}) +
       full_figure(std::move(plot)) +
       html(
           "<p class=\"note\">The line scales this link of {}, and keeps the latency and all else. Other "

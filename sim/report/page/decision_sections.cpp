@@ -34,8 +34,9 @@ struct Outcome {
   const predict::Prediction& prediction;
 };
 
-// The outcomes, of which there is at least one, under their baseline.
-Html outcome_table(const char* heading, const Html& baseline_name, const std::vector<Outcome>& outcomes) {
+// The outcomes, of which there is at least one, under their baseline. `are_listed_below` is about their assumptions.
+Html outcome_table(const char* heading, const Html& baseline_name, const std::vector<Outcome>& outcomes,
+                   bool are_listed_below) {
   const Nanoseconds baseline = outcomes.front().prediction.baseline;
   Nanoseconds longest = baseline;
   for (const Outcome& outcome : outcomes) longest = std::max(longest, outcome.prediction.high);
@@ -45,7 +46,11 @@ Html outcome_table(const char* heading, const Html& baseline_name, const std::ve
       {baseline_name, bar({{share(baseline), Tone::host, true}}), format_duration(baseline)}};
   for (const auto& [name, prediction] : outcomes) {
     const std::vector<std::string> assumptions = merged_assumptions({&prediction, 1});
-    const Html assumed = tag(models::Origin::assumed) + fmt::format(" {}", fmt::join(assumptions, "; "));
+    constexpr std::size_t longest_in_a_row = 100;
+    const std::string all = fmt::format(" {}", fmt::join(assumptions, "; "));
+    const Html assumed = tag(models::Origin::assumed) + (all.size() <= longest_in_a_row || !are_listed_below
+                                                             ? Html(all)
+                                                             : html(" <a href=\"#assumed\">See the list</a>"));
     rows.push_back(
         {with_note(name, assumptions.empty() ? Html() : assumed),
          bar({{share(prediction.predicted), Tone::gpu, true}}, share(prediction.low), share(prediction.high)),
@@ -112,7 +117,8 @@ Html prediction_table(const predict::Prediction& unchanged, const predict::Predi
         " <b>A row beats the infinitely fast link</b> because it changes more than bandwidth, as another machine's "
         "latency and rate of pageable copies do.");
   }
-  return outcome_table("Machine and upload rate", machine_cell("Recording machine, no profiler", unchanged), outcomes) +
+  return outcome_table("Machine and upload rate", machine_cell("Recording machine, no profiler", unchanged), outcomes,
+                       true) +
          html("<p class=\"note\">{}</p>\n", {notes});
 }
 
@@ -134,7 +140,7 @@ Html advice_section(const advise::Advice& advice) {
     notes += " A faster link here keeps the recording machine's host.";
   }
   return html("<p>Each change is made on its own, so the gains do not add up.</p>\n{}<p class=\"note\">{}</p>\n{}",
-              {outcome_table("Change", "None", outcomes), notes, untried});
+              {outcome_table("Change", "None", outcomes, false), notes, untried});
 }
 
 Html ceiling_finding(const predict::Prediction& ceiling, bool has_several_links) {

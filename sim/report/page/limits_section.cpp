@@ -61,7 +61,15 @@ Html assumption_list(std::span<const predict::Prediction> predictions) {
   for (const std::string& assumption : merged_assumptions(predictions)) {
     items += html("<li>{}{}</li>\n", {assumption, tag(models::Origin::assumed)});
   }
-  return items.empty() ? items : subsection("Assumed figures that move the result", html("<ul>{}</ul>\n", {items}));
+  return items.empty()
+             ? items
+             : subsection("Assumed figures that move the result", html("<ul id=\"assumed\">{}</ul>\n", {items}));
+}
+
+Html note_list(std::span<const predict::Prediction> predictions) {
+  Html items;
+  for (const std::string& note : distinct_notes(predictions)) items += html("<li>{}</li>\n", {note});
+  return items.empty() ? items : subsection("Notes", html("<ul>{}</ul>\n", {items}));
 }
 
 }  // namespace
@@ -79,8 +87,9 @@ traces::Warnings warnings_of(std::span<const predict::Prediction> predictions) {
 }
 
 Html limits_section(std::span<const predict::Prediction> predictions) {
-  return warning_list(warnings_of(predictions), predictions.front().warning_details) + assumption_list(predictions) +
-         range_table(predictions) + subsection("The recording and its replay", control_table(predictions.front()));
+  return warning_list(warnings_of(predictions), predictions.front().warning_details) + note_list(predictions) +
+         assumption_list(predictions) + range_table(predictions) +
+         subsection("The recording and its replay", control_table(predictions.front()));
 }
 
 }  // namespace linkcast::report

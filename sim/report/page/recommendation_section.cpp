@@ -19,7 +19,7 @@ using choice::Recommendation;
 using choice::Rival;
 
 // With these, the section fits on a sheet of A4 or Letter.
-constexpr std::size_t most_options_shown = 8;
+constexpr std::size_t most_options_shown = 7;
 constexpr std::size_t most_questions = 3;
 constexpr std::size_t most_names_listed = 4;
 
@@ -220,8 +220,11 @@ Html choice_chart(const Recommendation& all, const std::vector<const Option*>& s
     const std::string currency = (*std::ranges::find_if(shown, [](const Option* one) {
                                    return one->price.has_value();
                                  }))->prediction.price->currency;
+    // Machines are compared by ratios. Only a linear axis can show one that costs nothing.
+    const bool has_free = std::ranges::any_of(shown, [](const Option* one) { return one->price == 0.0; });
     plot.y = times;
-    plot.x = {per_step ? "Price of 1000 steps" : "Price of the run", Plot::Scale::linear,
+    plot.y.scale = Plot::Scale::log;
+    plot.x = {per_step ? "Price of 1000 steps" : "Price of the run", has_free ? Plot::Scale::linear : Plot::Scale::log,
               [currency](double price) { return choice::format_price(price, currency); }};
   }
   for (const Option* option : shown) {
@@ -246,10 +249,13 @@ Html choice_chart(const Recommendation& all, const std::vector<const Option*>& s
     plot.lines.push_back({.points = {{span.low, row}, {span.high, row}}, .colour = colour});
     plot.marks.push_back({{option->time.count(), row}, speedup_of(option->prediction), colour, is_out});
   }
+  // The first mark gets its label first, and is drawn again so that none covers it.
+  if (by_price && best.price)
+    plot.marks.push_back({plot.marks.front().at, "", chosen_colour, plot.marks.front().hollow});
   if (all.target) plot.rules.push_back({!by_price, Duration(all.target->time).count(), "target"});
-  constexpr int scatter_pixels = 280;
+  constexpr int scatter_pixels = 270;
   constexpr int axis_pixels = 56;
-  constexpr int row_pixels = 32;
+  constexpr int row_pixels = 30;
   return full_figure(std::move(plot),
                      by_price ? scatter_pixels : axis_pixels + row_pixels * static_cast<int>(shown.size()));
 }
@@ -260,6 +266,7 @@ Html option_name_cell(const Option& option, bool is_best) {
   if (option.is_recording_machine && prediction.source_stated) remarks.emplace_back("the recording machine");
   if (prediction.gpu != nullptr) remarks.push_back("with " + whose_gpu(prediction));
   if (!option.fits()) remarks.emplace_back("too little memory");
+  if (prediction.gpu != prediction.recorded_gpu && !prediction.fits_gpu) remarks.emplace_back("may not fit");
   if (prediction.price) remarks.push_back(prediction.price->basis);
   return with_note(is_best ? html("<b>{}</b>", {name_of(option)}) : Html(name_of(option)),
                    fmt::format("{}", fmt::join(remarks, "; ")));
@@ -284,7 +291,9 @@ Html choice_table(const Recommendation& all, const std::vector<const Option*>& s
 
   add_column("Machine", [&](const Option& one) { return option_name_cell(one, &one == &all.options.front()); });
   add_column("Time", [](const Option& one) { return Html(format_duration(one.prediction.predicted)); });
-  add_column("Speed-up", [&](const Option& one) { return speedup_cell(one.prediction); });
+  add_column("Speed-up", [&](const Option& one) {
+    return one.is_recording_machine ? Html(speedup_of(one.prediction)) : speedup_cell(one.prediction);
+  });
   if (any([](const Option& one) { return one.with_recorded_gpu.has_value(); })) {
     add_column("With your GPU", [&](const Option& one) {
       return one.with_recorded_gpu ? speedup_cell(*one.with_recorded_gpu) : Html();
@@ -318,7 +327,8 @@ Html choice_notes(const Recommendation& all, std::size_t shown) {
   }
   if (all.differ_in_work)
     text += " Machines with more ranks or data do more in a run, so the choice is for equal work.";
-  if (shown < all.options.size()) text += fmt::format(" The evidence has {} more.", all.options.size() - shown);
+  if (shown < all.options.size())
+    text += fmt::format(" Machines not shown here: {}; the evidence has all.", all.options.size() - shown);
   return html("<p class=\"note\">{}</p>\n", {text});
 }
 
