@@ -151,12 +151,14 @@ void bind_runs(nb::module_& module) {
   def_unlocked(
       module, "merge_shards", +[](const Texts& files) { return forms_of(library::merge_shards(files)); });
   def_unlocked(
-      module, "report", +[](const Run& run, const Questions& questions, [[maybe_unused]] const Settings& options) {
-        return forms_of(library::run_page(run, library::name_of_run(run.request()), what_ifs_of(questions)));
+      module, "report", +[](const Run& run, const Questions& questions, const Settings& options) {
+        return forms_of(library::run_page(run, library::name_of_run(run.request()), what_ifs_of(questions),
+                                          value_of(options, "target")));
       });
   def_unlocked(
       module, "report_files", +[](const Texts& paths, const Settings& options, const Questions& questions) {
-        return forms_of(library::page_of(run_request(paths, options), what_ifs_of(questions)));
+        return forms_of(
+            library::page_of(run_request(paths, options), what_ifs_of(questions), value_of(options, "target")));
       });
   def_unlocked(
       module, "write_timeline", +[](const Run& run, const Questions& questions, const std::string& output) {

@@ -92,6 +92,14 @@ class SameAsCommand(PackageTest):
             linkcast.compare({"ours": run, "theirs": pageable}, per="run", max_slowdown="10000%"),
             f"compare loop.json {pageable} --name ours --name theirs --per run --max-slowdown 10000",
         )
+        yield (
+            run.sweep(to=["gh200", "ac922"], prices="prices.csv"),
+            "sweep loop.json --vary to=gh200,ac922 --prices prices.csv",
+        )
+        yield (
+            linkcast.open("sample:resnet_loader", steps=(2, 4)).sweep(bandwidth_scale=[1, 2], to="dgx-h100", ranks=8),
+            "sweep sample:resnet_loader --steps 2..4 --vary bandwidth_scale=1,2 --to dgx-h100 --ranks 8",
+        )
         yield linkcast.systems(), "systems"
         yield linkcast.cost("gh200", "h2d", 1 << 30, both_ways=True), "cost gh200 --op h2d --bytes 1GiB --both-ways"
         yield (
@@ -135,7 +143,7 @@ class SameAsCommand(PackageTest):
         for name, save, command in (
             ("grid.csv", grid.save, "sweep --vary bandwidth_scale=1,2"),
             ("grid.svg", grid.save, "sweep --vary bandwidth_scale=1,2"),
-            ("page.html", run.report(to=["gh200", "ac922"]).save, "report --to gh200 --to ac922"),
+            ("page.html", run.report(to="gh200", target="5ms").save, "report --to gh200 --target 5ms"),
             ("page.htm", linkcast.report(self.trace).save, "report"),
             ("run.pftrace", lambda path: run.save(path, to="gh200"), "convert --to gh200"),
             ("run.lct", run.save, "convert"),

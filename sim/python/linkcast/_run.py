@@ -286,7 +286,7 @@ class Run:
     ) -> Page:
         """Makes one web page about the run. Without what-ifs, it is predicted on pcie4-x16, pcie5-x16 and gh200.
 
-        `target` asks which machine reaches that time.
+        `target` asks which machine reaches a time, such as "2min" or "150ms/step".
         """
         asked = self._prepare(what_if, changes, progress)
         return Page(ask(_core.report, *asked, settings_of({"target": target}), progress=progress)["html"])

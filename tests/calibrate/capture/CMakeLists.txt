@@ -82,6 +82,13 @@ if(TARGET linkcast_capture AND CUDAToolkit_VERSION_MAJOR GREATER 12)
     target_compile_definitions(test_nccl_capture PRIVATE LINKCAST_REAL_NCCL="${NCCL_LIBRARY}")
   endif()
 
+  if(TARGET linkcast_python)
+    linkcast_suite(marks SOURCES marks_test.cpp LIBRARIES stand_in_runs)
+    add_dependencies(test_marks nvtx_hooks linkcast_python)
+    target_compile_definitions(test_marks PRIVATE LINKCAST_NVTX_HOOKS="$<TARGET_FILE:nvtx_hooks>"
+      LINKCAST_INTERPRETER="${LINKCAST_TEST_PYTHON}" LINKCAST_PYTHON_PATH="${PROJECT_BINARY_DIR}/python")
+  endif()
+
   add_test(NAME capture_library
     COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/library_test.sh $<TARGET_FILE:linkcast_capture>)
 endif()

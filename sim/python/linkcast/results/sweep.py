@@ -45,6 +45,12 @@ class Point(GridPoint):
     same_data_speedup: float | None
     upload_bytes_per_second: float | None
     upload_origin: str | None
+    price_per_hour: float | None
+    price_per_run: float | None
+    price_per_1000_steps: float | None
+    priced_ns: int | None
+    priced_step_ns: int | None
+    priced_gpu: str | None
 
 
 class Need(Record):
@@ -68,7 +74,7 @@ class OnSystem(Record):
 
 
 class LinkNeeds(Record):
-    """How much bandwidth the run can use under one what-if."""
+    """How much bandwidth the run can use under one what-if. If its GPUs exchange data, `other_links` has theirs."""
 
     what_if: str
     bytes_per_second: float
@@ -78,6 +84,11 @@ class LinkNeeds(Record):
     near_best: Need | None
     target: Need | None
     systems: Rows[OnSystem]
+    link: str
+    link_kind: str
+    lanes: int
+    other_links: "Rows[LinkNeeds] | None"
+    all_links_infinite_ns: int | None
 
 
 class Grid(Result):
@@ -113,6 +124,7 @@ class Sweep(Grid, OfRecording):
     from_stated: bool
     fixed: str
     target_ns: int | None
+    currency: str | None
     points: Rows[Point]
     needs: Rows[LinkNeeds]
     warning_details: dict[str, str]
