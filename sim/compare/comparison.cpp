@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <boost/math/statistics/bivariate_statistics.hpp>
 #include <cmath>
 
 #include "models/base/errors.hpp"
@@ -100,18 +101,24 @@ bool gpu_work_explains(const Side& first, const Side& later, const Change& chang
   return change.after > change.before && 2 * of_gpu.low * before.time > change.after - change.before;
 }
 
-// Steps that differ alike in both runs, as with batches of many sizes or a growing context, are no noise. If taking the
-// steps in pairs halves the noise, it is that of their ratios.
+// Steps that differ alike in both runs, as with batches of many sizes or a growing context, are no noise. The noise is
+// then that of the ratios of the steps, taken in pairs.
 void pair_steps(const RunSteps& first, const RunSteps& later, Estimate& before, Estimate& after) {
-  constexpr std::size_t fewest_pairs = 5;  // fewer would often agree by chance
+  constexpr std::size_t fewest_pairs = 5;    // fewer would often agree by chance
+  constexpr double least_correlation = 0.75;  // at which pairing halves the noise of two like runs
   const std::size_t skipped = std::max(first.skipped, later.skipped);
   if (first.times.size() != later.times.size() || first.times.size() < skipped + fewest_pairs) return;
+  std::vector<double> of_first;
+  std::vector<double> of_later;
   std::vector<Nanoseconds> levelled;
-  for (std::size_t step = skipped; step < first.times.size(); ++step)
-    levelled.push_back(
-        rounded(before.time * (Duration(later.times[step]) / std::max(first.times[step], Nanoseconds(1)))));
+  for (std::size_t step = skipped; step < first.times.size(); ++step) {
+    of_first.push_back(std::max(1.0, Duration(first.times[step]).count()));
+    of_later.push_back(Duration(later.times[step]).count());
+    levelled.push_back(rounded(before.time * of_later.back() / of_first.back()));
+  }
   const Estimate ratios = estimate_step(levelled).mean;
-  if (2 * ratios.deviation >= std::hypot(before.deviation, after.deviation)) return;
+  const bool vary_alike = boost::math::statistics::correlation_coefficient(of_first, of_later) >= least_correlation;
+  if (!vary_alike || ratios.deviation >= std::hypot(before.deviation, after.deviation)) return;
   before = {before.time};
   after = {after.time, ratios.deviation, ratios.freedom};
 }
