@@ -83,8 +83,9 @@ void add_count(CLI::App& app, const char* name, Count& count, int least, int mos
 }
 
 int run(int argc, char** argv) {
-  CLI::App app("Time the tasks of LU or a wavefront, place them, run them for real, and check result and prediction.",
-               "linkcast execute");
+  CLI::App app(
+      "Time the tasks of LU or a wavefront, place them, run them for real, and check the result and the prediction.",
+      "linkcast execute");
   execute::TrialSettings settings;
   std::string kind;
   std::string system;
@@ -92,18 +93,18 @@ int run(int argc, char** argv) {
   std::optional<std::size_t> gpus;
   std::optional<std::size_t> cores;
   bool json = false;
-  app.add_option("graph", kind, "The generator")->type_name("lu|wavefront")->required();
+  app.add_option("graph", kind, "The built-in task graph to run")->type_name("lu|wavefront")->required();
   add_count(app, "--size", settings.size, 1, 1 << 30, "The side of the matrix or grid; by default 4096");
-  add_count(app, "--block", settings.block, 1, 1 << 30, "The same of one task; by default 512");
+  add_count(app, "--block", settings.block, 1, 1 << 30, "The side of one task; by default 512");
   app.add_option("--system", system, "This machine, as calibrate wrote it; without it, the links are assumed")
       ->type_name("SYSTEM");
-  add_count(app, "--gpus", gpus, 0, placement::most_placed_gpus, "Only the first so many GPUs");
+  add_count(app, "--gpus", gpus, 0, placement::most_placed_gpus, "Use only the first N GPUs");
   add_count(app, "--cores", cores, 0, placement::most_processors,
-            "CPU cores at each host memory; by default all that the GPUs leave free");
-  app.add_option("--mapping", settings.mapping, "Run the placement that `linkcast place --json` printed")
+            "CPU cores in each NUMA node; by default all that the GPUs leave free");
+  app.add_option("--mapping", settings.mapping, "Run the placement that linkcast place --json printed")
       ->type_name("FILE");
   add_count(app, "--runs", settings.runs, 1, 1000, "How many runs to take the median of; by default 3");
-  app.add_option("-o,--output", output, "Write the tasks' times, for `linkcast place --times`")->type_name("FILE");
+  app.add_option("-o,--output", output, "Write the tasks' times, for linkcast place --times")->type_name("FILE");
   app.add_flag("--json", json, "Print one JSON object");
   app.footer(
       "Examples:\n"

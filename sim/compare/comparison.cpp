@@ -104,7 +104,7 @@ bool gpu_work_explains(const Side& first, const Side& later, const Change& chang
 // Steps that differ alike in both runs, as with batches of many sizes or a growing context, are no noise. The noise is
 // then that of the ratios of the steps, taken in pairs.
 void pair_steps(const RunSteps& first, const RunSteps& later, Estimate& before, Estimate& after) {
-  constexpr std::size_t fewest_pairs = 5;    // fewer would often agree by chance
+  constexpr std::size_t fewest_pairs = 5;     // fewer would often agree by chance
   constexpr double least_correlation = 0.75;  // at which pairing halves the noise of two like runs
   const std::size_t skipped = std::max(first.skipped, later.skipped);
   if (first.times.size() != later.times.size() || first.times.size() < skipped + fewest_pairs) return;

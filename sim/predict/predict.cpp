@@ -45,8 +45,12 @@ Prediction describe_recording(const replay::Replayer& replayer) {
   for (const auto& [op, kernel] : replayer.recording().host_use.kernels) {
     for (const traces::HostAccess& access : kernel.accesses) moved += static_cast<double>(access.bytes);
   }
+  const auto gpus = static_cast<double>(std::max<std::size_t>(replayer.recording().job.devices.size(), 1));
   for (const models::Direction direction : models::directions) {
     common.pageable_share[direction] = static_cast<double>(summary.pageable_bytes[direction]) / moved;
+    const Bandwidth staging_rate = source.system.host.pageable[direction].bandwidth.value;
+    common.staging_time[direction] =
+        staging_rate.time_for(static_cast<double>(summary.pageable_bytes[direction]) / gpus);
   }
   traces::count_warning(common.warnings, traces::warning::unresolved_waits, replayer.built().unresolved_waits);
   const program::HostUse& use = replayer.recording().host_use;
@@ -138,12 +142,16 @@ double Prediction::speedup() const {
 }
 
 bool Prediction::stays_mostly_pageable(const what_if::WhatIf& under) const {
+  // Copies that take less of the run could not tell links apart by more than a prediction's error, even if pinned.
+  constexpr double least_share_of_run = 0.05;
   double share = 0;
+  Duration time{};
   for (const models::Direction direction : models::directions) {
-    if (under.method_for(direction).value_or(models::Method::pageable) == models::Method::pageable)
-      share += pageable_share[direction];
+    if (under.method_for(direction).value_or(models::Method::pageable) != models::Method::pageable) continue;
+    share += pageable_share[direction];
+    time += staging_time[direction];
   }
-  return share > 0.5 && !under.gpudirect.value_or(false);
+  return share > 0.5 && time >= least_share_of_run * Duration(baseline) && !under.gpudirect.value_or(false);
 }
 
 Predictor::Predictor(const traces::Trace& trace, const program::Window& window,

@@ -73,6 +73,7 @@ struct Prediction {
   std::vector<std::string> assumptions;         // the assumed figures that the result depends on
   double inferred_edge_share = 0;               // of the edges that are not a thread's own order
   models::PerDirection<double> pageable_share;  // of the bytes copied both ways, as recorded
+  models::PerDirection<Duration> staging_time;  // of those bytes at the host's rate, for each GPU
   traces::Warnings warnings;
   traces::WarningDetails warning_details;
   bool is_quick = false;  // no ranges were found, nor the assumptions that only their replays show
@@ -86,7 +87,8 @@ struct Prediction {
   double speedup() const;
   // This prediction as tables show it: with the baseline and the speed-up of `same_data`, if it has that.
   Prediction on_same_data() const;
-  // Whether most bytes are still copied from pageable memory. If so, the host's memcpy hides much of a link's speed.
+  // Whether most bytes are still copied from pageable memory, and are enough to matter. If so, the host's memcpy hides
+  // much of a link's speed.
   bool stays_mostly_pageable(const what_if::WhatIf& under) const;
 };
 

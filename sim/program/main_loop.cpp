@@ -22,6 +22,9 @@ constexpr double warm_up_factor = 3;  // a warm-up step takes this many times as
 constexpr std::size_t most_markers_tried = 64;
 constexpr std::size_t most_warm_up_steps = 32;
 
+// A range's start and length are rounded apart, so two that are back to back can overlap by this much.
+constexpr Nanoseconds rounding{1};
+
 constexpr std::string_view profiler_step = "ProfilerStep";
 
 struct LoopCandidate {
@@ -68,7 +71,7 @@ class LoopFinder {
         continue;
       }
       std::vector<Interval>& repeats = ranges_[{without_number(trace.names[range.name]), range.thread}];
-      if (repeats.empty() || inside.start >= repeats.back().end) repeats.push_back(inside);
+      if (repeats.empty() || inside.start + rounding >= repeats.back().end) repeats.push_back(inside);
     }
   }
 

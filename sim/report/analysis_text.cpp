@@ -78,11 +78,12 @@ std::string describe_path(const analysis::Analysis& analysis) {
   for (const analysis::PathCause cause : path.by_cause.ranked()) {
     causes.push_back({std::string(analysis::info_of(cause).label), path.by_cause[cause]});
   }
-  std::string text = table_of_times("Critical path", causes, 0, "Other causes", whole);
+  std::string text = table_of_times("Critical path", causes, 0, "Other causes", whole) +
+                     "The critical path is the chain of work and waits that sets the run's length.\n";
   for (const auto& [time, what] :
        {std::pair(path.behind_copies, "a copy engine"), std::pair(path.behind_kernels, "room on the GPU")}) {
     if (time > whole / 100)
-      text += fmt::format("For {} of it, other work waited for {}.\n", percent_of(time, whole), what);
+      text += fmt::format("For {} of it, work that was ready waited for {}.\n", percent_of(time, whole), what);
   }
   for (const auto& [function, time] : path.allocations) {
     if (time > whole / 100)
@@ -103,7 +104,8 @@ std::string describe_stalls(const analysis::DataStalls& stalls) {
   Parts parts{{"Fetch and preparation", stalls.loader}};
   if (stalls.fetch) parts = {{"Fetch", *stalls.fetch}, {"Preparation", stalls.loader - *stalls.fetch}};
   parts.push_back({"Transfer, once the loader keeps up", stalls.transfer});
-  return table_of_times("Data stalls, simulated", parts, parts.size(), "Not stalled", stalls.run);
+  return table_of_times("Data stalls, simulated", parts, parts.size(), "Not stalled", stalls.run) +
+         "Each stall is the further time saved when that stage is made instant, from the top down.\n";
 }
 
 std::string rate_or_dash(Bandwidth rate) { return rate.bytes_per_second > 0 ? format_bandwidth(rate) : "-"; }
@@ -123,7 +125,9 @@ std::string describe_links(const analysis::Analysis& analysis) {
                     rate_or_dash(link.rate_over(link.busy)), use ? format_share(*use) : "-",
                     link.peak ? format_bandwidth(link.peak->value) + " " + std::string(link.peak_origin) : "unknown"});
   }
-  return format_table(rows, "lrrrrl");
+  const bool is_fitted = std::ranges::count(links, "fitted", &analysis::LinkLoad::peak_origin) > 0;
+  return format_table(rows, "lrrrrl") + "The peak is the rate of large pinned copies" +
+         (is_fitted ? "; a fitted one is estimated from this trace.\n" : ".\n");
 }
 
 std::string describe_copies(std::vector<analysis::CopyClass> classes) {
@@ -149,9 +153,9 @@ std::string describe_copies(std::vector<analysis::CopyClass> classes) {
 
 std::string describe_steps(const analysis::Steps& steps) {
   const std::size_t count = steps.each.size();
-  return printable(fmt::format("{} step{} of {}{}: median {}, {:.4g} a second, each with {} up and {} down.", count,
-                               count == 1 ? "" : "s", quote(steps.name),
-                               steps.name == program::unnamed_loop ? " (launches that repeat)" : "",
+  return printable(fmt::format("{} step{} of {}{}: median {}, {:.4g} steps a second. Each uploads {} and downloads {}.",
+                               count, count == 1 ? "" : "s", quote(steps.name),
+                               steps.name == program::unnamed_loop ? " (found from launches that repeat)" : "",
                                format_duration(steps.median_time()), steps.per_second(),
                                format_bytes(steps.mean_bytes(models::Direction::h2d)),
                                format_bytes(steps.mean_bytes(models::Direction::d2h)))) +
@@ -164,20 +168,22 @@ std::string describe_analysis(const analysis::Analysis& analysis,
   const program::Summary& summary = analysis.summary;
   std::string text;
   if (prediction) {
-    text += printable(fmt::format("All is simulated, on {}: {}, range {}, speed-up {:.2f}x.", prediction->change,
-                                  format_duration(prediction->predicted), format_range(*prediction),
+    text += printable(fmt::format("Everything here is simulated, on {}: {} (90% range {}), speed-up {:.2f}x.",
+                                  prediction->change, format_duration(prediction->predicted), format_range(*prediction),
                                   prediction->speedup())) +
             "\n" + describe_doubts({&*prediction, 1});
   } else {
     text += "The verdict is simulated, without the profiler's cost. The times below are measured.\n";
   }
-  text += fmt::format("Kernels: {}, copies: {}, memsets: {}, calls: {}.\n", summary.kernels, summary.copies,
+  text += fmt::format("Kernels: {}, copies: {}, memsets: {}, CUDA calls: {}.\n", summary.kernels, summary.copies,
                       summary.memsets, summary.calls);
   if (const program::RankSummary& ranks = summary.ranks; ranks.exchanges > 0) {
     text += fmt::format("Ranks: {} of {}. Collectives, sends and receives: {}, matched on all their ranks: {}.\n",
                         ranks.recorded, ranks.world_size, ranks.exchanges, ranks.matched);
   }
   std::vector<std::string> sections{text, describe_time(analysis)};
+  if (analysis.time.exposed_transfer > analysis.run.length / 100)
+    sections.back() += "A transfer is exposed while the GPU does nothing but copy.\n";
   if (!analysis.steps.each.empty()) sections.back() += describe_steps(analysis.steps);
   if (analysis.stalls) sections.push_back(describe_stalls(*analysis.stalls));
   if (!analysis.links.empty()) sections.push_back(describe_links(analysis));
@@ -196,7 +202,10 @@ std::string to_text(const program::ByPhase<analysis::AnalyzedRun>& run) {
   if (!run.steady) return whole + describe_analysis(run.whole.analysis, run.whole.prediction);
   const analysis::AnalyzedRun& steady = run.steady->answer;
   return fmt::format(
-      "Steady phase: {}\nWhole run: {}{}\nThe rest is of the steady phase; for the whole run, add --window 0..\n\n{}",
+      "Steady phase: {}\n"
+      "Whole run: {}{}\n"
+      "The tables are of the steady phase; for the whole run, add --window 0..\n\n"
+      "{}",
       steady.analysis.verdict.sentence(), whole, describe_phases(run.steady->phases),
       describe_analysis(steady.analysis, steady.prediction));
 }

@@ -73,6 +73,11 @@ class Figures(CompareTest):
         self.assertRegex(text, r"gemm +5 ms +6 ms +\+1 ms")
         self.assertNotIn("relu", text)
 
+    def test_steps_whose_ends_are_rounded_apart_all_count(self):
+        dice = random.Random(3)
+        run = self.later(training([1000] * 3), training([dice.uniform(100, 17_900) for _ in range(30)]))
+        self.assertEqual(run["steps"], 30)
+
     def test_a_folder_is_one_run_and_its_late_rank_is_named(self):
         for folder, late in (("even", 0), ("late", 3000)):
             job = Job(4)

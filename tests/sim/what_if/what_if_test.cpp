@@ -119,6 +119,11 @@ TEST_CASE("a comparison of machines that pageable copies decide is pointed out")
   CHECK_FALSE(warns(6ms, {.to = target}));
   CHECK_FALSE(warns(4ms, {.to = target, .pinned = true}));
   CHECK_FALSE(warns(4ms, {}));
+
+  Script few_bytes;
+  few_bytes.upload(compute, 100us, traces::HostMemory::pageable);
+  few_bytes.kernel(compute, 100ms);
+  CHECK_FALSE(few_bytes.predict({.to = target}).warnings.contains(traces::warning::mostly_pageable));
 }
 
 TEST_CASE("pinning removes the staging before a copy, though the previous copy ended during it") {
