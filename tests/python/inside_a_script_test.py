@@ -51,6 +51,8 @@ class OpenProfiler(PackageTest):
         gc.collect()
         self.assertFalse(os.path.exists(os.path.dirname(file)))
         self.assertEqual(pickle.loads(sent).analyze().kernels, 6)
+        pickle.loads(sent).save("again.lct")
+        self.assertEqual(Path("again.lct").read_bytes(), Path("run.lct").read_bytes())
         self.assertEqual(linkcast.open("run.lct").analyze().kernels, 6)
 
     def test_one_that_is_running_or_has_exported_is_refused(self):

@@ -46,7 +46,7 @@ Factors: TypeAlias = str | Sequence[str] | Mapping[str, Value | Iterable[Value]]
 
 # A worker keeps this many of the runs that it was sent, so that each task of a study does not read its trace again.
 _MOST_KEPT_RUNS = 4
-_kept_runs: dict[tuple[str, frozenset[tuple[str, str]]], _core.Run] = {}
+_kept_runs: dict[tuple[str, frozenset[tuple[str, str]]], tuple["_Source", _core.Run]] = {}
 _reading = threading.RLock()
 
 
@@ -114,8 +114,9 @@ class Run:
         if self._read is None:
             key = (self._source.token, frozenset(self._options.items()))
             with _reading:
-                run = _kept_runs.pop(key, None) or _read_again(self._source, self._options, progress)
-                self._read = _kept_runs[key] = run
+                # The source is kept too, since a profiler's trace lasts only as long as that does.
+                kept = _kept_runs.pop(key, None) or (self._source, _read_again(self._source, self._options, progress))
+                self._source, self._read = _kept_runs[key] = kept
                 if len(_kept_runs) > _MOST_KEPT_RUNS:
                     del _kept_runs[next(iter(_kept_runs))]
         return self._read

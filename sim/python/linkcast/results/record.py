@@ -92,7 +92,7 @@ class Record:
             raise AttributeError(f"a {type(self).__name__} cannot be changed; to_dict() gives a copy that can")
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *field_types(type(self))]
+        return [*super().__dir__(), *field_types(type(self))]  # type: ignore[arg-type]
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and other._fields == self._fields
