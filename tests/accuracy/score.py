@@ -30,7 +30,7 @@ class Score:
 
 def noise_pct(runs_ms):
     """The runs' standard deviation over their median, as `linkcast validate` gives it."""
-    return 100 * statistics.stdev(runs_ms) / statistics.median(runs_ms)
+    return 100 * statistics.stdev(runs_ms) / statistics.median(runs_ms) if len(runs_ms) > 1 else math.nan
 
 
 def link_matters(case):
@@ -113,10 +113,10 @@ def figures_of(scores):
 
 
 def summarize(scores):
-    """Figures by recorder for controls, loader what-ifs and other what-ifs, and the count of wrong verdicts."""
+    """Figures by recorder for controls, loaders, caches and other what-ifs, and the count of wrong verdicts."""
     groups = {}
     for score in scores:
-        question = score.case["kind"] if score.case["kind"] in ("unchanged", "loader") else "what_if"
+        question = score.case["kind"] if score.case["kind"] in ("unchanged", "loader", "cache") else "what_if"
         groups.setdefault(f"{score.case['recorder']}_{question}", []).append(score)
     verdicts = [score.link_dismissed for score in scores if score.link_dismissed is not None]
     summary = {name: figures_of(group) for name, group in sorted(groups.items())}
