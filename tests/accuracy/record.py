@@ -212,6 +212,10 @@ def append_runs(folder, name, system, turns):
         print(json.dumps({"program": name, "gpu": gpu_query("name"), "system": system, "turns": turns}), file=runs)
 
 
+def write_cases(folder, cases):
+    (folder / "truth.json").write_text("[\n" + ",\n".join(f" {json.dumps(case)}" for case in cases) + "\n]\n")
+
+
 def with_late_sampler(linkcast, prefix):
     """Copies linkcast's programs and libraries to `prefix`, with late_sampler in front of the counters' sampler."""
     for folder, pattern in ("bin", "linkcast*"), ("lib", "liblinkcast_*.so"):

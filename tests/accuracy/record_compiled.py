@@ -35,17 +35,22 @@ class Failure(Exception):
     pass
 
 
-def turns_of(command, *variants):
-    """Runs a command that starts the program once for each of `variants`."""
+def times_ms(command, count=1):
+    """Runs a command that starts the program `count` times."""
     try:
         done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=TIMEOUT_S)
     except subprocess.TimeoutExpired as error:
         raise Failure(error) from error
-    times_ms = re.findall(r", timed: ([\d.]+) ms$", done.stdout, re.MULTILINE)
+    times = re.findall(r", timed: ([\d.]+) ms$", done.stdout, re.MULTILINE)
     # Status 1 is validate's verdict on its own prediction.
-    if len(times_ms) != len(variants) or done.returncode not in (0, 1):
+    if len(times) != count or done.returncode not in (0, 1):
         raise Failure(done.stdout[-1500:])
-    return [{"variant": variant, "runs_ms": [float(time)]} for variant, time in zip(variants, times_ms, strict=True)]
+    return [float(time) for time in times]
+
+
+def turns_of(command, *variants):
+    times = times_ms(command, len(variants))
+    return [{"variant": variant, "runs_ms": [time]} for variant, time in zip(variants, times, strict=True)]
 
 
 def steps_of(program, linkcast, folder, repeats):

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Records the database operators of calibrate/workloads on a GPU, and writes the set `operators` with its cases."""
+"""Records the database operators of calibrate/workloads on a GPU, and writes the set `operators` with its cases.
 
-import json
+Build them without LINKCAST_QUICK, which leaves kernels unoptimised.
+"""
 
-from record import prepare, recorder_options
-from record_compiled import turns_of
+from record import prepare, recorder_options, write_cases
+from record_compiled import times_ms
 
 # The passes of each make about 0.2 s on PCIe 5.
 PASSES = {
@@ -22,10 +23,6 @@ PASSES = {
 }
 CACHED_SHARES = ("50%", "90%")
 RUNS = 2
-
-
-def times_ms(command, count=1):
-    return [turn["runs_ms"][0] for turn in turns_of(command, *count * [None])]
 
 
 def cases_of(name, linkcast, folder, system):
@@ -57,7 +54,7 @@ def main():
     cases = []
     for name in args.operators:
         cases += cases_of(name, args.linkcast, folder, args.system)
-        (folder / "truth.json").write_text("[\n" + ",\n".join(f" {json.dumps(case)}" for case in cases) + "\n]\n")
+        write_cases(folder, cases)
         print("recorded", name, flush=True)
 
 

@@ -57,6 +57,12 @@ class Recordings(unittest.TestCase):
         }
         self.assertEqual(self.check("own", limits)["verdicts"]["link_dismissed"], 0)
 
+    def test_database_operators(self):
+        self.check("operators", {"capture_what_if": (2, 7, 90, 11), "capture_cache": (11, 40, 85, 45)})
+
+    def test_advice_that_was_followed(self):
+        self.check(RECORDINGS.parents[1] / "fixtures/mendable", {"capture_what_if": (3, 10, 100, 20)})
+
     def test_programs_captured_by_validate(self):
         limits = {"capture_what_if": (3, 5, 100, 15), "capture_unchanged": (3, 5, 100, 25)}
         self.check(RECORDINGS.parents[1] / "fixtures/waits/timed", limits)

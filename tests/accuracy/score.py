@@ -26,6 +26,7 @@ class Score:
     width_pct: float = REFUSED_PCT
     refusal: str = ""
     link_dismissed: bool | None = None  # None unless the reruns show that the link matters
+    speedup_in_range: bool | None = None  # None without runs of the unchanged program
 
 
 def noise_pct(runs_ms):
@@ -57,16 +58,31 @@ def question_of(case, as_validate):
     return [*case["args"][:2], "--from", case["system"], "--copy-repeats", str(case["copy_repeats"])]
 
 
+def suggestion_for(case, advice):
+    """The advice that the rerun followed, or None."""
+    named = (one for one in advice["suggestions"] if [place["range"] for place in one["places"]] == [case["place"]])
+    return next((one for one in named if one["remedy"] == case["remedy"]), None)
+
+
+def holds_speedup(answer, case):
+    if "unchanged_runs_ms" not in case:
+        return None
+    true = statistics.median(case["unchanged_runs_ms"]) / statistics.median(case["runs_ms"])
+    return answer["speedup_low"] <= true <= answer["speedup_high"]
+
+
 def score_case(linkcast, folder, case, as_validate):
     try:
         answer = ask(linkcast, folder, question_of(case, as_validate))
         link_dismissed = dismisses_link(linkcast, folder, case) if link_matters(case) else None
     except subprocess.CalledProcessError as error:
         return Score(case, refusal=error.stderr.strip().rpartition("\n")[2] or str(error))
+    if "remedy" in case and not (answer := suggestion_for(case, answer)):
+        return Score(case, refusal="not advised")
     true = 1e6 * statistics.median(case["runs_ms"])
     low, high = answer["predicted_low_ns"], answer["predicted_high_ns"]
     error_pct, width_pct = 100 * (answer["predicted_ns"] / true - 1), 100 * (high - low) / true
-    return Score(case, error_pct, low <= true <= high, width_pct, link_dismissed=link_dismissed)
+    return Score(case, error_pct, low <= true <= high, width_pct, "", link_dismissed, holds_speedup(answer, case))
 
 
 def with_defaults(case):
@@ -141,7 +157,7 @@ def format_row(score):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("linkcast", type=Path)
-    parser.add_argument("set", help="open, blind or own; or the absolute path of a folder whose truth.json lists cases")
+    parser.add_argument("set", help="a folder of recordings/, such as open; or the absolute path of a folder whose truth.json lists cases")
     parser.add_argument("--only", metavar="NAME", action="append", default=[], help="one program; may be repeated")
     parser.add_argument("--as-validate", action="store_true", help="ask of captures what validate does: --copy-repeats")
     args = parser.parse_args()

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import record_loader
-from record import HERE, plan_of
+from record import HERE, plan_of, write_cases
 
 # Under this share of the copied bytes, pageable copies are a program's scalars and labels, and not its data.
 PAGEABLE_SHARE = 0.01
@@ -159,7 +159,7 @@ def main():
         subprocess.run(["zstd", "-19", "--quiet", "--force", "--rm", trace], check=True)
     entries = map(json.loads, (folder / "runs.jsonl").read_text().splitlines())
     cases = [case for entry in entries for case in cases_of(entry, folder, args.linkcast)]
-    (folder / "truth.json").write_text("[\n" + ",\n".join(f" {json.dumps(case)}" for case in cases) + "\n]\n")
+    write_cases(folder, cases)
 
 
 if __name__ == "__main__":
