@@ -18,7 +18,6 @@ namespace {
 
 // Some 25 million touches, whose graph takes about 4 GiB.
 constexpr std::size_t largest_footprints_bytes = 512 * mebibyte;
-constexpr std::uint64_t most_blocks = 1 << 24;
 constexpr std::uint64_t most_partitions = 8;
 constexpr std::uint64_t most_sampling = 1 << 20;
 constexpr std::string_view record_again = "save it again with FootprintRecorder of linkcast/blocks.cuh";

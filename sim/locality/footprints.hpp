@@ -11,6 +11,7 @@ namespace linkcast::locality {
 
 // The newest version of the footprints' format (docs/guides/block-order.md).
 inline constexpr int footprints_format = 1;
+inline constexpr Index most_blocks = 1 << 24;
 
 inline constexpr std::uint64_t sector_bytes = 32;
 inline constexpr unsigned sectors_in_line = 4;

@@ -44,7 +44,7 @@ std::string to_json_text(const locality::Locality& result) {
   for (const locality::NamedOrder& order : result.orders) {
     root["orders"].push_back({{"name", order.name}, {"read_bytes", order.bytes_read}});
   }
-  return dump_json(root);
+  return to_json_text(root);
 }
 
 }  // namespace linkcast::report
