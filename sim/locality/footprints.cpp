@@ -24,9 +24,11 @@ constexpr std::string_view record_again = "save it again with FootprintRecorder 
 
 std::string whole_text(const std::string& path) {
   traces::InputFile file(path);
-  const std::string_view bytes = file.peek(largest_footprints_bytes + 1);
-  if (bytes.size() > largest_footprints_bytes) {
-    file.fail(fmt::format("it has over {}; record it with a higher sampling", format_bytes(largest_footprints_bytes)));
+  std::string bytes;
+  for (std::string_view part; !(part = file.peek(mebibyte)).empty(); file.skip(part.size())) {
+    if (bytes.append(part).size() > largest_footprints_bytes) {
+      file.fail(fmt::format("it has over {}; record it with a higher sampling", format_bytes(largest_footprints_bytes)));
+    }
   }
   std::string text = to_utf8(bytes);
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);

@@ -44,12 +44,13 @@ def cases_of(kernel, scale, args):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     for name in "linkcast", "program", "output":
-        parser.add_argument(name, type=Path)
+        parser.add_argument(name, type=lambda path: Path(path).resolve())
     parser.add_argument("scales", type=int, nargs="+", help="at 4, each kernel has 128 MiB of input")
     args = parser.parse_args()
     args.output.mkdir(parents=True, exist_ok=True)
     cases = [case for scale in args.scales for kernel in KERNELS for case in cases_of(kernel, scale, args)]
     write_cases(args.output, cases)
+    run("zstd", "-17", "--quiet", "--force", "--rm", *args.output.glob("*[0-9].*"))
 
 
 if __name__ == "__main__":
