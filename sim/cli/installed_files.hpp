@@ -25,6 +25,7 @@ struct Samples {
 };
 
 inline constexpr Samples sample_traces{"samples", ".lct"};
+inline constexpr Samples sample_footprints{"samples", ".footprints"};
 inline constexpr Samples sample_scenarios{"scenarios", ".yaml"};
 
 // `shell` is bash or zsh.

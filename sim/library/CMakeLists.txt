@@ -1,6 +1,6 @@
 linkcast_stage(library USES report)
 # These need METIS and Graphviz. Compiled apart from the rest, they stay out of linkcast-execute and linkcast-validate.
-set_source_files_properties(settings.cpp task_graphs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(block_orders.cpp settings.cpp task_graphs.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # liblinkcast.so: the installed header, linkcast/linkcast.hpp, over that stage.
 add_library(linkcast_shared SHARED installed/recorded_run.cpp installed/sweeps.cpp

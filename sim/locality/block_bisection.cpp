@@ -133,7 +133,8 @@ class BlockBisector {
     if (!part.shares_lines() || 2 * part.lines() <= footprints_.lines_in_partition()) return {};
     const std::vector<bool> sides = part.cut(waves / 2 * footprints_.resident_blocks);
     Halves halves;
-    for (std::size_t member = 0; member < blocks.size(); ++member) halves[sides[member] ? 1 : 0].push_back(blocks[member]);
+    for (std::size_t member = 0; member < blocks.size(); ++member)
+      halves[sides[member] ? 1 : 0].push_back(blocks[member]);
     return halves;
   }
 

@@ -27,7 +27,8 @@ std::string whole_text(const std::string& path) {
   std::string bytes;
   for (std::string_view part; !(part = file.peek(mebibyte)).empty(); file.skip(part.size())) {
     if (bytes.append(part).size() > largest_footprints_bytes) {
-      file.fail(fmt::format("it has over {}; record it with a higher sampling", format_bytes(largest_footprints_bytes)));
+      file.fail(
+          fmt::format("it has over {}; record it with a higher sampling", format_bytes(largest_footprints_bytes)));
     }
   }
   std::string text = to_utf8(bytes);
@@ -99,7 +100,8 @@ Footprints read_footprints(const std::string& path) {
     throw InputError(fmt::format("{}: it is cut off, or holds no footprints; {}", printable(path), record_again));
   }
   if (std::ranges::none_of(footprints.touches, &Touch::read)) {
-    throw InputError(printable(path) + ": no block read anything; load through read(), or record with a lower sampling");
+    throw InputError(printable(path) +
+                     ": no block read anything; load through read(), or record with a lower sampling");
   }
   return footprints;
 }

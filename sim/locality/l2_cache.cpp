@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <random>
 #include <queue>
+#include <random>
 
 namespace linkcast::locality {
 namespace {
@@ -63,7 +63,8 @@ struct LineAccess {
 
 std::vector<LineAccess> accesses_in_time(const Footprints& footprints, const BlockOrder& order) {
   std::minstd_rand random;
-  std::priority_queue slots(std::greater<>{}, std::vector<double>(std::min(footprints.resident_blocks, footprints.blocks())));
+  std::priority_queue slots(std::greater<>{},
+                            std::vector<double>(std::min(footprints.resident_blocks, footprints.blocks())));
   std::vector<LineAccess> accesses;
   accesses.reserve(footprints.touches.size());
   for (const Index block : order) {

@@ -37,7 +37,8 @@ Locality compare_orders(const Footprints& footprints, std::vector<NamedOrder> gi
   result.host_bytes_read = most_bytes_read(footprints);
   if (footprints.sampling > 1 && (footprints.touches.size() < fewest_lines_of_a_block * footprints.blocks() ||
                                   footprints.lines_in_partition() < fewest_lines_in_cache)) {
-    result.notes.emplace_back("Too few lines were recorded for a good order and its traffic. Record with a lower sampling.");
+    result.notes.emplace_back(
+        "Too few lines were recorded for a good order and its traffic. Record with a lower sampling.");
   }
   return result;
 }

@@ -31,7 +31,14 @@ ROWS = [
     ("A scan", "Another `--method`", FIXTURES / "scan", ["what_if"], "capture", False),
     ("A DataLoader job", "Workers, prefetch or storage", "own", ["loader"], "capture", False),
     ("A program with known faults", "Following `advise`", FIXTURES / "mendable", ["advice"], "capture", False),
-    ("Eight PyTorch and CuPy programs", "H100 to H200, and back", FIXTURES / "other_gpu/later", ["what_if"], "pytorch", True),
+    (
+        "Eight PyTorch and CuPy programs",
+        "H100 to H200, and back",
+        FIXTURES / "other_gpu/later",
+        ["what_if"],
+        "pytorch",
+        True,
+    ),
     ("Four more", "H100 to H200, and back", FIXTURES / "other_gpu", ["what_if"], "pytorch", False),
 ]
 

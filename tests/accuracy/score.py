@@ -157,7 +157,10 @@ def format_row(score):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("linkcast", type=Path)
-    parser.add_argument("set", help="a folder of recordings/, such as open; or the absolute path of a folder whose truth.json lists cases")
+    parser.add_argument(
+        "set",
+        help="a folder of recordings/, such as open; or the absolute path of a folder whose truth.json lists cases",
+    )
     parser.add_argument("--only", metavar="NAME", action="append", default=[], help="one program; may be repeated")
     parser.add_argument("--as-validate", action="store_true", help="ask of captures what validate does: --copy-repeats")
     args = parser.parse_args()

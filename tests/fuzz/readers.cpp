@@ -11,6 +11,7 @@
 #include "models/yaml/system_file.hpp"
 #include "sim/report/analysis.hpp"
 #include "sim/report/json.hpp"
+#include "sim/report/locality.hpp"
 #include "sim/report/systems.hpp"
 #include "sim/report/text.hpp"
 #include "tests/fuzz/containers.hpp"
@@ -157,10 +158,26 @@ bool feed_import(std::string_view input) {
   return true;
 }
 
+bool feed_footprints(std::string_view input) {
+  const MemoryFile file(input);
+  locality::Locality result;
+  try {
+    result = locality::compare_orders(locality::read_footprints(file.path()), {});
+  } catch (const InputError& error) {
+    return refused(error, file.path());
+  }
+  for (const locality::NamedOrder& order : result.orders) {
+    require(std::ranges::is_permutation(order.blocks, result.orders.front().blocks), "an order lacks a block");
+    require(order.bytes_read <= result.host_bytes_read, "the cache adds traffic");
+  }
+  report::to_text(result);
+  return true;
+}
+
 constexpr Reader readers[] = {
-    {"pytorch", false, feed_file},  {"nsight", false, feed_nsight}, {"xplane", true, feed_file},
-    {"lct", true, feed_lct},        {"packed", false, feed_packed}, {"system", false, feed_system},
-    {"import", false, feed_import},
+    {"pytorch", false, feed_file},  {"nsight", false, feed_nsight},         {"xplane", true, feed_file},
+    {"lct", true, feed_lct},        {"packed", false, feed_packed},         {"system", false, feed_system},
+    {"import", false, feed_import}, {"footprints", false, feed_footprints},
 };
 
 }  // namespace

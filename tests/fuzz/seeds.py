@@ -25,6 +25,7 @@ SOURCES = {
     "lct": ["traces/warnings.hpp", "traces/call_kind.cpp", "sim/infer/host_waits.cpp"],
     "packed": ["traces/load.cpp"],
     "system": ["models/yaml/system_reader.cpp", "models/base/units.cpp"],
+    "footprints": ["sim/locality/footprints.cpp"],
     "import": ["models/importers/*.cpp"],
 }
 SYNTAX = {
@@ -208,6 +209,11 @@ def seeds():
             "format: 1\nextends: gh200\nhost_link:\n  pinned:\n"
             "    h2d: &a {bandwidth: 200 Gb/s, latency: 1.5us}\n    d2h: *a\n",
             (ROOT / "tests/fixtures/format1.yaml").read_text(),
+        ],
+        "footprints": [
+            '{"format": 1, "l2_bytes": 512, "l2_partitions": 2, "resident_blocks": 2, "sampling": 1, "blocks": '
+            + json.dumps([[[block % 3, 15], [9 + block % 4, 1], [20 + block, 240]] for block in range(9)])
+            + "}"
         ],
         "import": [
             *tool_outputs.ONE_OF_EACH.values(),

@@ -184,9 +184,8 @@ class FootprintRecorder {
     int gpu = 0;
     check(cudaGetDevice(&gpu));
     check(cudaGetDeviceProperties(&properties_, gpu));
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks_on_a_multiprocessor_, kernel,
-                                                        static_cast<int>(settings.threads),
-                                                        settings.dynamic_shared_bytes));
+    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+        &blocks_on_a_multiprocessor_, kernel, static_cast<int>(settings.threads), settings.dynamic_shared_bytes));
     table_ = zeros_on_device<Touch>(settings.slots);
     counts_ = zeros_on_device<unsigned>(settings.blocks + 1);
   }

@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
+#include "sim/cli/installed_files.hpp"
 #include "sim/cli/print.hpp"
 #include "sim/library/block_orders.hpp"
 #include "sim/library/outputs.hpp"
@@ -14,8 +15,11 @@ namespace linkcast::cli {
 inline CLI::App* add_locality(CLI::App& app, std::string& output, const bool& json) {
   CLI::App* command = app.add_subcommand("locality", "Order a kernel's blocks so that they share data in the L2");
   const auto request = std::make_shared<library::LocalityRequest>();
-  command->add_option("footprints", request->footprints, "The cache lines of each block, as linkcast/blocks.cuh saves them")
+  command
+      ->add_option("footprints", request->footprints,
+                   "The cache lines of each block, as linkcast/blocks.cuh saves them")
       ->type_name("FILE")
+      ->transform(sample_footprints)
       ->required();
   command->add_option("-o,--output", output, "Write the best order, with one block's number on each line")
       ->type_name("OUT");
@@ -25,7 +29,7 @@ inline CLI::App* add_locality(CLI::App& app, std::string& output, const bool& js
   command->add_option("--l2-size", request->l2_size, "The size of another GPU's L2")->type_name("SIZE");
   command->add_option("--resident-blocks", request->resident_blocks, "How many blocks another GPU runs at once")
       ->type_name("N");
-  command->footer("Examples:\n  linkcast locality footprints.json -o order.txt");
+  command->footer("Examples:\n  linkcast locality sample:sparse_kernel -o order.txt");
   command->callback([request, &output, &json] {
     if (!output.empty()) {
       std::vector<std::string> inputs = request->orders;

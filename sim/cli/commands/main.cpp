@@ -8,6 +8,7 @@
 #include "sim/cli/commands/analyze_options.hpp"
 #include "sim/cli/commands/compare_options.hpp"
 #include "sim/cli/commands/graph_options.hpp"
+#include "sim/cli/commands/locality_options.hpp"
 #include "sim/cli/commands/price_options.hpp"
 #include "sim/cli/commands/report_options.hpp"
 #include "sim/cli/commands/run_commands.hpp"
@@ -214,6 +215,7 @@ int run(int argc, char** argv) {
   cost->callback([&] { run_cost(transfer, json); });
 
   add_place(app, graph);
+  CLI::App* locality = add_locality(app, output, json);
 
   for (const auto& [name, description] : gpu_commands) app.add_subcommand(name, description)->group("Measure on a GPU");
 
@@ -225,7 +227,7 @@ int run(int argc, char** argv) {
 
   for (CLI::App* command : {analyze, predict, sweep, advise, compare, report, convert})
     command->group("Ask about a trace (no GPU needed)");
-  for (CLI::App* command : {systems, cost, app.get_subcommand("place")})
+  for (CLI::App* command : {systems, cost, app.get_subcommand("place"), locality})
     command->group("Ask about a machine (no GPU needed)");
   completion->group("Set up");
   // Last, because commands inherit the footer that is there when they are added.
@@ -237,7 +239,7 @@ int run(int argc, char** argv) {
       "  linkcast predict trace.json.gz --to pcie4-x16 --to gh200\n"
       "  linkcast capture -o run.lct -- python train.py");
 
-  for (CLI::App* command : {analyze, predict, advise, sweep, compare, systems, cost})
+  for (CLI::App* command : {analyze, predict, advise, sweep, compare, systems, cost, locality})
     command->add_flag("--json", json, "Print one JSON object");
   for (CLI::App* command : {analyze, predict, advise, sweep, compare, report, convert})
     command->add_flag_callback("--verbose", show_all_warnings, "Also print the minor warnings");

@@ -31,6 +31,9 @@ if(LINKCAST_HAS_CUDA)
   target_link_libraries(copy_kinds PRIVATE CUDA::cudart_static CUDA::cuda_driver CUDA::nvtx3 ${CMAKE_DL_LIBS})
   set_target_properties(ordering copy_kinds PROPERTIES EXCLUDE_FROM_ALL OFF)  # GPU tests capture them
 
+  add_executable(block_orders block_orders.cu)
+  target_link_libraries(block_orders PRIVATE CUDA::cudart_static)
+
   add_executable(call_costs call_costs.cu)
   target_link_libraries(call_costs PRIVATE CUDA::cudart_static CUDA::nvtx3 Threads::Threads)
 

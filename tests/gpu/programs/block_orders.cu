@@ -186,12 +186,12 @@ void run_product(Experiment experiment, unsigned scale) {
   experiment.blocks = tiles * tiles;
   experiment.sampling = 512;
   experiment.outputs = side * side;
-  experiment.swizzle = sorted_by(tiles * tiles, [&](unsigned block) { return block / tiles / 8 * tiles + block % tiles; });
+  experiment.swizzle =
+      sorted_by(tiles * tiles, [&](unsigned block) { return block / tiles / 8 * tiles + block % tiles; });
   const float* a = input(side * depth, experiment.on_host());
   const float* b = input(side * depth, experiment.on_host());
-  experiment.run(product<OrderedBlocks>, [&](auto blocks, float* c) {
-    product<<<experiment.blocks, threads>>>(blocks, a, b, c, side, depth);
-  });
+  experiment.run(product<OrderedBlocks>,
+                 [&](auto blocks, float* c) { product<<<experiment.blocks, threads>>>(blocks, a, b, c, side, depth); });
 }
 
 // The swizzle runs along the planes first.
@@ -223,9 +223,8 @@ void run_sparse(Experiment experiment, unsigned scale) {
   });
   const unsigned* columns = stored(nearest, false);
   const float* in = input(experiment.outputs, experiment.on_host());
-  experiment.run(sparse<OrderedBlocks>, [&](auto blocks, float* out) {
-    sparse<<<points, threads>>>(blocks, columns, in, out, features);
-  });
+  experiment.run(sparse<OrderedBlocks>,
+                 [&](auto blocks, float* out) { sparse<<<points, threads>>>(blocks, columns, in, out, features); });
 }
 
 }  // namespace
