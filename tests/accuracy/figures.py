@@ -15,7 +15,7 @@ LINKS = ("slower", "faster")
 WHAT_IFS = (*LINKS, "pinned")
 HEADER = "| Programs | What-if | Cases | Mean error | Worst | In range | Width | Speed-up in range | Blind |"
 
-# The programs, the what-if, their folder, the kinds of case, the recorder, and whether they played no part in the model.
+# The programs, the what-if, the folder, the kinds of case, the recorder, and whether the programs are blind.
 ROWS = [
     ("**Ten made of other people's libraries**", "**Link speed or pinning**", "blind", WHAT_IFS, "capture", True),
     ("The same", "Link speed", "blind", LINKS, "capture", True),

@@ -1,4 +1,4 @@
-"""The manual's commands work as printed. A block fenced as `sh` needs no GPU, and no file that the page does not write."""
+"""The commands of the manual work as printed. A block fenced as `sh` needs no GPU, and no file from elsewhere."""
 
 import os
 import re
