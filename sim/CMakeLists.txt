@@ -1,5 +1,5 @@
 # Each stage uses only those before it.
 foreach(stage IN ITEMS program infer graph engine fabric what_if replay predict analysis advise compare choice sweep
-                       placement locality report library cli python)
+                       placement locality spark report library cli python)
   add_subdirectory(${stage})
 endforeach()

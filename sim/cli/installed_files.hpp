@@ -26,6 +26,7 @@ struct Samples {
 
 inline constexpr Samples sample_traces{"samples", ".lct"};
 inline constexpr Samples sample_footprints{"samples", ".footprints"};
+inline constexpr Samples sample_spark_logs{"samples", ".events"};
 inline constexpr Samples sample_scenarios{"scenarios", ".yaml"};
 
 // `shell` is bash or zsh.

@@ -9,7 +9,7 @@ endforeach()
 file(CONFIGURE OUTPUT page_assets.inc CONTENT "@page_assets@" @ONLY)
 
 linkcast_protobuf(generated perfetto.proto)
-linkcast_stage(report USES advise compare locality importers FOLDERS page SOURCES ${generated})
+linkcast_stage(report USES advise compare locality spark importers FOLDERS page SOURCES ${generated})
 target_link_libraries(linkcast_report PUBLIC nlohmann_json::nlohmann_json PRIVATE protobuf::libprotobuf-lite)
 target_include_directories(linkcast_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_include_directories(linkcast_report SYSTEM PRIVATE ${PROJECT_BINARY_DIR})

@@ -12,6 +12,7 @@
 #include "sim/cli/commands/price_options.hpp"
 #include "sim/cli/commands/report_options.hpp"
 #include "sim/cli/commands/run_commands.hpp"
+#include "sim/cli/commands/spark_options.hpp"
 #include "sim/cli/commands/sweep_options.hpp"
 #include "sim/cli/commands/system_commands.hpp"
 #include "sim/cli/exit_status.hpp"
@@ -121,6 +122,11 @@ int run(int argc, char** argv) {
   }
   GraphOptions graph;
   const std::string_view verb = argc > 1 ? argv[1] : "";
+  if ((verb == "analyze" || verb == "predict" || verb == "sweep") && mentions_spark_log({argv + 2, argv + argc})) {
+    add_spark_forms(app);
+    parse_command_line(app, argc, argv);
+    return done;
+  }
   if ((verb == "analyze" || verb == "sweep" || verb == "report") && mentions_task_graph({argv + 2, argv + argc})) {
     SweepOptions grid;
     add_graph_forms(app, graph, grid);
