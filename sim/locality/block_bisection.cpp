@@ -46,7 +46,7 @@ class Part {
   // By member: whether it is in the second half.
   std::vector<bool> cut(std::size_t first_size) {
     std::minstd_rand random;
-    placement::CutGraph graph(size_, 1);
+    placement::CutGraph graph(size_, 1, 1);
     for (Index member = 0; member < size_; ++member) graph.weigh(member, 0, 1);
     for (Members& ring : users_) {
       for (std::size_t at = 1; at < ring.size(); ++at) std::swap(ring[at], ring[random() % (at + 1)]);
@@ -59,7 +59,7 @@ class Part {
     }
     Members members(size_);
     std::iota(members.begin(), members.end(), 0);
-    const Halves halves = graph.cut(members, static_cast<double>(first_size) / static_cast<double>(size_), 1);
+    const Halves halves = graph.cut(members, static_cast<double>(first_size) / static_cast<double>(size_));
     std::vector<bool> sides(size_);
     for (const Index member : halves[1]) sides[member] = true;
     return refined(std::move(sides), std::move(members), first_size);

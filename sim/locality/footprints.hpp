@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "traces/trace.hpp"
+#include "models/base/index.hpp"
 
 namespace linkcast::locality {
 

@@ -1,7 +1,5 @@
 #include "sim/placement/bisection.hpp"
 
-#include <metis.h>
-
 #include <algorithm>
 #include <map>
 #include <mutex>
@@ -10,99 +8,14 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/parallel.hpp"
+#include "sim/placement/cut_graph.hpp"
 
 namespace linkcast::placement {
 namespace {
 
-using Members = std::vector<Index>;
-
 // METIS keeps the best of several cuts. Their quality differs little in a large graph, which therefore gets fewer.
-constexpr idx_t most_tries = 4;
+constexpr int most_tries = 4;
 constexpr std::size_t tasks_and_edges_in_tries = 40'000;
-
-// A weighted graph for METIS, whose weights are 32-bit integers.
-class CutGraph {
- public:
-  CutGraph(std::size_t vertices, Index balances, idx_t tries)
-      : weights_(vertices * balances), balances_(balances), tries_(tries) {}
-
-  void weigh(Index vertex, Index balance, double weight) { weights_[vertex * balances_ + balance] = weight; }
-  void join(Index one, Index other, double weight) {
-    joins_.insert(joins_.end(), {{one, other, weight}, {other, one, weight}});
-  }
-
-  // Splits `members`, one for each vertex, in two. The first half gets `share` of each balance constraint.
-  std::array<Members, 2> cut(const Members& members, double share) {
-    sort_joins(&Join::to, members.size());
-    sort_joins(&Join::from, members.size());
-    std::vector<idx_t> rows(members.size() + 1);
-    std::vector<idx_t> columns;
-    std::vector<double> strengths;
-    for (const Join* last = nullptr; const Join& join : joins_) {
-      if (last == nullptr || last->from != join.from || last->to != join.to) {
-        ++rows[join.from + 1];
-        columns.push_back(static_cast<idx_t>(join.to));
-        strengths.push_back(0);
-      }
-      strengths.back() += join.weight;
-      last = &join;
-    }
-    std::partial_sum(rows.begin(), rows.end(), rows.begin());
-    columns.push_back(0);  // so that METIS never gets a null pointer
-    std::vector<real_t> targets(balances_, static_cast<real_t>(share));
-    targets.resize(2 * targets.size(), static_cast<real_t>(1 - share));
-    std::array<idx_t, METIS_NOPTIONS> options{};
-    METIS_SetDefaultOptions(options.data());
-    options[METIS_OPTION_NCUTS] = tries_;
-    options[METIS_OPTION_UFACTOR] = 30;  // thousandths of imbalance
-
-    auto vertices = static_cast<idx_t>(members.size());
-    auto balances = static_cast<idx_t>(balances_);
-    idx_t parts = 2;
-    idx_t cut_weight = 0;
-    std::vector<idx_t> sides(members.size());
-    static std::mutex one_at_a_time;  // METIS uses the global rand()
-    const std::lock_guard lock(one_at_a_time);
-    if (METIS_PartGraphRecursive(&vertices, &balances, rows.data(), columns.data(), to_integers(weights_).data(),
-                                 nullptr, to_integers(strengths).data(), &parts, targets.data(), nullptr,
-                                 options.data(), &cut_weight, sides.data()) != METIS_OK) {
-      throw UnanswerableError("METIS could not cut the graph; free some memory, or merge small tasks");
-    }
-    std::array<Members, 2> halves;
-    for (std::size_t at = 0; at < members.size(); ++at) halves[sides[at]].push_back(members[at]);
-    return halves;
-  }
-
- private:
-  struct Join {
-    Index from = 0;
-    Index to = 0;
-    double weight = 0;
-  };
-
-  // A counting sort, which keeps the order of equals.
-  void sort_joins(Index Join::*end, std::size_t vertices) {
-    std::vector<std::size_t> next(vertices + 1);
-    for (const Join& join : joins_) ++next[join.*end + 1];
-    std::partial_sum(next.begin(), next.end(), next.begin());
-    std::vector<Join> sorted(joins_.size());
-    for (const Join& join : joins_) sorted[next[join.*end]++] = join;
-    joins_ = std::move(sorted);
-  }
-
-  static std::vector<idx_t> to_integers(const std::vector<double>& weights) {
-    const double scale = (1 << 24) / std::max(1e-9, std::accumulate(weights.begin(), weights.end(), 0.0));
-    std::vector<idx_t> integers(weights.size() + 1);
-    std::ranges::transform(weights, integers.begin(),
-                           [scale](double weight) { return weight > 0 ? 1 + static_cast<idx_t>(weight * scale) : 0; });
-    return integers;
-  }
-
-  std::vector<Join> joins_;
-  std::vector<double> weights_;
-  Index balances_;
-  idx_t tries_;
-};
 
 // The cuts of the machine, which are the same for every setting. Any thread may ask for one.
 class MachineCuts {
@@ -278,7 +191,7 @@ class Bisector {
   std::array<Members, 2> cut_tasks(const Members& tasks, double share) const {
     const std::vector<Index> phases = find_phases(tasks);
     const std::size_t tries = std::clamp<std::size_t>(tasks_and_edges_in_tries / problem_.size, 1, most_tries);
-    CutGraph work(tasks.size(), phases.back() + 1, static_cast<idx_t>(tries));
+    CutGraph work(tasks.size(), phases.back() + 1, static_cast<int>(tries));
     std::vector<std::pair<Index, Index>> uses;  // data and their users; a writer comes before its readers
     for (Index at = 0; at < tasks.size(); ++at) {
       work.weigh(at, phases[at], Duration(problem_.least_time(tasks[at])).count());

@@ -35,7 +35,7 @@ std::vector<CutGraph::Arc> CutGraph::sorted_arcs(std::size_t vertices) const {
   return sorted_by(sorted_by(arcs_, &Arc::to), &Arc::from);
 }
 
-std::array<Members, 2> CutGraph::cut(const Members& members, double share, int tries) const {
+std::array<Members, 2> CutGraph::cut(const Members& members, double share) const {
   std::vector<idx_t> rows(members.size() + 1);
   std::vector<idx_t> columns;
   std::vector<double> strengths;
@@ -53,7 +53,7 @@ std::array<Members, 2> CutGraph::cut(const Members& members, double share, int t
   targets.resize(2 * targets.size(), static_cast<real_t>(1 - share));
   std::array<idx_t, METIS_NOPTIONS> options{};
   METIS_SetDefaultOptions(options.data());
-  options[METIS_OPTION_NCUTS] = tries;
+  options[METIS_OPTION_NCUTS] = tries_;
   options[METIS_OPTION_UFACTOR] = 30;  // thousandths of imbalance
 
   auto vertices = static_cast<idx_t>(members.size());

@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "traces/trace.hpp"
+#include "models/base/index.hpp"
 
 namespace linkcast::placement {
 
@@ -12,7 +12,9 @@ using Members = std::vector<Index>;
 // A weighted graph that METIS cuts in two.
 class CutGraph {
  public:
-  CutGraph(std::size_t vertices, Index balances) : weights_(vertices * balances), balances_(balances) {}
+  // A cut is the best of `tries`.
+  CutGraph(std::size_t vertices, Index balances, int tries)
+      : weights_(vertices * balances), balances_(balances), tries_(tries) {}
 
   void weigh(Index vertex, Index balance, double weight) { weights_[vertex * balances_ + balance] = weight; }
   // The weights of repeated edges add up.
@@ -21,9 +23,8 @@ class CutGraph {
     arcs_.push_back({other, one, weight});
   }
 
-  // Splits `members`, one for each vertex, in two. The first half gets `share` of each balance constraint. The best of
-  // `tries` cuts is taken.
-  std::array<Members, 2> cut(const Members& members, double share, int tries = 4) const;
+  // Splits `members`, one for each vertex, in two. The first half gets `share` of each balance constraint.
+  std::array<Members, 2> cut(const Members& members, double share) const;
 
  private:
   struct Arc {
@@ -37,6 +38,7 @@ class CutGraph {
   std::vector<Arc> arcs_;
   std::vector<double> weights_;
   Index balances_;
+  int tries_;
 };
 
 }  // namespace linkcast::placement

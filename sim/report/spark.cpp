@@ -22,10 +22,13 @@ std::string speedup_text(const spark::JobSummary& job, Nanoseconds time) {
   return fmt::format("{:.2f}x", speedup_of(job, time));
 }
 
-std::string saving_text(const spark::JobSummary& job, Nanoseconds time) { return format_share(1 - 1 / speedup_of(job, time)); }
+std::string saving_text(const spark::JobSummary& job, Nanoseconds time) {
+  return format_share(1 - 1 / speedup_of(job, time));
+}
 
 std::string job_text(const spark::JobSummary& job) {
-  std::string text = fmt::format("\nRecorded: {} on {}, {} from the first task to the last.\n"
+  std::string text = fmt::format(
+      "\nRecorded: {} on {}, {} from the first task to the last.\n"
       "Executors: {}, task slots: {}, stages: {}, tasks: {}. All other times are simulated.\n",
       quote(job.name), job.uses_rapids ? "GPUs with RAPIDS" : "CPUs", format_duration(job.measured), job.executors,
       job.slots, job.stages, job.tasks);
@@ -34,9 +37,15 @@ std::string job_text(const spark::JobSummary& job) {
 }
 
 SparkJson job_json(const spark::JobSummary& job) {
-  return {{"application", job.name}, {"rapids", job.uses_rapids}, {"executors", job.executors}, {"slots", job.slots},
-          {"stages", job.stages}, {"tasks", job.tasks}, {"measured_ns", job.measured.count()},
-          {"baseline_ns", job.replayed.count()}, {"notes", job.notes}};
+  return {{"application", job.name},
+          {"rapids", job.uses_rapids},
+          {"executors", job.executors},
+          {"slots", job.slots},
+          {"stages", job.stages},
+          {"tasks", job.tasks},
+          {"measured_ns", job.measured.count()},
+          {"baseline_ns", job.replayed.count()},
+          {"notes", job.notes}};
 }
 
 std::string offloads_text(const spark::JobAnalysis& analysis) {
@@ -55,15 +64,17 @@ std::string offloads_text(const spark::JobAnalysis& analysis) {
 std::string to_text(const spark::JobAnalysis& analysis) {
   const spark::JobSummary& job = analysis.job;
   const auto& [first, second] = std::tie(analysis.limits[0], analysis.limits[1]);
-  std::string text = fmt::format("Bound by {}: without that, the job would save {}. Next is {}, with {}.\n\n", first.name,
-                                 saving_text(job, first.without), second.name, saving_text(job, second.without));
+  std::string text =
+      fmt::format("Bound by {}: without that, the job would save {}. Next is {}, with {}.\n\n", first.name,
+                  saving_text(job, first.without), second.name, saving_text(job, second.without));
   SparkRows rows{{"Time spent on", "In all tasks", "The job without it", "Saves"}};
   for (const auto& limit : analysis.limits) {
     rows.push_back({std::string(limit.name), limit.key == "driver" ? "" : format_duration(limit.task_time),
                     format_duration(limit.without), saving_text(job, limit.without)});
   }
   const auto size = [](double bytes) { return format_bytes(static_cast<std::uint64_t>(std::min(bytes, 0x1p63))); };
-  text += format_table(rows, "lrrr") + fmt::format("Read and written: {} of files and {} of shuffle blocks. Spilled to disk: {}.\n",
+  text += format_table(rows, "lrrr") +
+          fmt::format("Read and written: {} of files and {} of shuffle blocks. Spilled to disk: {}.\n",
                       size(analysis.file_bytes), size(analysis.shuffle_bytes), size(analysis.spilled_bytes));
   return text + (analysis.offloads.empty() ? "" : offloads_text(analysis)) + job_text(job);
 }
@@ -71,7 +82,8 @@ std::string to_text(const spark::JobAnalysis& analysis) {
 std::string to_text(const spark::JobPrediction& prediction) {
   return fmt::format("Predicted: {} (range {} to {}), a speed-up of {}.\n", format_duration(prediction.predicted),
                      format_duration(prediction.low), format_duration(prediction.high),
-                     speedup_text(prediction.job, prediction.predicted)) + job_text(prediction.job);
+                     speedup_text(prediction.job, prediction.predicted)) +
+         job_text(prediction.job);
 }
 
 std::string to_text(const spark::JobSweep& sweep) {
@@ -85,26 +97,33 @@ std::string to_text(const spark::JobSweep& sweep) {
     }
     row.insert(row.end(), {format_duration(point.time), speedup_text(sweep.job, point.time)});
   }
-  return format_table(rows, std::string(rows[0].size(), 'r')) + ranking_as_table(sweep.grid, sweep.ranking) + job_text(sweep.job);
+  return format_table(rows, std::string(rows[0].size(), 'r')) + ranking_as_table(sweep.grid, sweep.ranking) +
+         job_text(sweep.job);
 }
 
 std::string to_csv(const spark::JobSweep& sweep) {
   std::string text = csv_factor_names(sweep.grid) + "\"predicted_ns\",\"speedup\"\n";
   for (const sweep::SweepPoint& point : sweep.grid.points) {
-    text += csv_factor_values(sweep.grid, point) + fmt::format("{},{}\n", point.time.count(), speedup_of(sweep.job, point.time));
+    text += csv_factor_values(sweep.grid, point) +
+            fmt::format("{},{}\n", point.time.count(), speedup_of(sweep.job, point.time));
   }
   return text;
 }
 
 std::string to_json_text(const spark::JobAnalysis& analysis) {
   SparkJson root = job_json(analysis.job);
-  root.update({{"bound_by", analysis.limits.front().key}, {"file_bytes", analysis.file_bytes},
-               {"shuffle_bytes", analysis.shuffle_bytes}, {"spilled_bytes", analysis.spilled_bytes}, {"offloads", SparkJson::array()}});
+  root.update({{"bound_by", analysis.limits.front().key},
+               {"file_bytes", analysis.file_bytes},
+               {"shuffle_bytes", analysis.shuffle_bytes},
+               {"spilled_bytes", analysis.spilled_bytes},
+               {"offloads", SparkJson::array()}});
   for (const auto& limit : analysis.limits) {
-    root["limits"].push_back({{"name", limit.key}, {"task_time_ns", limit.task_time.count()}, {"without_ns", limit.without.count()}});
+    root["limits"].push_back(
+        {{"name", limit.key}, {"task_time_ns", limit.task_time.count()}, {"without_ns", limit.without.count()}});
   }
   for (const auto& offload : analysis.offloads) {
-    root["offloads"].push_back({{"system", offload.system}, {"bytes_per_second", offload.link.bytes_per_second},
+    root["offloads"].push_back({{"system", offload.system},
+                                {"bytes_per_second", offload.link.bytes_per_second},
                                 {"most_speedup", speedup_of(analysis.job, offload.least)},
                                 {"break_even", offload.break_even ? SparkJson(*offload.break_even) : SparkJson()}});
   }
@@ -113,8 +132,10 @@ std::string to_json_text(const spark::JobAnalysis& analysis) {
 
 std::string to_json_text(const spark::JobPrediction& prediction) {
   SparkJson root = job_json(prediction.job);
-  root.update({{"predicted_ns", prediction.predicted.count()}, {"predicted_low_ns", prediction.low.count()},
-               {"predicted_high_ns", prediction.high.count()}, {"speedup", speedup_of(prediction.job, prediction.predicted)}});
+  root.update({{"predicted_ns", prediction.predicted.count()},
+               {"predicted_low_ns", prediction.low.count()},
+               {"predicted_high_ns", prediction.high.count()},
+               {"speedup", speedup_of(prediction.job, prediction.predicted)}});
   return to_json_text(root);
 }
 

@@ -25,8 +25,9 @@ double replay_error(const JobSummary& job) {
 
 JobSummary summarize(const JobReplay& replay) {
   const Application& application = replay.application();
-  JobSummary job{application.name, application.uses_rapids, application.executors, application.slots,
-                 application.stages.size(), 0, replay.measured(), replay.time({}), application.notes};
+  JobSummary job{application.name,  application.uses_rapids,   application.executors,
+                 application.slots, application.stages.size(), 0,
+                 replay.measured(), replay.time({}),           application.notes};
   bool times_gpu = false;
   for (const std::vector<TaskParts>& stage : replay.parts()) {
     job.tasks += stage.size();
@@ -36,7 +37,8 @@ JobSummary summarize(const JobReplay& replay) {
     job.notes.emplace_back("RAPIDS logged no GPU time here, so any that there was counts for the CPU or as unknown.");
   }
   if (std::abs(replay_error(job)) > usual_replay_error) {
-    job.notes.push_back(fmt::format("The unchanged replay is {:+.1f}% off, so trust these answers less.", 100 * replay_error(job)));
+    job.notes.push_back(
+        fmt::format("The unchanged replay is {:+.1f}% off, so trust these answers less.", 100 * replay_error(job)));
   }
   return job;
 }
@@ -103,11 +105,12 @@ JobAnalysis analyze_job(const JobReplay& replay) {
 JobPrediction predict_job(const JobReplay& replay, const ClusterChange& change) {
   JobPrediction prediction{summarize(replay), replay.time({change})};
   std::vector<Nanoseconds> times(other_readings.size() + 1, prediction.predicted);
-  parallel_for(other_readings.size(), usable_cores(), {},
-               [&](std::size_t at) { times[at] = replay.time({change, other_readings[at]}); });
+  parallel_for(other_readings.size(), usable_cores(), {}, [&](std::size_t at) {
+    times[at] = replay.time({change, other_readings[at]});
+  });
   const double margin = 1 + usual_replay_error + std::abs(replay_error(prediction.job));
-  prediction.low = to_nanoseconds(Duration(std::ranges::min(times)) / margin);
-  prediction.high = to_nanoseconds(Duration(std::ranges::max(times)) * margin);
+  prediction.low = rounded(Duration(std::ranges::min(times)) / margin);
+  prediction.high = rounded(Duration(std::ranges::max(times)) * margin);
   return prediction;
 }
 
@@ -138,7 +141,8 @@ JobSweep sweep_job(const JobReplay& replay, const std::vector<std::string>& vary
   parallel_for(grid.points.size(), usable_cores(), {}, [&](std::size_t index) {
     ClusterChange change = common;
     const std::vector<std::size_t> levels = sweep::levels_at(grid.factors, index);
-    for (std::size_t at = 0; at < levels.size(); ++at) set_change(change, grid.factors[at].name, grid.factors[at].values[levels[at]]);
+    for (std::size_t at = 0; at < levels.size(); ++at)
+      set_change(change, grid.factors[at].name, grid.factors[at].values[levels[at]]);
     grid.points[index] = {index, replay.time({change})};
   });
   result.ranking = sweep::rank_factors(grid.factors, grid.points);

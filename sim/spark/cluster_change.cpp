@@ -29,7 +29,8 @@ constexpr ClusterSetting settings[] = {
      [](ClusterChange& change, Text text) { change.bandwidth_scale = speed_in(text); }},
     {"kernel_speed", "X", "For a job on RAPIDS: the GPU works X times as fast",
      [](ClusterChange& change, Text text) { change.kernel_speed = speed_in(text); }},
-    {"gpu_speedup", "X", "For a job on CPUs: its operators move to a GPU that is X times as fast as an executor's cores",
+    {"gpu_speedup", "X",
+     "For a job on CPUs: its operators move to a GPU that is X times as fast as an executor's cores",
      [](ClusterChange& change, Text text) { change.gpu_speedup = speed_in(text); }},
 };
 
@@ -56,6 +57,8 @@ void set_change(ClusterChange& change, std::string_view key, const std::string& 
   throw InputError(fmt::format("{} is no what-if for a Spark job; {}", quote(key), suggest(key, keys)));
 }
 
-Bandwidth host_link_of(const std::string& system) { return yaml::load_system(system).host_link.pinned.h2d.bandwidth.value; }
+Bandwidth host_link_of(const std::string& system) {
+  return yaml::load_system(system).host_link.pinned.h2d.bandwidth.value;
+}
 
 }  // namespace linkcast::spark

@@ -112,7 +112,9 @@ class EventReader {
   }
 
   Application finish(const std::string& path) && {
-    const auto fail = [&](std::string_view problem) { throw InputError(fmt::format("{}: {}", printable(path), problem)); };
+    const auto fail = [&](std::string_view problem) {
+      throw InputError(fmt::format("{}: {}", printable(path), problem));
+    };
     if (applications_ > 1) fail("it holds several applications or attempts; give the log of one");
     for (auto& [key, stage] : stages_) {
       // A speculative copy may run on after its stage has ended.
@@ -123,7 +125,8 @@ class EventReader {
       stage.id = key.first;
       if (!stage.tasks.empty()) application_.stages.push_back(std::move(stage));
     }
-    if (application_.stages.empty()) fail("no task has finished in this log; give that of an application that ran a job");
+    if (application_.stages.empty())
+      fail("no task has finished in this log; give that of an application that ran a job");
     if (executor_changes_.empty()) fail("the log names no executor; give it from its start, with all its files");
     std::ranges::stable_sort(application_.stages, {}, [](const Stage& stage) { return stage.tasks.front().launched; });
     count_slots();
@@ -214,9 +217,10 @@ class EventReader {
       const double given = number(settings[key]);
       return static_cast<int>(std::min(given >= 1 ? given : usual, most_cores));
     };
-    application_.uses_rapids = text_of(settings["spark.plugins"]).find("com.nvidia.spark.SQLPlugin") != std::string::npos &&
-                               to_lower(text_of(settings["spark.rapids.sql.enabled"])) != "false" &&
-                               to_lower(text_of(settings["spark.rapids.sql.mode"])) != "explainonly";
+    application_.uses_rapids =
+        text_of(settings["spark.plugins"]).find("com.nvidia.spark.SQLPlugin") != std::string::npos &&
+        to_lower(text_of(settings["spark.rapids.sql.enabled"])) != "false" &&
+        to_lower(text_of(settings["spark.rapids.sql.mode"])) != "explainonly";
     application_.cpus_per_task = count("spark.task.cpus", 1);
     application_.tasks_on_a_gpu = count("spark.rapids.sql.concurrentGpuTasks", 2);  // the plugin's default
     if (const double share = number(settings["spark.task.resource.gpu.amount"]); share > 1 / most_cores) {

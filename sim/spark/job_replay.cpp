@@ -43,7 +43,9 @@ class StageGraphBuilder {
     }
     // The parents of a stage may have run in an earlier job, and the program has then waited for that job.
     const Index before = std::prev(all_ended_.upper_bound(stage.submitted.value_or(span.start)))->second;
-    const auto latest = [&] { return time_of(std::ranges::max(causes, {}, [this](Index node) { return time_of(node); })); };
+    const auto latest = [&] {
+      return time_of(std::ranges::max(causes, {}, [this](Index node) { return time_of(node); }));
+    };
     if (causes.empty() || latest() < time_of(before)) causes.push_back(before);
     const Nanoseconds lag = span.start - latest();
     const Index start = add_instant(span.start);
@@ -98,7 +100,8 @@ struct Cluster {
 
 Cluster cluster_of(const Application& application, const ClusterChange& change) {
   const double executors = change.executors.value_or(application.executors);
-  const double each = change.cores ? *change.cores / application.cpus_per_task : 1.0 * application.slots / application.executors;
+  const double each =
+      change.cores ? *change.cores / application.cpus_per_task : 1.0 * application.slots / application.executors;
   if (each < 1) throw UnanswerableError("a task of this job needs more cores than that; give at least spark.task.cpus");
   return {executors, std::round(executors * each)};
 }
@@ -110,7 +113,8 @@ class TaskCosts final : public engine::Costs {
   void add(const TaskParts& parts) {
     const Duration time = std::max(std::accumulate(parts.times.begin(), parts.times.end(), Duration()), Duration(1));
     const double on_gpu = (parts[Part::gpu] + parts[Part::host_link]) / time;
-    tasks_.push_back({.kind = engine::Task::Kind::transfer, .alone = to_nanoseconds(time), .demand = std::clamp(on_gpu, 1e-9, 1.0)});
+    tasks_.push_back(
+        {.kind = engine::Task::Kind::transfer, .alone = rounded(time), .demand = std::clamp(on_gpu, 1e-9, 1.0)});
   }
 
   engine::Task task(Index node) const override { return tasks_[graph_.nodes()[node].op]; }
@@ -162,7 +166,8 @@ class StageChange {
     for (const Part part : question_.without) task[part] = {};
     // The wait for the GPU follows how long the others hold it, and how many they are.
     const Duration held = task[Part::gpu] + task[Part::host_link];
-    task[Part::gpu_wait] *= more_neighbours_ * (held_before > Duration(0) ? held / held_before : 1 / change_.kernel_speed);
+    task[Part::gpu_wait] *=
+        more_neighbours_ * (held_before > Duration(0) ? held / held_before : 1 / change_.kernel_speed);
     return task;
   }
 
@@ -179,7 +184,9 @@ class StageChange {
         task[Part::storage] *= more_at_once_;
         for (const Part part : {Part::fetch, Part::shuffle_write}) task[part] *= more_neighbours_;
         break;
-      case Reading::busy_driver: task[Part::scheduling] *= task[Part::scheduling] > Duration(0) ? more_at_once_ : 1; break;
+      case Reading::busy_driver:
+        task[Part::scheduling] *= task[Part::scheduling] > Duration(0) ? more_at_once_ : 1;
+        break;
       case Reading::shared_cores:
         for (const Part part : {Part::operators, Part::python, Part::unknown}) {
           task[part] *= std::pow(slowdown_of_doubled_cores, std::log2(more_neighbours_));
@@ -204,7 +211,9 @@ class StageChange {
 
 void check_applies(const ClusterChange& change, bool uses_rapids) {
   if (uses_rapids && change.gpu_speedup) throw UnanswerableError("this job runs on GPUs already; use --kernel-speed");
-  if (uses_rapids || (change.kernel_speed == 1 && (change.gpu_speedup || (!change.link && change.bandwidth_scale == 1)))) return;
+  if (uses_rapids ||
+      (change.kernel_speed == 1 && (change.gpu_speedup || (!change.link && change.bandwidth_scale == 1))))
+    return;
   throw UnanswerableError("this job uses no GPU; say with --gpu-speedup how fast one would run its operators");
 }
 

@@ -29,7 +29,10 @@ TaskParts split(const TaskRun& task, const Stage& stage, const Application& appl
   take(Part::fetch, task.fetch_wait);
   take(Part::shuffle_write, task.shuffle_write);
   take(Part::operators, on_cpu);
-  take(stage.runs_python ? Part::python : task.file_bytes + task.spilled_bytes > 0 ? Part::storage : Part::unknown, left);
+  take(stage.runs_python                          ? Part::python
+       : task.file_bytes + task.spilled_bytes > 0 ? Part::storage
+                                                  : Part::unknown,
+       left);
   return parts;
 }
 
@@ -46,14 +49,16 @@ std::vector<Duration> idle_slot_times(const Application& application) {
   for (Index index = 0; index < application.stages.size(); ++index) {
     const std::vector<TaskRun>& tasks = application.stages[index].tasks;
     changes.push_back({.time = tasks.front().launched, .waiting = static_cast<int>(tasks.size())});
-    for (const TaskRun& task : tasks) changes.insert(changes.end(), {{task.launched, index, 1, -1}, {task.finished, none, -1}});
+    for (const TaskRun& task : tasks)
+      changes.insert(changes.end(), {{task.launched, index, 1, -1}, {task.finished, none, -1}});
   }
   std::ranges::stable_sort(changes, {}, &Change::time);
   std::vector<Duration> idle(application.stages.size());
   Duration unclaimed{};
   Change now{changes.front().time};
   for (const Change& change : changes) {
-    if (now.waiting > 0) unclaimed += std::min(application.slots - now.running, now.waiting) * Duration(change.time - now.time);
+    if (now.waiting > 0)
+      unclaimed += std::min(application.slots - now.running, now.waiting) * Duration(change.time - now.time);
     now = {change.time, none, now.running + change.running, now.waiting + change.waiting};
     if (change.launch_of != none) idle[change.launch_of] += std::exchange(unclaimed, {});
   }

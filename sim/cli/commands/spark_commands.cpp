@@ -40,14 +40,17 @@ void run_spark_predict(const SparkOptions& options) {
 }
 
 void run_spark_sweep(const SparkOptions& options) {
-  const auto ending_of = [](const std::string& path) { return to_lower(std::filesystem::path(path).extension().string()); };
+  const auto ending_of = [](const std::string& path) {
+    return to_lower(std::filesystem::path(path).extension().string());
+  };
   for (const std::string& path : options.outputs) {
     if (const std::string ending = ending_of(path); ending != ".csv" && ending != ".json" && ending != ".svg") {
       throw InputError(path + ": the ending names no format; use .csv or .json or .svg");
     }
     library::check_output(path, {options.log});
   }
-  const spark::JobSweep sweep = spark::sweep_job(library::open_spark_job(options.log, options.from), options.vary, options.settings);
+  const spark::JobSweep sweep =
+      spark::sweep_job(library::open_spark_job(options.log, options.from), options.vary, options.settings);
   for (const std::string& path : options.outputs) {
     library::write_output(path, ending_of(path) == ".csv"    ? report::to_csv(sweep)
                                 : ending_of(path) == ".json" ? report::to_json_text(sweep)

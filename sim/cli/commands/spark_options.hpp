@@ -27,7 +27,9 @@ inline void add_spark_forms(CLI::App& app) {
   CLI::App* predict = add("predict", "Predict a Spark job's time on another cluster", run_spark_predict);
   CLI::App* sweep = add("sweep", "Predict a Spark job at each point of a grid", run_spark_sweep);
   for (const spark::ClusterSetting& setting : spark::cluster_settings()) {
-    const auto note = [options, &setting](const std::string& text) { options->settings[std::string(setting.key)] = text; };
+    const auto note = [options, &setting](const std::string& text) {
+      options->settings[std::string(setting.key)] = text;
+    };
     for (CLI::App* command : {predict, sweep}) {
       command->add_option_function<std::string>(setting.option(), note, std::string(setting.help))
           ->type_name(std::string(setting.placeholder));

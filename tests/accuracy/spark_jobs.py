@@ -1,0 +1,48 @@
+#!/usr/bin/env python3
+"""Runs one PySpark job on this machine, and keeps its event log: spark_jobs.py JOB CORES FOLDER. Needs Java."""
+
+import hashlib
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from pyspark.sql import SparkSession, Window
+from pyspark.sql import functions as f
+
+
+def sales(spark, folder):
+    """Writes Parquet, and joins, sums and ranks it."""
+    rows = spark.range(0, 12_000_000, 1, 12)
+    columns = [(f.hash("id") % 200_000).alias("customer"), (f.col("id") % 997).alias("price"), f.md5(f.hex("id")).alias("key")]
+    rows.select(*columns).write.parquet(f"{folder}/sales")
+    customers = spark.range(0, 200_000, 1, 4).select(f.col("id").alias("customer"), (f.col("id") % 50).alias("region"))
+    sums = spark.read.parquet(f"{folder}/sales").groupBy("customer").agg(f.sum("price").alias("sum"), f.max("key").alias("key"))
+    rank = f.rank().over(Window.partitionBy("region").orderBy("sum", "key"))
+    sums.join(customers, "customer").withColumn("rank", rank).where("rank < 3").collect()
+
+
+def hashes(spark, _):
+    """Python code, in five tasks of uneven size."""
+
+    def work(part):
+        for number in range(400_000 * (1 + part)):
+            yield hashlib.sha256(str(number).encode()).digest()[0], 1
+
+    spark.sparkContext.parallelize(range(5), 5).flatMap(work).reduceByKey(lambda one, other: one + other, 3).collect()
+
+
+def requests(spark, _):
+    """Tasks that mostly wait, as for a remote service, so that more slots than cores can help."""
+    spark.sparkContext.parallelize(range(22), 22).map(lambda part: time.sleep(0.3 + part % 5 * 0.25)).count()
+
+
+if __name__ == "__main__":
+    job, cores, logs = sys.argv[1:]
+    Path(logs).mkdir(parents=True, exist_ok=True)
+    settings = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": logs, "spark.ui.enabled": "false"}
+    settings |= {"spark.driver.host": "127.0.0.1", "spark.sql.shuffle.partitions": "12"}
+    session = SparkSession.builder.master(f"local[{cores}]").appName(job).config(map=settings).getOrCreate()
+    with tempfile.TemporaryDirectory() as scratch:
+        globals()[job](session, scratch)
+    session.stop()
