@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,8 +33,8 @@ struct Stage {
   std::int64_t id = 0;
   std::string name;
   std::vector<std::int64_t> parents;
-  std::optional<Nanoseconds> submitted;
-  std::optional<Nanoseconds> completed;
+  Nanoseconds submitted = Nanoseconds::max();  // but not before the application's first launch
+  Nanoseconds completed = Nanoseconds::max();
   bool runs_python = false;  // in other processes, whose CPU time Spark does not count
   std::vector<TaskRun> tasks;
 };
@@ -47,7 +46,7 @@ struct Application {
   int slots = 1;      // the tasks that those could run at once
   int cpus_per_task = 1;
   int tasks_on_a_gpu = 1;
-  std::vector<Stage> stages;  // those that ran tasks, in the order of their first launch
+  std::vector<Stage> stages;  // those that ran tasks, in the order of their submission
   std::vector<std::string> notes;
 };
 

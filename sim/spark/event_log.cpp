@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "models/base/errors.hpp"
@@ -118,7 +119,7 @@ class EventReader {
     if (applications_ > 1) fail("it holds several applications or attempts; give the log of one");
     for (auto& [key, stage] : stages_) {
       // A speculative copy may run on after its stage has ended.
-      const Nanoseconds end = stage.completed.value_or(Nanoseconds::max());
+      const Nanoseconds end = stage.completed;
       std::erase_if(stage.tasks, [end](const TaskRun& task) { return task.launched > end; });
       for (TaskRun& task : stage.tasks) task.finished = std::min(task.finished, end);
       std::ranges::stable_sort(stage.tasks, {}, &TaskRun::launched);
@@ -128,7 +129,7 @@ class EventReader {
     if (application_.stages.empty())
       fail("no task has finished in this log; give that of an application that ran a job");
     if (executor_changes_.empty()) fail("the log names no executor; give it from its start, with all its files");
-    std::ranges::stable_sort(application_.stages, {}, [](const Stage& stage) { return stage.tasks.front().launched; });
+    order_stages();
     count_slots();
     if (!ended_) note("The log ends before the application did. Only the tasks that finished are counted.");
     if (bad_events_ > 0) note(fmt::format("Events that are cut off or damaged were left out: {}.", bad_events_));
@@ -194,8 +195,8 @@ class EventReader {
     const Value info = event["Stage Info"];
     Stage& stage = stage_of(info);
     stage.name = text_of(info["Stage Name"]);
-    if (const std::optional time = time_of(info["Submission Time"])) stage.submitted = time;
-    if (const std::optional time = time_of(info["Completion Time"])) stage.completed = time;
+    if (const std::optional time = time_of(info["Submission Time"])) stage.submitted = *time;
+    if (const std::optional time = time_of(info["Completion Time"])) stage.completed = *time;
     stage.parents.clear();
     for_each_in(info["Parent IDs"], [&](Value parent) { stage.parents.push_back(std::llround(number(parent))); });
     for_each_in(info["RDD Info"], [&](Value data) {
@@ -234,6 +235,15 @@ class EventReader {
   }
   void end(Value /*event*/) { ended_ = true; }
   void note(std::string text) { application_.notes.push_back(std::move(text)); }
+
+  // Before the first launch the executors were still starting, which no what-if here changes.
+  void order_stages() {
+    Nanoseconds first = Nanoseconds::max();
+    for (const Stage& stage : application_.stages) first = std::min(first, stage.tasks.front().launched);
+    for (Stage& stage : application_.stages)
+      stage.submitted = std::clamp(stage.submitted, first, stage.tasks.front().launched);
+    std::ranges::stable_sort(application_.stages, {}, &Stage::submitted);
+  }
 
   void count_slots() {
     std::ranges::stable_sort(executor_changes_, {}, &ExecutorChange::time);

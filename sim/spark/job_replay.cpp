@@ -18,14 +18,14 @@ constexpr double slowdown_of_doubled_cores = 1.3;
 constexpr double most_compression = 4;
 
 Interval span_of(const Stage& stage) {
-  return {stage.tasks.front().launched, std::ranges::max(stage.tasks, {}, &TaskRun::finished).finished};
+  return {stage.submitted, std::ranges::max(stage.tasks, {}, &TaskRun::finished).finished};
 }
 
 // A task's node has as its `op` the task's number, counted through all stages.
 class StageGraphBuilder {
  public:
   graph::WorkGraph build(const std::vector<Stage>& stages) && {
-    const Index start = add_instant(stages.front().tasks.front().launched);
+    const Index start = add_instant(stages.front().submitted);
     all_ended_.emplace(Nanoseconds::min(), start);
     for (const Stage& stage : stages) add(stage);
     note_ends_until(Nanoseconds::max());
@@ -42,7 +42,7 @@ class StageGraphBuilder {
       if (end != ends_.end() && time_of(end->second) <= span.start) causes.push_back(end->second);
     }
     // The parents of a stage may have run in an earlier job, and the program has then waited for that job.
-    const Index before = std::prev(all_ended_.upper_bound(stage.submitted.value_or(span.start)))->second;
+    const Index before = std::prev(all_ended_.upper_bound(span.start))->second;
     const auto latest = [&] {
       return time_of(std::ranges::max(causes, {}, [this](Index node) { return time_of(node); }));
     };

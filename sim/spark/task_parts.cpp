@@ -1,7 +1,7 @@
 #include "sim/spark/task_parts.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <map>
 
 namespace linkcast::spark {
 namespace {
@@ -36,46 +36,45 @@ TaskParts split(const TaskRun& task, const Stage& stage, const Application& appl
   return parts;
 }
 
-// By stage: the slot time that was lost while its tasks waited, as for an executor that was late or too far from the
-// data. It can be negative, since the driver fills a slot before it stamps the end of the task that held it.
-std::vector<Duration> idle_slot_times(const Application& application) {
-  struct Change {
-    Nanoseconds time{};
-    Index launch_of = none;  // a stage
+// Slots can stand empty while tasks wait, as for an executor that is late or too far from the data. The waiting tasks
+// share that time. It can be negative, since the driver fills a slot before it stamps the end of the task that held it.
+// The result has, for each moment, what a task that had waited all along would have been charged.
+std::map<Nanoseconds, Duration> idle_slot_charges(const Application& application) {
+  struct Counts {
     int running = 0;
     int waiting = 0;
   };
-  std::vector<Change> changes;
-  for (Index index = 0; index < application.stages.size(); ++index) {
-    const std::vector<TaskRun>& tasks = application.stages[index].tasks;
-    changes.push_back({.time = tasks.front().launched, .waiting = static_cast<int>(tasks.size())});
-    for (const TaskRun& task : tasks)
-      changes.insert(changes.end(), {{task.launched, index, 1, -1}, {task.finished, none, -1}});
+  std::map<Nanoseconds, Counts> changes;
+  for (const Stage& stage : application.stages) {
+    changes[stage.submitted].waiting += static_cast<int>(stage.tasks.size());
+    for (const TaskRun& task : stage.tasks) {
+      Counts& launch = changes[task.launched];
+      launch = {launch.running + 1, launch.waiting - 1};
+      --changes[task.finished].running;
+    }
   }
-  std::ranges::stable_sort(changes, {}, &Change::time);
-  std::vector<Duration> idle(application.stages.size());
-  Duration unclaimed{};
-  Change now{changes.front().time};
-  for (const Change& change : changes) {
-    if (now.waiting > 0)
-      unclaimed += std::min(application.slots - now.running, now.waiting) * Duration(change.time - now.time);
-    now = {change.time, none, now.running + change.running, now.waiting + change.waiting};
-    if (change.launch_of != none) idle[change.launch_of] += std::exchange(unclaimed, {});
+  std::map<Nanoseconds, Duration> charges;
+  Counts now;
+  Duration charge{};
+  for (Nanoseconds since{}; const auto& [time, change] : changes) {
+    const int idle = std::min(application.slots - now.running, now.waiting);
+    if (now.waiting > 0) charge += Duration(time - since) * idle / now.waiting;
+    charges.emplace_hint(charges.end(), since = time, charge);
+    now = {now.running + change.running, now.waiting + change.waiting};
   }
-  return idle;
+  return charges;
 }
 
 }  // namespace
 
 std::vector<std::vector<TaskParts>> split_tasks(const Application& application, Bandwidth link) {
-  const std::vector<Duration> idle = idle_slot_times(application);
+  const std::map<Nanoseconds, Duration> charges = idle_slot_charges(application);
   std::vector<std::vector<TaskParts>> stages;
   for (const Stage& stage : application.stages) {
-    const Duration idle_each = idle[stages.size()] / static_cast<double>(stage.tasks.size());
     std::vector<TaskParts>& tasks = stages.emplace_back();
     for (const TaskRun& task : stage.tasks) {
       tasks.push_back(split(task, stage, application, link));
-      tasks.back()[Part::scheduling] += idle_each;
+      tasks.back()[Part::scheduling] += charges.at(task.launched) - charges.at(stage.submitted);
     }
   }
   return stages;

@@ -14,10 +14,18 @@ from pyspark.sql import functions as f
 def sales(spark, folder):
     """Writes Parquet, and joins, sums and ranks it."""
     rows = spark.range(0, 12_000_000, 1, 12)
-    columns = [(f.hash("id") % 200_000).alias("customer"), (f.col("id") % 997).alias("price"), f.md5(f.hex("id")).alias("key")]
+    columns = [
+        (f.hash("id") % 200_000).alias("customer"),
+        (f.col("id") % 997).alias("price"),
+        f.md5(f.hex("id")).alias("key"),
+    ]
     rows.select(*columns).write.parquet(f"{folder}/sales")
     customers = spark.range(0, 200_000, 1, 4).select(f.col("id").alias("customer"), (f.col("id") % 50).alias("region"))
-    sums = spark.read.parquet(f"{folder}/sales").groupBy("customer").agg(f.sum("price").alias("sum"), f.max("key").alias("key"))
+    sums = (
+        spark.read.parquet(f"{folder}/sales")
+        .groupBy("customer")
+        .agg(f.sum("price").alias("sum"), f.max("key").alias("key"))
+    )
     rank = f.rank().over(Window.partitionBy("region").orderBy("sum", "key"))
     sums.join(customers, "customer").withColumn("rank", rank).where("rank < 3").collect()
 
@@ -34,7 +42,7 @@ def hashes(spark, _):
 
 def requests(spark, _):
     """Tasks that mostly wait, as for a remote service, so that more slots than cores can help."""
-    spark.sparkContext.parallelize(range(22), 22).map(lambda part: time.sleep(0.3 + part % 5 * 0.25)).count()
+    spark.sparkContext.parallelize(range(22), 22).map(lambda part: time.sleep(2 + part % 5)).count()
 
 
 if __name__ == "__main__":

@@ -9,9 +9,11 @@
 #include "models/importers/import.hpp"
 #include "models/yaml/setting.hpp"
 #include "models/yaml/system_file.hpp"
+#include "sim/library/spark_jobs.hpp"
 #include "sim/report/analysis.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/locality.hpp"
+#include "sim/report/spark.hpp"
 #include "sim/report/systems.hpp"
 #include "sim/report/text.hpp"
 #include "tests/fuzz/containers.hpp"
@@ -174,10 +176,25 @@ bool feed_footprints(std::string_view input) {
   return true;
 }
 
+bool feed_spark(std::string_view input) {
+  const MemoryFile file(input);
+  std::optional<spark::JobReplay> job;
+  try {
+    job.emplace(library::open_spark_job(file.path(), ""));
+  } catch (const InputError& error) {
+    return refused(error, file.path());
+  }
+  const spark::JobPrediction prediction = spark::predict_job(*job, {.executors = 3, .storage_speed = 2});
+  require(prediction.low <= prediction.predicted && prediction.predicted <= prediction.high, "outside its own range");
+  report::to_text(prediction);
+  report::to_json_text(spark::analyze_job(*job));
+  return true;
+}
+
 constexpr Reader readers[] = {
     {"pytorch", false, feed_file},  {"nsight", false, feed_nsight},         {"xplane", true, feed_file},
     {"lct", true, feed_lct},        {"packed", false, feed_packed},         {"system", false, feed_system},
-    {"import", false, feed_import}, {"footprints", false, feed_footprints},
+    {"import", false, feed_import}, {"footprints", false, feed_footprints}, {"spark", false, feed_spark},
 };
 
 }  // namespace

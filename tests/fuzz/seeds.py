@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/cli"))
 import inputs  # noqa: E402
 import tool_outputs  # noqa: E402
+from spark_logs import Log, on_gpus, task  # noqa: E402
 from trace_formats import field, plane  # noqa: E402
 
 COPY_BYTES = 1_000_000
@@ -25,6 +26,7 @@ SOURCES = {
     "lct": ["traces/warnings.hpp", "traces/call_kind.cpp", "sim/infer/host_waits.cpp"],
     "packed": ["traces/load.cpp"],
     "system": ["models/yaml/system_reader.cpp", "models/base/units.cpp"],
+    "spark": ["sim/spark/event_log.cpp"],
     "footprints": ["sim/locality/footprints.cpp"],
     "import": ["models/importers/*.cpp"],
 }
@@ -209,6 +211,10 @@ def seeds():
             "format: 1\nextends: gh200\nhost_link:\n  pinned:\n"
             "    h2d: &a {bandwidth: 200 Gb/s, latency: 1.5us}\n    d2h: *a\n",
             (ROOT / "tests/fixtures/format1.yaml").read_text(),
+        ],
+        "spark": [
+            Log().stage([task(9, cpu=5, read=99)] * 3).stage([task(5, fetch=2)], after=3, parents=[0]).text(),
+            on_gpus(2, 1).stage([task(9, read=99, gpuTime=4, gpuSemaphoreWait=4, gpuSpillToHostTime=1)] * 3).text(),
         ],
         "footprints": [
             '{"format": 1, "l2_bytes": 512, "l2_partitions": 2, "resident_blocks": 2, "sampling": 1, "blocks": '
