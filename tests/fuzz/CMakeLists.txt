@@ -1,5 +1,5 @@
 add_library(fuzz_readers STATIC containers.cpp readers.cpp)
-target_link_libraries(fuzz_readers PRIVATE linkcast_report linkcast_importers PkgConfig::zstd SQLite::SQLite3 ZLIB::ZLIB)
+target_link_libraries(fuzz_readers PRIVATE linkcast_library PkgConfig::zstd SQLite::SQLite3 ZLIB::ZLIB)
 
 # Only the fuzz preset has libFuzzer to link with. Elsewhere the file is still compiled, and so linted.
 if(LINKCAST_FUZZ)
