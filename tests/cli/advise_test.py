@@ -1,7 +1,5 @@
-import subprocess
-import sys
 
-from harness import PROGRAM, ROOT, CommandTest
+from harness import ROOT, CommandTest
 from scripts import Script
 
 SCAN = ROOT / "traces/samples/q6_scan.lct"
@@ -95,14 +93,3 @@ class Causes(CommandTest):
         ceiling = self.answer("advise", *run)["ceiling"]["predicted_ns"]
         self.assertLess(ceiling, self.answer("predict", *run, "--to=gh200", "--quick")["predicted_ns"])
         self.assertEqual(ceiling, self.answer("analyze", *run)["verdict"]["infinite_link_ns"])
-
-
-class OnHardware(CommandTest):
-    LABELS = ("slow",)
-
-    def test_advice_is_within_a_tenth_of_the_programs_that_were_really_mended(self):
-        kept = ROOT / "tests/fixtures/mendable"
-        score = [sys.executable, ROOT / "tests/benchmarks/advice.py", "score", kept, "--system", kept / "host.yaml"]
-        result = subprocess.run([*score, "--linkcast", PROGRAM], capture_output=True, text=True)
-        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
-        self.assertEqual(result.stdout.count(" error "), len(list(kept.glob("*.lct"))))

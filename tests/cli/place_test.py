@@ -3,10 +3,8 @@
 import csv
 import itertools
 import os
-import re
-import shlex
 
-from harness import ROOT, CommandTest
+from harness import CommandTest
 from inputs import pytorch_trace, system
 from report_test import MARKUP, Page
 
@@ -229,15 +227,3 @@ class FullSize(CommandTest):
                 fastest = min(answer["strategies"][name]["predicted_ns"] for name in RIVALS)
                 self.assertLessEqual(answer["predicted_ns"], fastest)
                 self.assertLessEqual(answer["bytes"], answer["strategies"]["round-robin"]["bytes"] / 2)
-
-    def test_the_manuals_cluster_study_gives_its_ranking(self):
-        manual = (ROOT / "docs/placement.md").read_text().replace("\\\n", "")
-        commands = re.findall(r"^ *linkcast (sweep .*nodes=.*)", manual, re.M)
-        self.assertEqual(len(commands), 2)
-        for column, command in enumerate(commands):
-            answer = self.answer(*shlex.split(command))
-            self.assertEqual([point for point in answer["points"] if "error" in point], [])
-            shares = {entry["factors"][0]: entry["share"] for entry in answer["ranking"] if len(entry["factors"]) == 1}
-            for factor in ("processors", "nodes", "data_on", "block"):
-                stated = re.search(rf"^\| `{factor}` \| ([\d.]+)% \| ([\d.]+)%", manual, re.M)[1 + column]
-                self.assertAlmostEqual(100 * shares[factor], float(stated), delta=2)

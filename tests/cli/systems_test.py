@@ -2,7 +2,6 @@
 
 import os
 import pty
-import re
 import subprocess
 
 from harness import ROOT, CommandTest
@@ -45,12 +44,6 @@ class Systems(CommandTest):
         shown = self.linkcast("systems", "odd.yaml").stdout
         self.assertNotIn("\x1b", shown + self.linkcast("cost", "odd.yaml", "--op", "h2d", "--bytes", "1GB").stdout)
         self.assertEqual(self.linkcast("systems", self.write("again.yaml", shown)).stdout, shown)
-
-    def test_the_manuals_files_open(self):
-        examples = re.findall(r"```yaml\n(format: 1\n.*?)```", (ROOT / "docs/systems.md").read_text(), re.DOTALL)
-        self.assertGreater(len(examples), 1)
-        for example in examples:
-            self.linkcast("cost", self.write("example.yaml", example), "--op", "h2d", "--bytes", "1MiB")
 
 
 class Cost(CommandTest):

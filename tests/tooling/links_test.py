@@ -40,7 +40,8 @@ def broken_links(page):
 
 class Links(unittest.TestCase):
     def test_all_links_resolve(self):
-        for page in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))):
+        folders = ("calibrate", "configs", "docs", "models", "tests")
+        for page in (ROOT / "README.md", *(page for name in folders for page in sorted((ROOT / name).rglob("*.md")))):
             with self.subTest(str(page.relative_to(ROOT))):
                 self.assertEqual(broken_links(page), [])
 
