@@ -18,6 +18,10 @@ KernelClass::Kind kind_of_kernel(std::string_view name) {
   using enum KernelClass::Kind;
   if (holds_any(name, {"spin_kernel", "sleep", "delay_kernel"})) return timed;
   if (holds_any(name, {"vectorized_elementwise", "multi_tensor_apply", "triton_poi"})) return streaming;
+  // CuPy names an elementwise kernel after its function and types, as in cupy_add__float32_float32_float32.
+  if (name.starts_with("cupy_") && holds_any(name, {"__"})) return streaming;
+  // A sparse product reads its matrix in order, and gathers from the dense operand.
+  if (holds_any(name, {"csrmv", "csrmm", "spmv", "spmm"})) return passes;
   if (holds_any(name, {"splitkreduce", "_combine", "nchwtonhwc", "nhwctonchw", "dot_do_o", "convert_dq", "triton_red",
                        "triton_per", "reshape_and_cache"})) {
     return passes;

@@ -167,6 +167,64 @@ PAIRS = [
 ]
 
 
+# Written after the model was corrected with those above
+
+
+def convnext_training():
+    model = torchvision.models.convnext_small().to(DEVICE, memory_format=torch.channels_last)
+    loss = torch.autocast(DEVICE, torch.bfloat16)(image_loss(192))
+    return training(model, torch.optim.AdamW(model.parameters(), 1e-5), loss)
+
+
+def lstm_training():
+    model = nn.LSTM(2048, 2048, 2, device=DEVICE)
+    sequence = torch.randn(48, 2048, 2048, device=DEVICE)
+    return training(
+        model, torch.optim.RMSprop(model.parameters(), 1e-5), lambda lstm: lstm(sequence)[0].square().mean()
+    )
+
+
+def vector_search():
+    stored = functional.normalize(torch.randn(4_000_000, 512, device=DEVICE)).half()
+    queries = torch.randn(8, 256, 512, device=DEVICE).half()
+    return lambda: [(batch @ stored.T).topk(50) for batch in queries]
+
+
+def monte_carlo():
+    def step():
+        paths = (0.01 * torch.randn(1_000_000, 256, device=DEVICE, dtype=torch.float64)).cumsum(1).exp()
+        return torch.where(paths.amax(1) < 1.4, (paths.mean(1) - 1).clamp_min(0), 0).mean()
+
+    return repeated(step, 8)
+
+
+def audio_features():
+    sound = torch.randn(512, 480_000, device=DEVICE)
+    window, filters = torch.hann_window(1024, device=DEVICE), torch.rand(128, 513, device=DEVICE)
+
+    def step():
+        power = torch.stft(sound, 1024, 256, window=window, return_complex=True).abs().square()
+        return functional.layer_norm((filters @ power).log1p(), [1876])
+
+    return repeated(step, 5)
+
+
+def cupy_shallow_water():
+    import cupy
+
+    height, east, north = cupy.random.rand(3, 10000, 10000, dtype=cupy.float32)
+
+    def step():
+        east[:, 1:] -= 0.01 * (height[:, 1:] - height[:, :-1])
+        north[1:] -= 0.01 * (height[1:] - height[:-1])
+        height[...] -= 0.01 * (cupy.roll(east, -1, 1) - east + cupy.roll(north, -1, 0) - north)
+
+    return repeated(step, 10)
+
+
+SECOND_PAIRS = [convnext_training, lstm_training, vector_search, monte_carlo, audio_features, cupy_shallow_water]
+
+
 # The programs of public traces from a V100 and an A100, with the defaults of their versions of PyTorch
 
 

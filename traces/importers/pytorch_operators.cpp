@@ -46,6 +46,23 @@ class Operands {
     }
     return found;
   }
+  // The bytes that an elementwise kernel reads in vain. It walks the first input in order, and so may take one element
+  // at a time from each sector of an input that is laid out otherwise. That is lost if the cache drops the sector
+  // before the walk returns to it.
+  double wasted_bytes(std::size_t input) const {
+    constexpr double sector_bytes = 32;
+    constexpr double line_bytes = 128;
+    constexpr double cached_bytes = 25e6;  // the half of an H100's L2 cache that is next to a multiprocessor
+    if (input >= inputs_.strides.size() || input >= inputs_.shapes.size()) return 0;
+    const PytorchInputs::Extents& walked = inputs_.strides.front();
+    const PytorchInputs::Extents& own = inputs_.strides[input];
+    if (inputs_.shapes[input] != inputs_.shapes.front() || own.size() != walked.size()) return 0;
+    for (std::size_t axis = 0; axis < own.size(); ++axis) {
+      const bool is_dropped = static_cast<double>(walked[axis]) * line_bytes > cached_bytes;
+      if (own[axis] == 1 && extent(input, axis) > 1 && is_dropped) return elements(input) * sector_bytes - bytes(input);
+    }
+    return 0;
+  }
   std::string_view value(std::size_t input) const { return input < inputs_.values.size() ? inputs_.values[input] : ""; }
 
  private:
@@ -61,7 +78,7 @@ using DemandRule = Demand (*)(const Operands&);
 // It reads each input once, and makes `more` further passes over as much as the largest, its result included.
 template <int more>
 Demand passes(const Operands& in) {
-  return {in.all_bytes() + more * in.bytes(in.largest())};
+  return {in.all_bytes() + more * in.bytes(in.largest()) + in.wasted_bytes(1)};
 }
 
 template <std::size_t left>
