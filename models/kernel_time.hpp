@@ -21,11 +21,18 @@ struct KernelBounds {
   // How far the rest follows that unit (1), as in a library's matrix product, and not the multiprocessors (0).
   double rest_on_unit = 0;
   std::uint64_t blocks = 0;  // 0 if it fills any GPU
+  // The same share for starting its blocks, which a GPU does at one rate whatever else goes on. No time is shorter.
+  double dispatch = 0;
+
+  bool is_bound_by_dispatch() const;
 };
 
 // What the best kernels reach.
 Bandwidth sustained_bandwidth(const Gpu& gpu);
 double sustained_rate(const Gpu& gpu, Arithmetic unit);  // operations per second
+
+// The least time in which a GPU starts this many blocks.
+Duration dispatch_time(const Gpu& gpu, std::uint64_t blocks);
 
 // The unit that does `unit`'s work on this GPU.
 Arithmetic unit_on(const Gpu& gpu, Arithmetic unit);

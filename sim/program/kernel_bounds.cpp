@@ -17,6 +17,8 @@ using models::Arithmetic;
 constexpr double cached_traffic = 16.0 * mebibyte;
 // Assumed: of a kernel in double precision, this much of what is not memory traffic is such arithmetic.
 constexpr double usual_fp64_share = 0.3;
+// Assumed: a thread of a block that ends at once reads two numbers of four bytes, and writes one.
+constexpr double brief_thread_bytes = 12;
 // Tensor cores that are active for this share of the time show a product, whatever its name.
 constexpr double least_tensor_share = 0.1;
 
@@ -127,6 +129,7 @@ class BoundsFinder {
     bounds.unit = unit_of_kernel(named, work != nullptr ? work->element_bytes : 0, gpu_);
     // A library sizes a product's grid anew for each GPU.
     bounds.blocks = named.multiplies() ? 0 : op.shape.blocks;
+    bounds.dispatch = models::dispatch_time(gpu_, bounds.blocks) / busy_time(op);
     set_usual_shares(named, bounds);
     if (counted) {
       found.evidence = KernelEvidence::counters;
@@ -141,6 +144,10 @@ class BoundsFinder {
       if (named.kind == KernelClass::Kind::unknown) found.evidence = KernelEvidence::nothing;
       // A few multiprocessors cannot keep the memory busy.
       if (bounds.blocks > 0) bounds.memory *= std::min(1.0, static_cast<double>(bounds.blocks) / gpu_.multiprocessors);
+      if (bounds.is_bound_by_dispatch()) {
+        const double bytes = static_cast<double>(bounds.blocks) * op.shape.threads_per_block * brief_thread_bytes;
+        bounds.memory = std::min(bounds.memory, models::sustained_bandwidth(gpu_).time_for(bytes) / busy_time(op));
+      }
     }
 
     if (named.multiplies()) {

@@ -4,7 +4,7 @@ import gzip
 import json
 import statistics
 
-from harness import ROOT, CommandTest
+from harness import ROOT, SHARED, CommandTest, needs_shared
 from scripts import Script
 
 PAIRS = ROOT / "tests/fixtures/other_gpu"
@@ -69,6 +69,44 @@ class RealPrograms(CommandTest):
         self.assertLess(max(errors), 0.04)
 
 
+class LaterPrograms(CommandTest):
+    """Those of tests/accuracy/gpu_programs.py, which were written after the model."""
+
+    LABELS = ("slow",)
+
+    def test_fourteen_kinds_of_program(self):
+        errors = []
+        for folder in PAIRS / "later", PAIRS / "second":
+            for case in json.loads((folder / "truth.json").read_text()):
+                verb, trace, *options = case["args"]
+                predicted = self.answer(verb, folder / trace, *options, "--quick")["predicted_ns"]
+                errors.append(abs(predicted / statistics.median(case["runs_ms"]) / 1e6 - 1))
+        self.assertEqual(len(errors), 28)
+        self.assertLess(statistics.mean(errors), 0.035)
+        self.assertLess(max(errors), 0.125)
+
+
+@needs_shared
+class Generations(CommandTest):
+    """The kernels' summed time in one step, of the same model on an older GPU and on an H100."""
+
+    LABELS = ("slow",)
+
+    def kernel_time(self, trace, *options):
+        return self.answer("analyze", trace, *options)["compute_ns"]
+
+    def test_both_directions(self):
+        # AlexNet misses: for its first layer, of three channels, cuDNN picks a kernel on the H100 that is no faster.
+        for public, steps, gpu, ours, limit in (
+            ("resnet50-workers0", 6, "v100", "resnet50_of_2021", 0.2),
+            ("hta-alexnet", 2, "a100-40gb", "alexnet", 0.55),
+        ):
+            old, new = SHARED / f"corpus/kineto/{public}.json.gz", PAIRS / f"later/{ours}.h100.json.zst"
+            with self.subTest(gpu):
+                self.assert_close(self.kernel_time(old, "--gpu=h100") / steps, self.kernel_time(new), limit)
+                self.assert_close(self.kernel_time(new, "--gpu", gpu), self.kernel_time(old) / steps, limit)
+
+
 class OneKernel(CommandTest):
     def on(self, gpu, script):
         return self.answer("predict", self.write("run.json", script.sync().text()), "--gpu", gpu)
@@ -99,6 +137,15 @@ class OneKernel(CommandTest):
 
     def test_one_block_follows_the_clock(self):
         self.assert_slowdown("a100", Script(H100).kernel(5000, grid=[1, 1, 1], block=[32, 1, 1]), 1980 / 1410)
+
+    def test_millions_of_brief_blocks_follow_the_clock_until_the_memory_binds(self):
+        # 781,250 blocks start in 473 us, and move 1.2 GB.
+        shape = {"grid": [781250, 1, 1], "block": [128, 1, 1]}
+        name = "cupy_add__float32_float32_float32"
+        for gpu, slowdown in ("h200", 1), ("l40s", 1.2e9 / (0.9 * 864e3) / 475):
+            self.assert_slowdown(
+                gpu, Script(H100).launch("cuLaunchKernel", "kernel", name, 475, (7,), **shape), slowdown
+            )
 
     def test_launch_latency_stays(self):
         script = Script(H100)
