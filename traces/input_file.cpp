@@ -22,6 +22,8 @@ namespace {
 constexpr std::uint64_t most_expansion = 300;
 // Below this size a file is harmless however well it packs.
 constexpr std::uint64_t harmless_bytes = std::uint64_t{128} << 20;
+// Files are read in equal blocks, so that where damage comes to light does not depend on the windows asked for.
+constexpr std::size_t block_bytes = std::size_t{256} << 10;
 
 // Parallel compressors start with a skippable frame.
 bool is_zstd(std::string_view head) {
@@ -41,16 +43,17 @@ class InputFile::Source {
  public:
   explicit Source(const InputFile& owner) : owner_(owner), file_(open_with_zlib(owner.path_), gzclose) {
     if (!file_) owner_.fail(fmt::format("cannot open: {}; check the path", std::strerror(errno)));
-    gzbuffer(file_.get(), static_cast<unsigned>(ahead_.size()));
+    gzbuffer(file_.get(), block_bytes / 4);  // zlib copies once more for a read that is not well above this size
     read_ahead();
     if (is_zstd({ahead_.data(), input_.size})) zstd_.reset(ZSTD_createDCtx());
   }
 
   bool is_packed() const { return zstd_ || gzdirect(file_.get()) == 0; }
 
+  bool has_ended() const { return ended_; }
+
   // Fills `out` unless the file ends.
   std::size_t read(char* out, std::size_t size) {
-    if (ended_) return 0;
     const std::size_t done = zstd_ ? read_zstd(out, size) : read_plain(out, size);
     ended_ = done < size;
     delivered_ += done;
@@ -115,15 +118,16 @@ InputFile::InputFile(std::string path) : path_(std::move(path)), source_(std::ma
 InputFile::~InputFile() = default;
 
 std::string_view InputFile::peek(std::size_t bytes) {
-  if (end_ - start_ < bytes) {
-    std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
-    end_ -= start_;
-    start_ = 0;
-    // Readers ask for overlapping windows, which then seldom have to be moved.
-    constexpr std::size_t read_beyond = std::size_t{256} << 10;
-    const std::size_t wanted = bytes + read_beyond;
-    if (buffer_.size() < wanted) buffer_.resize(wanted);
-    end_ += source_->read(buffer_.data() + end_, wanted - end_);
+  while (end_ - start_ < bytes && (failure_ || !source_->has_ended())) {
+    if (failure_) std::rethrow_exception(failure_);
+    if (start_ > 0) std::memmove(buffer_.data(), buffer_.data() + start_, end_ - start_);
+    end_ -= std::exchange(start_, 0);
+    if (buffer_.size() < end_ + block_bytes) buffer_.resize(end_ + block_bytes);
+    try {
+      end_ += source_->read(buffer_.data() + end_, block_bytes);
+    } catch (const TraceError&) {
+      failure_ = std::current_exception();
+    }
   }
   return {buffer_.data() + start_, std::min(bytes, end_ - start_)};
 }
@@ -131,6 +135,12 @@ std::string_view InputFile::peek(std::size_t bytes) {
 void InputFile::skip(std::size_t bytes) {
   start_ += bytes;
   offset_ += bytes;
+}
+
+void InputFile::put_back(std::string_view bytes) {
+  buffer_.replace(0, start_, bytes);
+  end_ = end_ - std::exchange(start_, 0) + bytes.size();
+  offset_ -= bytes.size();
 }
 
 bool InputFile::is_plain_file() const {

@@ -22,12 +22,7 @@ class InputFile {
   std::string_view peek(std::size_t bytes);
   void skip(std::size_t bytes);
   // Undoes the skipping of `bytes`, which are the latest that were skipped.
-  void put_back(std::string_view bytes) {
-    buffer_.replace(0, start_, bytes);
-    end_ = end_ - start_ + bytes.size();
-    start_ = 0;
-    offset_ -= bytes.size();
-  }
+  void put_back(std::string_view bytes);
   std::uint64_t offset() const { return offset_; }
 
   const std::string& path() const { return path_; }

@@ -14,6 +14,7 @@
 #include "traces/importers/xplane.hpp"
 #include "traces/input_file.hpp"
 #include "traces/lct_reader.hpp"
+#include "traces/many_files.hpp"
 #include "traces/one_run.hpp"
 #include "traces/ranks/rank_numbers.hpp"
 #include "traces/trace_builder.hpp"
@@ -27,10 +28,9 @@ namespace fs = std::filesystem;
 
 Trace read_files(const std::vector<std::string>& files) {
   TraceBuilder builder;
-  for (const std::string& path : files) {
-    read_records(path, builder);
-    builder.next_file();
-  }
+  read_in_order(
+      files, [&](std::size_t /*file*/) -> RecordSink& { return builder; },
+      [&](std::size_t /*file*/) { builder.next_file(); });
   return std::move(builder).finish();
 }
 

@@ -16,7 +16,12 @@ class Pipeline {
   using Work = std::function<void(std::size_t, const Turn&)>;
 
   // Each worker holds one item at most, so those in flight differ in their remainders.
-  explicit Pipeline(std::size_t threads) : wake_ups_(threads) {}
+  explicit Pipeline(std::size_t workers) : wake_ups_(workers) {}
+
+  // Threads beyond the workers are left to the loops inside `work`.
+  void run(std::size_t threads, const Take& take, const Work& work) {
+    parallel_for(wake_ups_.size(), threads, {}, [&](std::size_t worker) { serve(worker, take, work); });
+  }
 
   void serve(std::size_t worker, const Take& take, const Work& work) {
     while (true) {
@@ -88,18 +93,17 @@ void Turn::wait() const { pipeline_.wait_for(item_); }
 
 void run_pipeline(std::size_t threads, const std::function<bool(std::size_t)>& take,
                   const std::function<void(std::size_t, const Turn&)>& work) {
-  if (threads == 0) return;
-  Pipeline pipeline(threads);
-  parallel_for(threads, threads, {}, [&](std::size_t worker) { pipeline.serve(worker, take, work); });
+  Pipeline(threads).run(threads, take, work);
 }
 
 void run_pipeline(std::size_t count, std::size_t threads,
                   const std::function<void(std::size_t, std::size_t, const Turn&)>& work) {
   std::vector<std::size_t> index_of_worker(std::min(count, threads));
   std::size_t next = 0;
-  run_pipeline(
-      index_of_worker.size(), [&](std::size_t worker) { return (index_of_worker[worker] = next++) < count; },
-      [&](std::size_t worker, const Turn& turn) { work(index_of_worker[worker], worker, turn); });
+  Pipeline(index_of_worker.size())
+      .run(
+          threads, [&](std::size_t worker) { return (index_of_worker[worker] = next++) < count; },
+          [&](std::size_t worker, const Turn& turn) { work(index_of_worker[worker], worker, turn); });
 }
 
 void for_each_block(std::size_t rows, const std::function<void(std::size_t, std::size_t)>& work) {

@@ -82,7 +82,9 @@ void append_escaped(std::string& out, std::string_view content) {
 // looks at 16 at a time, with the compiler's vector type.
 class BraceFinder {
  public:
-  explicit BraceFinder(std::string_view text) : text_(text) {}
+  explicit BraceFinder(std::string_view text) : text_(text) {
+    std::memcpy(&last_, text.data() + text.size() / sizeof(Block) * sizeof(Block), text.size() % sizeof(Block));
+  }
 
   // The position of the next one, or `unfinished`.
   std::size_t next() {
@@ -131,17 +133,14 @@ class BraceFinder {
   }
 
   Block block_at(std::size_t at) const {
-    if (at + sizeof(Block) > text_.size()) [[unlikely]] {
-      Block last{};
-      std::memcpy(&last, text_.data() + at, text_.size() - at);
-      return last;
-    }
+    if (at + sizeof(Block) > text_.size()) return last_;
     Block block;
     std::memcpy(&block, text_.data() + at, sizeof block);
     return block;
   }
 
   std::string_view text_;
+  Block last_{};  // what is left after the whole blocks
   std::size_t next_block_ = 0;
   unsigned found_ = 0;          // in the block before that, and not yet returned
   unsigned quotes_ = 0;         // in that block, and not yet passed

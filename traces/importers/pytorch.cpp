@@ -68,6 +68,8 @@ std::optional<HostEvent> host_event(Category category) {
 struct Event {
   using Number = std::optional<std::uint64_t>;
 
+  Event() {}  // a defaulted one would clear every byte first, which is slow
+
   std::string_view phase, name, pid;
   bool is_exchange_operator = false;
   bool has_work = false;  // an operator whose inputs tell its work
@@ -91,8 +93,14 @@ constexpr std::uint64_t key_start(const char* key) {
   return start;
 }
 
+// Copying a field out, or passing a value by copy, stalls the CPU on stores that it has just made: half of the parsing.
+json::field& field_in(simdjson::simdjson_result<json::field>& result) {
+  if (result.error() != simdjson::SUCCESS) throw simdjson::simdjson_error(result.error());
+  return result.value_unsafe();
+}
+
 // A number's or a string's text as it stands in the file.
-std::string_view bare_token(json::value value) {
+std::string_view bare_token(json::value& value) {
   std::string_view token = value.raw_json_token();
   token.remove_prefix(!token.empty() && token.front() == '"' ? 1 : 0);
   // Nothing below a space is valid JSON but white space.
@@ -124,7 +132,7 @@ std::optional<Nanoseconds> plain_microseconds(std::string_view text) {
 }
 
 // Microseconds with decimals. The parts are read apart: one double would lose an epoch timestamp's nanoseconds.
-std::optional<Nanoseconds> microseconds(json::value value) {
+std::optional<Nanoseconds> microseconds(json::value& value) {
   const std::string_view token = bare_token(value);
   if (const std::optional<Nanoseconds> plain = plain_microseconds(token)) return plain;
   const char* const end = token.data() + token.size();
@@ -144,7 +152,7 @@ std::optional<Nanoseconds> microseconds(json::value value) {
   return Nanoseconds(whole * 1000 + std::llround(fraction * 1e3));
 }
 
-Event::Number natural(json::value value) {
+Event::Number natural(json::value& value) {
   std::uint64_t number = 0;
   if (value.get(number) == simdjson::SUCCESS) return number;
   if (const std::string_view token = bare_token(value); value.type() == json::json_type::string) {
@@ -160,11 +168,11 @@ Event::Number natural(json::value value) {
 std::uint32_t narrow(Event::Number number) { return fitted<std::uint32_t>(number.value_or(0)); }
 
 // Throws for a bad escape, which the splitter then mends.
-std::string_view text(json::value value) {
+std::string_view text(json::value& value) {
   return value.type() == json::json_type::string ? std::string_view(value.get_string()) : "";
 }
 
-std::uint64_t volume(json::value dimensions) {
+std::uint64_t volume(json::value& dimensions) {
   if (dimensions.type() != json::json_type::array) return 0;
   std::uint64_t product = 1;
   for (json::value extent : dimensions.get_array()) product *= natural(extent).value_or(0);
@@ -176,7 +184,7 @@ std::string_view without_fraction(std::string_view token) {
 }
 
 // Ids come as numbers of any sign and size, and as strings. Equal digits mean the same thing.
-std::uint64_t identifier(json::value value) {
+std::uint64_t identifier(json::value& value) {
   const std::string_view token = without_fraction(bare_token(value));
   std::int64_t id = 0;
   const auto [rest, error] = std::from_chars(token.data(), token.data() + token.size(), id);
@@ -184,19 +192,19 @@ std::uint64_t identifier(json::value value) {
 }
 
 // -1 is Kineto's "unknown". Other negative ids are 32-bit ones that have wrapped.
-std::uint64_t correlation(json::value value) {
+std::uint64_t correlation(json::value& value) {
   if (value.type() == json::json_type::null) return 0;
   const std::uint64_t id = identifier(value);
   return id == static_cast<std::uint64_t>(-1) ? 0 : id;
 }
 
 template <class Read>
-void read_each(json::value list, Read read) {
+void read_each(json::value& list, Read read) {
   if (list.type() != json::json_type::array) return;
   for (json::value element : list.get_array()) read(element);
 }
 
-void read_nccl_argument(json::raw_json_string key, json::value value, PytorchNccl& nccl) {
+void read_nccl_argument(json::raw_json_string key, json::value& value, PytorchNccl& nccl) {
   if (key == "Collective name") nccl.collective = text(value);
   if (key == "Process Group Name") nccl.group = text(value);
   if (key == "Process Group Ranks") nccl.ranks = text(value);
@@ -208,7 +216,7 @@ void read_nccl_argument(json::raw_json_string key, json::value value, PytorchNcc
   if (key == "Input type") read_each(value, [&](json::value type) { nccl.input_types.push_back(text(type)); });
 }
 
-void read_input_argument(json::raw_json_string key, json::value value, PytorchInputs& inputs) {
+void read_input_argument(json::raw_json_string key, json::value& value, PytorchInputs& inputs) {
   const auto read_lists = [&](std::vector<PytorchInputs::Extents>& lists) {
     read_each(value, [&](json::value list) {
       PytorchInputs::Extents& extents = lists.emplace_back();
@@ -221,7 +229,7 @@ void read_input_argument(json::raw_json_string key, json::value value, PytorchIn
   if (key == "Concrete Inputs") read_each(value, [&](json::value input) { inputs.values.push_back(text(input)); });
 }
 
-void read_argument(json::raw_json_string key, json::value value, Event& event) {
+void read_argument(json::raw_json_string key, json::value& value, Event& event) {
   if (event.has_work) return read_input_argument(key, value, event.inputs);
   if (event.category == Category::memory) {
     if (key == "Device Type") event.device_type = natural(value);
@@ -278,7 +286,8 @@ void classify_operator(Event& event) {
 Event read_event(json::object object) {
   Event event;
   bool is_only_counted = false;
-  for (json::field field : object) {
+  for (auto&& member : object) {
+    json::field& field = field_in(member);
     json::value& value = field.value();
     const std::uint64_t key = key_start(field.key().raw());
     switch (key) {
@@ -298,7 +307,9 @@ Event read_event(json::object object) {
         break;
       case key_start("args"):
         if (is_only_counted || value.type() != json::json_type::object) break;
-        for (json::field argument : value.get_object()) read_argument(argument.key(), argument.value(), event);
+        for (auto&& argument : json::object(value.get_object())) {
+          read_argument(field_in(argument).key(), field_in(argument).value(), event);
+        }
         break;
       default: break;
     }
@@ -476,8 +487,12 @@ class Importer final : public JsonHandler {
     json::parser parser;
     try {
       json::document document = parser.iterate(padded);
-      const Event::Number rank = natural(document["rank"]);
-      const Event::Number size = natural(document["world_size"]);
+      const auto number_at = [&](std::string_view name) {
+        json::value value = document[name];
+        return natural(value);
+      };
+      const Event::Number rank = number_at("rank");
+      const Event::Number size = number_at("world_size");
       if (rank && size) place_ = RankRecord{narrow(rank), narrow(size)};
     } catch (const simdjson::simdjson_error&) {
       // The ranks are then numbered by their GPUs.

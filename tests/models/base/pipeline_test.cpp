@@ -3,10 +3,13 @@
 #include <doctest/doctest.h>
 
 #include <algorithm>
+#include <latch>
 #include <numeric>
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "models/base/parallel.hpp"
 
 namespace linkcast {
 
@@ -34,6 +37,16 @@ TEST_CASE("a pipeline fails with its first failing item, after all earlier ones 
     CHECK_THROWS_WITH(run_pipeline(100, threads, work), "20");
     CHECK(finished == 20);
   }
+}
+
+TEST_CASE("a pipeline with few items leaves its other threads to the loops inside it") {
+  std::latch both(2);  // never opens if the inner loop has one thread
+  int finished = 0;
+  run_pipeline(1, 2, [&](std::size_t /*index*/, std::size_t /*worker*/, const Turn& /*turn*/) {
+    parallel_for(2, 2, {}, [&](std::size_t /*index*/) { both.arrive_and_wait(); });
+    ++finished;
+  });
+  CHECK(finished == 1);
 }
 
 TEST_CASE("blocks cover each row once") {
