@@ -239,6 +239,7 @@ int run(int argc, char** argv) {
   // Last, because commands inherit the footer that is there when they are added.
   app.footer(
       "sample:q6_scan, sample:resnet_loader and sample:loaders are traces that come with linkcast.\n"
+      "analyze, predict and sweep also take a Spark event log.\n"
       "For a command's options, add --help to it. --version prints the version.\n\n"
       "Examples:\n"
       "  linkcast analyze sample:q6_scan\n"
