@@ -133,6 +133,8 @@ NB_MODULE(_core, module) {
   });
   bind_runs(module);
   bind_comparisons(module);
+  bind_block_orders(module);
+  bind_spark_jobs(module);
   bind_systems(module);
   bind_task_graphs(module);
 }

@@ -59,7 +59,7 @@ void work_unlocked(const Watcher& watcher, const std::function<void()>& work);
 template <class Result, class... Arguments>
 void def_unlocked(nb::module_& module, const char* name, Result (*function)(Arguments...)) {
   module.def(name, [function](Arguments... arguments, const Watcher& watcher) {
-    Result result;
+    Result result{};
     work_unlocked(watcher, [&] { result = function(arguments...); });
     return result;
   });
@@ -82,6 +82,8 @@ std::string cautions_of(const traces::Warnings& warnings, const traces::WarningD
 
 void bind_runs(nb::module_& module);
 void bind_comparisons(nb::module_& module);
+void bind_block_orders(nb::module_& module);
+void bind_spark_jobs(nb::module_& module);
 void bind_systems(nb::module_& module);
 void bind_task_graphs(nb::module_& module);
 

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import json
+import pickle
 import pkgutil
 import types
 import typing
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import linkcast
 import linkcast.results
+import spark_logs
 import tool_outputs
 from linkcast.results.record import Record, Rows, field_types
 from package import FIXTURES, PackageTest, loop
@@ -100,6 +102,12 @@ class SameAsCommand(PackageTest):
             linkcast.open("sample:resnet_loader", steps=(2, 4)).sweep(bandwidth_scale=[1, 2], to="dgx-h100", ranks=8),
             "sweep sample:resnet_loader --steps 2..4 --vary bandwidth_scale=1,2 --to dgx-h100 --ranks 8",
         )
+        log = spark_logs.Log().stage([spark_logs.task(100, cpu=80, read=1000)] * 8)
+        job = pickle.loads(pickle.dumps(linkcast.open(self.write("events", log.text()))))
+        yield job.analyze(), "analyze events"
+        yield job.predict(executors=4), "predict events --executors 4"
+        yield job.sweep(cores=range(1, 4), storage_speed=2), "sweep events --vary cores=1..3 --storage-speed 2"
+        yield linkcast.locality("sample:sparse_kernel", l2_size="4MiB"), "locality sample:sparse_kernel --l2-size 4MiB"
         yield linkcast.systems(), "systems"
         yield linkcast.cost("gh200", "h2d", 1 << 30, both_ways=True), "cost gh200 --op h2d --bytes 1GiB --both-ways"
         yield (

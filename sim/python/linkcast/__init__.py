@@ -10,15 +10,17 @@ Arguments are named as the keys of a scenario file, and attributes as the fields
 
 from . import _core
 from ._arguments import WhatIf
-from ._commands import cost, import_system, merge_shards, place, report, sweep_placements, system, systems
+from ._commands import cost, import_system, locality, merge_shards, place, report, sweep_placements, system, systems
 from ._compare import compare
 from ._marks import step, steps, window
 from ._run import Run, open
+from ._spark import SparkJob
 from .errors import BadInput, Caution, Error, Unanswerable
 from .results.advice import Advice
 from .results.analysis import Analysis, Ranges
 from .results.comparison import Comparison
 from .results.cost import CollectiveCheck, Cost
+from .results.locality import Locality
 from .results.page import Page
 from .results.placement import Placement, PlacementSweep
 from .results.prediction import Prediction, Predictions
@@ -37,6 +39,7 @@ __all__ = [
     "Comparison",
     "Cost",
     "Error",
+    "Locality",
     "Page",
     "Placement",
     "PlacementSweep",
@@ -44,6 +47,7 @@ __all__ = [
     "Predictions",
     "Ranges",
     "Run",
+    "SparkJob",
     "Sweep",
     "System",
     "Systems",
@@ -53,6 +57,7 @@ __all__ = [
     "compare",
     "cost",
     "import_system",
+    "locality",
     "merge_shards",
     "open",
     "place",

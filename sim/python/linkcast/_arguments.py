@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import Any, TypeAlias
@@ -18,6 +18,7 @@ Machine: TypeAlias = Path | System
 """A shipped name, a YAML file, or what `system()` returns."""
 Value: TypeAlias = Machine | bool | int | float | timedelta | list[int] | tuple[int, ...] | None
 """An option's value. None leaves the option out."""
+Factors: TypeAlias = str | Sequence[str] | Mapping[str, Value | Iterable[Value]]
 
 Settings: TypeAlias = dict[str, str]
 Question: TypeAlias = tuple[Settings, list[str]]
@@ -62,7 +63,7 @@ def text_of(key: str, value: Any) -> str:
     text = os.fsdecode(value)
     if "\0" in text or not _is_encodable(text):
         raise BadInput(f"{key}: {text!r} holds a NUL or half a character; remove that")
-    return _shipped_file(text, "scenarios", ".yaml") if key == "scenario" else text
+    return shipped_file(text, "scenarios", ".yaml") if key == "scenario" else text
 
 
 def _is_encodable(text: str) -> bool:
@@ -85,7 +86,7 @@ def _text_of_several(key: str, values: Any) -> str:
     return "..".join("" if end is None else text_of(key, end) for end in ends)
 
 
-def _shipped_file(name: str, folder: str, ending: str) -> str:
+def shipped_file(name: str, folder: str, ending: str) -> str:
     if not name.startswith(_SAMPLE) or os.path.exists(name):
         return name
     shipped = os.path.join(os.path.dirname(__file__), "share", "linkcast", folder)
@@ -124,7 +125,7 @@ def anchored(name: str) -> str:
 
 def trace_file(path: str) -> str:
     """The file that a name such as sample:q6_scan stands for. Any other path is returned as it is."""
-    return _shipped_file(path, "samples", ".lct")
+    return shipped_file(path, "samples", ".lct")
 
 
 def by_key(options: Mapping[str, object]) -> dict[str, Any]:

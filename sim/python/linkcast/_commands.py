@@ -8,6 +8,7 @@ from typing import Any, overload
 from . import _core
 from ._arguments import (
     Changes,
+    Factors,
     Machine,
     Path,
     Value,
@@ -19,15 +20,17 @@ from ._arguments import (
     paths_of,
     questions_of,
     settings_of,
+    shipped_file,
     split_off_run_options,
     text_of,
     trace_file,
     with_price_file,
 )
 from ._calls import Progress, ask
-from ._run import Factors, Option, Run, Targets, Time, Traces, open
+from ._run import Option, Run, Targets, Time, Traces, open
 from .errors import BadInput
 from .results.cost import CollectiveCheck, Cost
+from .results.locality import Locality
 from .results.page import Page
 from .results.placement import Placement, PlacementSweep
 from .results.sweep import Sweep
@@ -123,6 +126,24 @@ def sweep_placements(
         _core.sweep_placements, path_of("graph", graph), *grid, settings_of({"threads": threads}), progress=progress
     )
     return PlacementSweep._of(forms)
+
+
+def locality(
+    footprints: Path,
+    *,
+    order: Path | Iterable[Path] = (),
+    l2_size: int | str | None = None,
+    resident_blocks: int | None = None,
+    progress: Progress = None,
+) -> Locality:
+    """Orders a kernel's blocks so that they share data in the L2.
+
+    `footprints` is the file that linkcast/blocks.cuh saves, and `order` names files with orders of your own to compare.
+    `l2_size` and `resident_blocks` are those of another GPU.
+    """
+    path, orders = shipped_file(path_of("footprints", footprints), "samples", ".footprints"), paths_of("order", order)
+    options = settings_of({"l2_size": l2_size, "resident_blocks": resident_blocks})
+    return Locality._of(ask(_core.locality, path, orders, options, progress=progress, inputs=[path, *orders]))
 
 
 def merge_shards(shards: Iterable[Sweep | Path]) -> Sweep:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from typing import Any, NamedTuple, TypeAlias, overload
 
@@ -10,6 +10,7 @@ from . import _core
 from ._arguments import (
     PRICE_OPTIONS,
     Changes,
+    Factors,
     Machine,
     Path,
     Question,
@@ -27,6 +28,7 @@ from ._arguments import (
 )
 from ._calls import Progress, ask, call
 from ._profiler import ExportedTrace, Profiler, export
+from ._spark import SparkJob, is_spark_log
 from .errors import BadInput
 from .results.advice import Advice
 from .results.analysis import Analysis, Ranges
@@ -42,7 +44,6 @@ Steps: TypeAlias = str | int | tuple[int | None, int | None] | range
 Targets: TypeAlias = Machine | Iterable[Machine]
 Prices: TypeAlias = Path | Iterable[Path] | Mapping[str, float]
 Option: TypeAlias = Value | Span | Steps | Prices
-Factors: TypeAlias = str | Sequence[str] | Mapping[str, Value | Iterable[Value]]
 
 # A worker keeps this many of the runs that it was sent, so that each task of a study does not read its trace again.
 _MOST_KEPT_RUNS = 4
@@ -338,6 +339,7 @@ def open(
 
     `traces` is a capture, a file of PyTorch's profiler, Nsight Systems, TensorFlow or JAX, a name such as
     "sample:q6_scan", or a finished `torch.profiler.profile`. Several files, or a folder, are the processes of one run.
+    A Spark event log gives a `SparkJob`.
 
     `from_` is the recording machine, which is otherwise guessed. `range` chooses a named range, `window` a time such as
     "6.2s..6.7s", and `steps` those of the outer loop, such as (3, 10), counted from 1 with both ends included.
@@ -351,6 +353,10 @@ def open(
     exported, paths = None, []
     if not hasattr(traces, "export_chrome_trace"):
         paths = paths_of("trace", traces) + paths_of("trace", more)
+        if len(paths) == 1 and is_spark_log(paths[0]):
+            if options.keys() - {"from"}:
+                raise BadInput(f"{paths[0]} is a Spark event log; of the options, give only from_")
+            return SparkJob(paths[0], from_, progress=progress)  # type: ignore[return-value]
     elif more:
         raise BadInput("a profiler holds one process; to join several, export each one's trace and open the files")
     else:
