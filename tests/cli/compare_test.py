@@ -203,7 +203,9 @@ class Files(CompareTest):
         for folder in ("main", "branch"):
             (self.folder / folder).mkdir()
             self.write(f"{folder}/trace.json", pytorch_trace())
-        runs = self.answer("compare", "main/trace.json", "branch/trace.json", "main/trace.json")["runs"]
+        runs = self.answer("compare", "main/trace.json", "branch/trace.json", "main/trace.json", "-o", "out.csv")[
+            "runs"
+        ]
         self.assertEqual([run["name"] for run in runs], ["main/trace.json", "branch/trace.json", "main/trace.json (2)"])
 
     def test_bad_input_is_refused(self):

@@ -25,7 +25,7 @@ bool run_compare(const CompareOptions& options) {
   const std::vector<library::RunRequest> runs = options.runs.requests();
   for (const std::string& path : options.outputs) {
     writer_for(path);
-    library::check_output(path, library::RunRequest{options.runs.paths}.files());
+    for (const library::RunRequest& run : runs) library::check_output(path, run.files());
   }
   const compare::Comparison comparison = library::compare_runs(runs, options.request);
   for (const std::string& path : options.outputs) library::write_output(path, writer_for(path)(comparison));
