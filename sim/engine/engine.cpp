@@ -49,7 +49,8 @@ class Simulation {
     dispatch_released();
 
     for (std::size_t turn = 1;; ++turn) {
-      if (turn % events_between_checkpoints == 0) checkpoint();
+      // Also in the first turn, since a search may run millions of short simulations.
+      if (turn % events_between_checkpoints == 1) checkpoint();
       const Nanoseconds end = sharing_.next_end();
       // On a tie, the ending task goes first, since it may free what the starting one needs.
       if (!events_.empty() && events_.top().time < end) {

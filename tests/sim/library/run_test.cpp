@@ -22,6 +22,15 @@ TEST_CASE("a run that keeps its graph builds it once") {
   CHECK(sparing.predictor().use_count() == 1);
 }
 
+TEST_CASE("so it does that of its steady phase, and another part needs no second trace") {
+  const Run kept({.paths = {LINKCAST_SOURCE_DIR "/traces/samples/loaders.lct"}});
+  const program::Phases phases = kept.phases().value();
+  CHECK(kept.steady_run(phases).predictor().get() == kept.steady_run(phases).predictor().get());
+  const Run part(kept, RunRequest{.range = "steady"});
+  CHECK(&part.trace() == &kept.trace());
+  CHECK(part.window().host == phases.steady.host);
+}
+
 TEST_CASE("the answers do not depend on whether the graph is kept") {
   const Run kept(scan);
   const Run sparing(scan, GraphLifetime::per_question);
