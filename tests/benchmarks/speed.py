@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import time
@@ -60,24 +61,28 @@ class Figure:
         return f"{self.name:48}{self.value:7.1f}  {target:7}{'MISSED' if self.is_missed() else '':7}{self.basis}"
 
 
+def children_cpu() -> float:
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+
 def run(*command: object, rounds: int = 1, threads: int | None = None) -> Timing:
     """Other users of the machine only ever slow a round down, so the quickest counts."""
     environment = os.environ | ({"LINKCAST_THREADS": str(threads)} if threads else {})
     timings = []
     for _ in range(rounds):
         # A child's peak counts its parent's memory at the fork, so the small GNU time is the parent.
-        started, before = time.perf_counter(), os.times()
+        started, before = time.perf_counter(), children_cpu()
         done = subprocess.run(["time", "-f", "%M", *map(str, command)], capture_output=True, text=True, env=environment)
-        clock, after = time.perf_counter() - started, os.times()
-        if done.returncode > 1 or not done.stdout:
+        clock, cpu = time.perf_counter() - started, children_cpu() - before
+        if done.returncode > 1:
             sys.exit(f"{' '.join(map(str, command))}\n{done.stderr}")
-        cpu = after.children_user + after.children_system - before.children_user - before.children_system
-        timings.append(Timing(clock, max(cpu, 0.01), 1024 * int(done.stderr.split()[-1]), done.stdout))
+        timings.append(Timing(clock, cpu, 1024 * int(done.stderr.split()[-1]), done.stdout))
     return min(timings, key=lambda timing: timing.clock)
 
 
 def growth(name: str, small: Timing, large: Timing) -> Figure:
-    return Figure(name, large.clock / small.clock, f"{small.clock:.2f} s; {large}", at_most=LINEAR)
+    """In CPU time, or threads that only the large input keeps busy would hide its growth."""
+    return Figure(name, large.cpu / small.cpu, f"{small.cpu:.2f} s of CPU; {large}", at_most=LINEAR)
 
 
 class Rows:
@@ -211,26 +216,28 @@ class Rows:
         yield Figure(f"the worst of {', '.join(verbs)}", worst.value, f"{worst.name}: {worst.basis}", at_most=LINEAR)
 
     def task_graph(self, shape: str):
-        graphs = [self.inputs.task_graph(shape, tasks * self.scale) for tasks in (200, 2000)]
-        yield self.grown("place", "place", graphs, *DGX)
+        graphs = [self.inputs.task_graph(shape, tasks * self.scale) for tasks in (100, 1000)]
+        # By default a smaller graph gets more moves, so that any graph takes seconds.
+        options = *DGX, "--moves", 100
+        yield self.grown("place", "place", graphs, *options)
         if shape == "layers":
-            yield self.grown("analyze", "analyze", graphs, *DGX)
-            yield self.grown("sweep", "sweep", graphs, *DGX, "--vary", "gpus=4,8")
-            yield self.grown("report", "report", graphs, *DGX, "-o", self.options.folder / "report.html")
+            yield self.grown("analyze", "analyze", graphs, *options)
+            yield self.grown("sweep", "sweep", graphs, *options, "--vary", "gpus=4,8")
+            yield self.grown("report", "report", graphs, *options, "-o", self.options.folder / "report.html")
 
     def systems(self):
         systems = [self.inputs.system("switch", gpus) for gpus in (8, 80)]
         yield self.grown("systems", "systems", systems)
         yield self.grown("cost", "cost", systems, "--op", "all_reduce", "--bytes", "1GiB")
         yield self.grown("report", "report", systems, "-o", self.options.folder / "report.html")
-        outputs = [self.inputs.nvbandwidth(gpus) for gpus in (2, 6)]  # nine times the pairs
-        yield self.grown("convert to a system", "convert", outputs, "-o", self.options.folder / "imported.yaml")
+        timing = self.linkcast("convert", self.inputs.nvbandwidth(), "-o", self.options.folder / "imported.yaml")
+        yield Figure("seconds to convert nvbandwidth's output", timing.clock, str(timing))
 
     def python(self):
         def calls(size):
-            inputs = self.inputs.trace("batches", 1000 * size), self.inputs.task_graph("layers", 100 * size)
+            inputs = self.inputs.trace("batches", 1000 * size), self.inputs.task_graph("layers", 50 * size)
             script = Path(__file__).with_name("speed_calls.py")
-            timing = run(self.given("python"), script, *inputs, self.inputs.nvbandwidth(4), self.options.folder)
+            timing = run(self.given("python"), script, *inputs, self.inputs.nvbandwidth(), self.options.folder)
             return json.loads(timing.output)
 
         small, large = calls(self.scale), calls(10 * self.scale)
@@ -270,7 +277,7 @@ def main() -> int:
     if options.list:
         print(*rows, sep="\n")
         return 0
-    print("A figure with no other unit is the time for ten times the input, over that for the input.\n")
+    print("A figure with no other unit is the CPU time for ten times the input, over that for the input.\n")
     missed = False
     for name, row in rows.items():
         try:

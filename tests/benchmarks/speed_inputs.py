@@ -188,5 +188,5 @@ class Inputs:
         text = "format: 1\nextends: dgx-h100\ntopology:\n" + "".join(f"  - {{link: {link}}}\n" for link in links)
         return self.kept(f"{shape}-{gpus}.yaml", lambda path: path.write_text(text))
 
-    def nvbandwidth(self, gpus: int) -> Path:
-        return self.kept(f"nvbandwidth-{gpus}.txt", lambda path: path.write_text(tool_outputs.nvbandwidth(gpus=gpus)))
+    def nvbandwidth(self) -> Path:
+        return self.kept("nvbandwidth.txt", lambda path: path.write_text(tool_outputs.nvbandwidth()))
