@@ -14,6 +14,8 @@ namespace {
 // A speed-up is printed to two decimals, so a smaller loss does not show.
 constexpr double visibly_slower = 1.01;
 
+constexpr std::string_view slower_between_gpus = "its GPUs share links, or reach each other more slowly";
+
 double host_link_rate(const models::System& system, models::Direction direction) {
   return system.host_link.pinned[direction].bandwidth.value.bytes_per_second;
 }
@@ -127,7 +129,7 @@ std::string why_slower(const replay::Replayer& replayer, const LinkRun& fast, co
   if (replayer.run(widened, slow.what_if) * visibly_slower < Duration(fast.time)) {
     const program::Job& job = replayer.recording().job;
     if (job.devices.size() > 1 || job.reaches_peers() || fast.what_if.ranks.size(1) > 1)
-      return "its GPUs share links, or reach each other more slowly";
+      return std::string(slower_between_gpus);
     if (!replayer.recording().host_use.kernels.empty()) return "kernels that use host memory wait longer on it";
     return "it has more latency, or keeps less of its rate while both directions are busy";
   }
@@ -154,9 +156,15 @@ void explain_slower_links(const replay::Replayer& replayer, std::span<Prediction
       if (has_faster_link(runs[index], other) && (best == nullptr || other.time < best->time)) best = &other;
     }
     if (best == nullptr || runs[index].time < visibly_slower * Duration(best->time)) continue;
-    predictions[index].notes.push_back(fmt::format(
-        "The link of \"{}\" is faster than {}, yet the run is slower: {}.", runs[index].name,
-        best == &runs.back() ? best->name : "that of \"" + best->name + '"', why_slower(replayer, runs[index], *best)));
+    const std::string reason = why_slower(replayer, runs[index], *best);
+    // This is common among servers, so they share one sentence.
+    if (reason == slower_between_gpus) {
+      predictions[index].notes.push_back("A machine has a faster host link, yet the run is slower: " + reason + ".");
+      continue;
+    }
+    predictions[index].notes.push_back(
+        fmt::format("The link of \"{}\" is faster than {}, yet the run is slower: {}.", runs[index].name,
+                    best == &runs.back() ? best->name : "that of \"" + best->name + '"', reason));
   }
 }
 
