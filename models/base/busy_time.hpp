@@ -10,6 +10,13 @@ namespace linkcast::inline base {
 // The union of a set of intervals, such as all the times at which a link is busy.
 class BusyTime {
  public:
+  BusyTime() = default;
+  // In any order.
+  explicit BusyTime(std::vector<Interval> times) {
+    std::ranges::sort(times, {}, &Interval::start);
+    for (const Interval time : times) add(time);
+  }
+
   // Intervals must be added in order of start.
   void add(Interval time) {
     if (!stretches_.empty() && time.start <= stretches_.back().end) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "models/base/errors.hpp"
+#include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 #include "models/base/text.hpp"
 #include "sim/advise/candidates.hpp"
@@ -82,6 +83,7 @@ bool builds_on(const Candidate& larger, const Candidate& smaller) {
 // Keeps a candidate if it beats the unchanged run, and every kept candidate that it includes, by more than the noise.
 std::vector<Candidate> worth_making(const predict::Predictor& predictor, std::vector<Candidate> candidates,
                                     Nanoseconds noise) {
+  ProgressStage progress("trying changes", candidates.size());
   predict::for_each_graph(predictor.replayer(), candidates.size(), usable_cores(), [&](std::size_t index) {
     try {
       predict_time(predictor, candidates[index]);
@@ -89,6 +91,7 @@ std::vector<Candidate> worth_making(const predict::Predictor& predictor, std::ve
       // The machine cannot run this job. The time stays the baseline, so it is not suggested.
       candidates[index].suggestion.prediction.predicted = predictor.common().baseline;
     }
+    progress.advance();
   });
   std::vector<Candidate> kept;
   for (Candidate& candidate : candidates) {

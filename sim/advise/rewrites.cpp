@@ -333,7 +333,7 @@ replay::Rewrite overlap_copies(const program::Program& program, const graph::Bui
   const auto direction_of_step = [&](Index step) { return host_copy_of(program, program.steps[step])->copy; };
   const traces::CopyKind first = direction_of_step(steps.front());
   if (std::ranges::count(steps, first, direction_of_step) == std::ssize(steps)) return overlap(built.graph, first);
-  return overlap(overlap(built.graph, traces::CopyKind::h2d).graph, traces::CopyKind::d2h);
+  return overlap(*overlap(built.graph, traces::CopyKind::h2d).graph, traces::CopyKind::d2h);
 }
 
 std::vector<Group> find_mergeable_runs(const program::Program& program, std::span<const Index> steps) {

@@ -1,9 +1,10 @@
 #include "sim/analysis/analysis.hpp"
 
 #include "models/base/busy_time.hpp"
+#include "models/base/parallel_tasks.hpp"
 #include "models/link_scaling.hpp"
 #include "sim/analysis/ceiling.hpp"
-#include "sim/program/opaque_work.hpp"
+#include "sim/analysis/possible_saving.hpp"
 #include "sim/program/unseen_reads.hpp"
 #include "sim/what_if/knobs.hpp"
 
@@ -40,10 +41,7 @@ double share_of_exchanges(const traces::Trace& trace, const replay::SimulatedRun
     const Nanoseconds waited = wait == run.peer_waits.end() ? Nanoseconds(0) : wait->second;
     moving.push_back({std::clamp(time.start + waited, time.start, time.end), time.end});
   }
-  std::ranges::sort(moving, {}, &Interval::start);
-  BusyTime busy;
-  for (const Interval time : moving) busy.add(time);
-  return Duration(busy.during({{}, run.length})) / std::max(run.length, Nanoseconds(1));
+  return Duration(BusyTime(std::move(moving)).during({{}, run.length})) / std::max(run.length, Nanoseconds(1));
 }
 
 std::string_view origin_of_peak(const LinkLoad& link, const what_if::WhatIf& what_if) {
@@ -121,23 +119,25 @@ RunVerdict Analyzer::judge(models::System target, const what_if::WhatIf& what_if
   const replay::Recording& recording = replayer_.recording();
   verdict.hides_reads = !recording.host_use.all_kernels_described && !program::shows_host_allocations(program_.trace);
   if (const double latency_scale = endless_link(recording).latency_scale; latency_scale != 1) {
-    verdict.with_endless_bandwidth = replayer_.timeline(target, what_if).back().end;
+    verdict.with_endless_bandwidth = replayer_.length(target, what_if);
     for (const models::Direction direction : models::directions)
       models::scale_latency(target.host_link, direction, latency_scale);
   }
   std::optional<replay::Replayer> instant;
   if (recording.job.reaches_peers()) {
-    verdict.with_endless_host_link = replayer_.timeline(target, what_if).back().end;
+    verdict.with_endless_host_link = replayer_.length(target, what_if);
     instant.emplace(replayer_, without_exchanges(replayer_));
   }
-  const TimeByCause endless =
-      (instant ? Analyzer(*instant).path_on(target, what_if, copies) : path_on(target, what_if, copies)).by_cause;
+  const TimeByCause endless = paths_
+                                  .simulated((instant ? *instant : replayer_).explain(target, what_if), copies,
+                                             replayer_.split_kernels(target, what_if))
+                                  .by_cause;
   verdict.with_endless_link = endless.total();
   verdict.then_bound_by = largest_part(endless);
   if (!what_if.pinned && !what_if.method && has_staged_copies(recording)) {
     what_if::WhatIf pinned = what_if;
     pinned.pinned = true;
-    verdict.without_staging = (instant ? *instant : replayer_).timeline(target, pinned).back().end;
+    verdict.without_staging = (instant ? *instant : replayer_).length(target, pinned);
   }
 
   const bool link_only_just_leads = verdict.bound_by == Bottleneck::link && verdict.link_saving() < least_link_saving;
@@ -146,59 +146,8 @@ RunVerdict Analyzer::judge(models::System target, const what_if::WhatIf& what_if
     verdict.path = endless;
   }
   if (path.total() - endless.total() > endless.of(verdict.then_bound_by)) verdict.bound_by = Bottleneck::link;
-  // The hypotheses differ only in what the host waits for.
-  const Duration on_host = endless.of(Bottleneck::host) + endless.of(Bottleneck::loader);
-  if (verdict.link_saving() < least_link_saving || on_host >= least_link_saving * Duration(endless.total()))
-    verdict.possible_saving =
-        possible_saving(as_given, target, what_if, verdict.host_link_saving() + least_link_saving);
-  if (!replayer_.recording().host_use.unseen_share.empty()) {
-    const auto if_read = [&](const models::System& system) {
-      return Duration(replayer_.timeline(system, what_if, {.unseen_reads = true}).back().end);
-    };
-    const double saving = 1 - if_read(target) / std::max(if_read(as_given), Duration(1));
-    if (saving >= verdict.link_saving() + least_link_saving) {
-      verdict.possible_saving = std::max(verdict.possible_saving.value_or(0), saving);
-    }
-  }
-  // A graph without its nodes, or a copy without a size, may be all link.
-  const program::OpaqueWork opaque = program::find_opaque_work(program_);
-  const double opaque_share = Duration(opaque.whole_graphs + opaque.without_size.h2d + opaque.without_size.d2h) /
-                              std::max(verdict.length, Nanoseconds(1));
-  if (opaque_share >= least_link_saving) {
-    verdict.possible_saving =
-        std::min(1.0, verdict.possible_saving.value_or(verdict.host_link_saving()) + opaque_share);
-  }
+  verdict.possible_saving = find_possible_saving({replayer_, what_if, as_given, target}, verdict, endless);
   return verdict;
-}
-
-// "Would save at most" needs evidence, so it is checked on the graphs of the other hypotheses.
-std::optional<double> Analyzer::possible_saving(const models::System& target, const models::System& endless,
-                                                const what_if::WhatIf& what_if, double least) const {
-  // No graph can save more than the time for which pinned copies hold the link, which spares most runs two graphs.
-  const replay::Retiming retiming(replayer_.recording(), target, what_if);
-  Duration on_link{};
-  Duration recorded{};
-  BusyTime busy;
-  for (const traces::Op& op : program_.trace.ops) {
-    if (!op.crosses_host_link() || !contains(program_.window, program_.trace, op)) continue;
-    const Duration by_curve =
-        retiming.target.host_route(replayer_.recording().job.gpu_of(op), program::direction_of(op)).time(op.bytes);
-    if (retiming.copies.method_of(op) == models::Method::pageable) continue;
-    on_link += by_curve;
-    recorded += op.time.length();
-    busy.add(op.time);
-  }
-  // Of copies that run side by side, as those of several GPUs do, only one can be on the critical path.
-  if (recorded > Duration(0))
-    on_link *= busy.during(program::recorded_span(program_.window, program_.trace)) / recorded;
-  if (on_link < least * Duration(replayer_.run(target, what_if))) return std::nullopt;
-  double most = 0;
-  for (const infer::Hypothesis hypothesis : {infer::Hypothesis::loose, infer::Hypothesis::tight}) {
-    const replay::Replayer other(replayer_.recording(), hypothesis);
-    most = std::max(most,
-                    1 - Duration(other.run(endless, what_if)) / std::max(other.run(target, what_if), Nanoseconds(1)));
-  }
-  return most < least ? std::nullopt : std::optional(most);
 }
 
 // The critical path and the stalls must tell one story. The path may run through a loader that only just leads, or
@@ -224,15 +173,16 @@ void Analyzer::describe_run(const replay::Retiming& change, const replay::Kernel
     return break_down(trace, replayer_.recording().host_use, kernels, analysis.run, analysis.path, ops);
   };
   analysis.time = time_of(analysis.run.ops);
-  analysis.verdict.exchange_share = share_of_exchanges(trace, analysis.run);
   const std::vector<std::uint32_t>& devices = replayer_.recording().job.devices;
   std::map<std::uint32_t, std::vector<replay::SimulatedRun::Timed>> by_device;
   for (const replay::SimulatedRun::Timed& op : analysis.run.ops) {
     if (devices.size() > 1) by_device[trace.streams[trace.ops[op.index].stream].device].push_back(op);
   }
-  for (const std::uint32_t device : devices) {
-    analysis.gpus.push_back({device, devices.size() == 1 ? analysis.time : time_of(by_device[device])});
-  }
+  for (const std::uint32_t device : devices) by_device.try_emplace(device);
+  analysis.gpus.resize(devices.size());
+  parallel_for(devices.size(), usable_cores(), {}, [&](std::size_t gpu) {
+    analysis.gpus[gpu] = {devices[gpu], devices.size() == 1 ? analysis.time : time_of(by_device.at(devices[gpu]))};
+  });
   analysis.links = load_links(trace, program_.window, analysis.run, replayer_.recording().job, change.target);
   for (LinkLoad& link : analysis.links) {
     if (link.peak) link.peak_origin = origin_of_peak(link, what_if);
@@ -245,18 +195,23 @@ Analysis Analyzer::recorded() const {
   const what_if::WhatIf as_it_is;
   const replay::Retiming change(replayer_.recording(), source_.system, as_it_is);
   Analysis analysis;
-  const CriticalPath baseline = path_on(source_.system, as_it_is, change.copies);
-  analysis.verdict = judge(source_.system, as_it_is, change.copies, baseline);
-  add_stalls(source_.system, as_it_is, change.copies, analysis);
   const replay::KernelTimes kernels = replayer_.split_recorded_kernels();
   Nanoseconds replayed{};
-  {
-    const engine::ExplainedTimeline control = replayer_.explain_control();
-    replayed = control.timeline.back().end;
-    analysis.path = paths_.recorded(control.reasons, change.copies, kernels);
-  }
-  analysis.run = run_as_recorded(program_, replayer_.built());
-  describe_run(change, kernels, as_it_is, analysis);
+  const auto find_verdict = [&] {
+    analysis.verdict = judge(source_.system, as_it_is, change.copies, path_on(source_.system, as_it_is, change.copies));
+    add_stalls(source_.system, as_it_is, change.copies, analysis);
+  };
+  const auto describe_recording = [&] {
+    {
+      const engine::ExplainedTimeline control = replayer_.explain_control();
+      replayed = control.timeline.back().end;
+      analysis.path = paths_.recorded(control.reasons, change.copies, kernels);
+    }
+    analysis.run = run_as_recorded(program_, replayer_.built());
+    describe_run(change, kernels, as_it_is, analysis);
+  };
+  in_parallel("analyzing", {find_verdict, describe_recording});
+  analysis.verdict.exchange_share = share_of_exchanges(program_.trace, analysis.run);
   analysis.measured_links = measure_links(replayer_.recording(), change.target);
   traces::count_warning(analysis.summary.warnings, traces::warning::control_off,
                         replay::is_control_off(replayed, analysis.run.length) ? 1 : 0);
@@ -276,10 +231,16 @@ Analysis Analyzer::predicted(const what_if::WhatIf& what_if) const {
     analysis.path = paths_.simulated(run, change.copies, kernels);
     analysis.run = replay::lay_out_run(replayer_, run.timeline);
   }
-  analysis.verdict = judge(target, what_if, change.copies, analysis.path);
-  add_stalls(target, what_if, change.copies, analysis);
-  std::ranges::stable_sort(analysis.run.ops, {}, [](const replay::SimulatedRun::Timed& op) { return op.time.start; });
-  describe_run(change, kernels, what_if, analysis);
+  const auto find_verdict = [&] {
+    analysis.verdict = judge(target, what_if, change.copies, analysis.path);
+    add_stalls(target, what_if, change.copies, analysis);
+  };
+  const auto describe_prediction = [&] {
+    std::ranges::stable_sort(analysis.run.ops, {}, [](const replay::SimulatedRun::Timed& op) { return op.time.start; });
+    describe_run(change, kernels, what_if, analysis);
+  };
+  in_parallel("analyzing", {find_verdict, describe_prediction});
+  analysis.verdict.exchange_share = share_of_exchanges(program_.trace, analysis.run);
   retime(program_.trace, analysis);
   return analysis;
 }

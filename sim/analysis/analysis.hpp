@@ -53,8 +53,6 @@ class Analyzer {
                        const replay::CopyModel& copies) const;
   RunVerdict judge(models::System target, const what_if::WhatIf& what_if, const replay::CopyModel& copies,
                    const CriticalPath& critical) const;
-  std::optional<double> possible_saving(const models::System& target, const models::System& endless,
-                                        const what_if::WhatIf& what_if, double least) const;
   void add_stalls(const models::System& target, const what_if::WhatIf& what_if, const replay::CopyModel& copies,
                   Analysis& analysis) const;
   void describe_run(const replay::Retiming& change, const replay::KernelTimes& kernels, const what_if::WhatIf& what_if,

@@ -95,9 +95,7 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
   parts.hidden_transfer = working.during(whole) - parts.compute_only;
   parts.exposed_transfer = any.during(whole) - parts.compute();
   if (!useful.empty()) {
-    std::ranges::sort(useful, {}, &Interval::start);
-    BusyTime not_waiting;
-    for (const Interval time : useful) not_waiting.add(time);
+    const BusyTime not_waiting(std::move(useful));
     parts.collectives[PathCause::peer] = not_waiting.during(whole) - without_exchanges.during(whole);
     parts.collectives[PathCause::peer_wait] = any.during(whole) - not_waiting.during(whole);
     const Nanoseconds only_exchanging = working.during(whole) - computing.during(whole);

@@ -1,7 +1,5 @@
 #include "sim/analysis/ceiling.hpp"
 
-#include "sim/graph/graph_editor.hpp"
-
 namespace linkcast::analysis {
 
 what_if::WhatIf endless_link(const replay::Recording& recording) {
@@ -14,17 +12,6 @@ what_if::WhatIf endless_link(const replay::Recording& recording) {
   return {.bandwidth_scale = what_if::endless_scale, .latency_scale = waits_for_latency ? least_latency_scale : 1};
 }
 
-replay::Rewrite without_exchanges(const replay::Replayer& recorded) {
-  const traces::Trace& trace = recorded.recording().program.trace;
-  graph::GraphEditor graph(recorded.built().graph);
-  for (Index index = 0; index < graph.last_node(); ++index) {
-    graph::Node& node = graph.node(index);
-    if (!node.is_op() || (!node.is_nccl && trace.ops[node.op].copy != traces::CopyKind::peer)) continue;
-    node = {.recorded = node.recorded};
-    for (graph::GraphEditor::Arc* arc : graph.causes(index)) arc->edge.continues = false;
-    for (graph::GraphEditor::Arc& arc : graph.effects(index)) arc.edge.continues = false;
-  }
-  return {std::move(graph).finish()};
-}
+replay::Rewrite without_exchanges(const replay::Replayer& /*recorded*/) { return {.spares_exchanges = true}; }
 
 }  // namespace linkcast::analysis

@@ -49,14 +49,14 @@ Steps time_steps(const program::Program& program, const program::MainLoop& loop,
   return steps;
 }
 
-std::optional<Nanoseconds> predict_step(const replay::Replayer& recorded, const program::MainLoop& loop,
-                                        const what_if::WhatIf& what_if) {
-  if (loop.steps.empty() || what_if.data.is_set()) return std::nullopt;
-  const replay::Recording& recording = recorded.recording();
-  const std::shared_ptr<const replay::Replayer> replayer = recorded.under(what_if);
-  const engine::Timeline timeline = replayer->timeline(replayer->target_of(recording.source.system, what_if), what_if);
-  const Steps steps = time_steps(replayer->recording().program, loop, replay::lay_out_run(*replayer, timeline));
-  return steps.each.empty() ? std::nullopt : std::optional(steps.period());
+predict::StepTimer step_timer(const program::MainLoop& loop) {
+  if (loop.steps.empty()) return {};
+  return [&loop](const replay::Replayer& replayer, const engine::Timeline& timeline) {
+    const program::Program& program = replayer.recording().program;
+    const auto lay_out = program.faults.empty() ? replay::lay_out_ops : replay::lay_out_run;
+    const Steps steps = time_steps(program, loop, lay_out(replayer, timeline));
+    return steps.each.empty() ? std::nullopt : std::optional(steps.period());
+  };
 }
 
 }  // namespace linkcast::analysis

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/predict/predictor.hpp"
 #include "sim/program/main_loop.hpp"
 #include "sim/replay/simulated_run.hpp"
 
@@ -27,8 +28,7 @@ struct Steps {
 
 Steps time_steps(const program::Program& program, const program::MainLoop& loop, const replay::SimulatedRun& run);
 
-// Steps::period() in the run that is predicted for `what_if`. Nothing without steps, or for another data set.
-std::optional<Nanoseconds> predict_step(const replay::Replayer& recorded, const program::MainLoop& loop,
-                                        const what_if::WhatIf& what_if);
+// Gives Steps::period() of a predicted run. It is empty if `loop`, to which it keeps a reference, has no steps.
+predict::StepTimer step_timer(const program::MainLoop& loop);
 
 }  // namespace linkcast::analysis

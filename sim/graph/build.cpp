@@ -66,8 +66,8 @@ class Builder {
     ThreadState& thread = threads_[step.thread];
     if (step.op_count > 0) thread.stream = trace_.ops[program_.ops_of(step).front()].stream;
 
-    const bool may_have_polled =
-        hypothesis_ == infer::Hypothesis::tight && traces::is_query(step.kind) && program_.drives_gpu[step.thread];
+    const bool may_have_polled = traces::is_query(step.kind) && program_.drives_gpu[step.thread] &&
+                                 draft_.decide_if(hypothesis_, infer::Hypothesis::tight);
     if (traces::is_sync(step.kind) || step.kind == traces::CallKind::deallocation || may_have_polled ||
         may_have_blocked(step))
       return add_sync(index);
@@ -127,8 +127,11 @@ class Builder {
     const traces::Op& op = trace_.ops[program_.ops_of(step).back()];
     // The driver feeds the link from within a prefetch call. One that returns some pages ahead of the link may have
     // been waiting for room, or working all the while.
-    const traces::Op& fed = hypothesis_ == infer::Hypothesis::loose ? trace_.ops[program_.ops_of(step).front()] : op;
-    if (step.kind == traces::CallKind::prefetch && fed.time.start <= step.time.end) return Cause::host_sync;
+    const auto has_fed_link = [&](infer::Hypothesis hypothesis) {
+      const traces::Op& fed = hypothesis == infer::Hypothesis::loose ? trace_.ops[program_.ops_of(step).front()] : op;
+      return fed.time.start <= step.time.end;
+    };
+    if (step.kind == traces::CallKind::prefetch && draft_.decide(hypothesis_, has_fed_link)) return Cause::host_sync;
     if (step.kind != traces::CallKind::copy && step.kind != traces::CallKind::async_copy) return std::nullopt;
     if (op.time.start > step.time.end + program::clock_skew) return std::nullopt;
     if (op.copy == traces::CopyKind::h2h) return Cause::host_sync;
@@ -239,8 +242,9 @@ class Builder {
       work[trace_.calls[trace_.ops[op].call].thread] += static_cast<double>(trace_.ops[op].time.length().count());
     }
     const double all = std::accumulate(work.begin(), work.end(), 0.0);
-    for (Index thread = 0; thread < counts.size() && hypothesis_ == infer::Hypothesis::loose; ++thread) {
-      if (work[thread] > 0 && work[thread] < all * largest_heartbeat_share) counts[thread] = false;
+    for (Index thread = 0; thread < counts.size(); ++thread) {
+      const bool may_be_heartbeat = work[thread] > 0 && work[thread] < all * largest_heartbeat_share;
+      if (may_be_heartbeat && draft_.decide_if(hypothesis_, infer::Hypothesis::loose)) counts[thread] = false;
     }
     return counts;
   }
@@ -298,7 +302,8 @@ BuiltGraph build_without_meetings(const program::Program& program, infer::Hypoth
                                   infer::HostModel model) {
   Draft draft(program);
   auto [unresolved_waits, node_of_step] = Builder(draft, hypothesis, std::move(model)).build();
-  return {settle_lags(std::move(draft)), unresolved_waits, std::move(node_of_step)};
+  const infer::HypothesisSet decided_otherwise = draft.decided_otherwise;
+  return {settle_lags(std::move(draft)), unresolved_waits, std::move(node_of_step), {}, decided_otherwise};
 }
 
 }  // namespace

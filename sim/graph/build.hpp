@@ -22,6 +22,8 @@ struct BuiltGraph {
   std::uint64_t unresolved_waits = 0;  // waits that the trace does not explain and no inference fits
   std::vector<Index> node_of_step;     // its last instant
   std::vector<NcclNodes> nccl;         // by op
+  // Those under which a rule of the builder would have gone the other way, with the same waits inferred.
+  infer::HypothesisSet decided_otherwise = infer::HypothesisSet().set();
 };
 
 // `loaders` are the program's. `changed` takes the place of the one loader's batches, unless it is empty.

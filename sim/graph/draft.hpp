@@ -7,6 +7,7 @@
 
 #include "models/base/large_tables.hpp"
 #include "sim/graph/work_graph.hpp"
+#include "sim/infer/hypothesis.hpp"
 #include "sim/program/program.hpp"
 
 namespace linkcast::graph {
@@ -48,6 +49,20 @@ struct Draft {
     return edges.emplace_back(Edge{.lag = lag.value_or(unsettled), .to = to, .cause = cause, .inferred = inferred});
   }
 
+  // What `rule` says under the graph's hypothesis. Every rule that depends on that goes through here, and only where
+  // its answer matters, so that a hypothesis that changes nothing need not be built.
+  template <class Rule>
+  bool decide(infer::Hypothesis own, const Rule& rule) {
+    const bool answer = rule(own);
+    for (const infer::Hypothesis other : infer::hypotheses) {
+      if (rule(other) != answer) decided_otherwise.set(index_of(other));
+    }
+    return answer;
+  }
+  bool decide_if(infer::Hypothesis own, infer::Hypothesis wanted) {
+    return decide(own, [wanted](infer::Hypothesis hypothesis) { return hypothesis == wanted; });
+  }
+
   Nanoseconds end_of(Index node) const { return nodes[node].recorded.end; }
 
   const program::Program& program;
@@ -57,6 +72,7 @@ struct Draft {
   std::vector<Edge> edges;
   std::vector<LateEdge> late_edges;
   std::vector<Index> node_of_op;
+  infer::HypothesisSet decided_otherwise;
   // By node, the batches that a traced thread made itself: that thread, and when it did.
   std::map<Index, std::pair<Index, Interval>> traced_batches;
 };

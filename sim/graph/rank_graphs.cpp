@@ -123,6 +123,7 @@ class GraphJoiner {
       node_of_call_[process.calls[own.steps[step].call]] = placed[built.node_of_step[step]];
     }
     unresolved_waits_ += built.unresolved_waits;
+    decided_otherwise_ |= built.decided_otherwise;
   }
 
   BuiltGraph finish() && {
@@ -145,7 +146,8 @@ class GraphJoiner {
     return {{std::move(graph_.nodes), std::move(graph_.sources), std::move(graph_.edges), profiler_stalls(trace)},
             unresolved_waits_,
             std::move(node_of_step),
-            std::move(kernels_)};
+            std::move(kernels_),
+            decided_otherwise_};
   }
 
  private:
@@ -179,6 +181,7 @@ class GraphJoiner {
   std::vector<Index> node_of_call_;
   std::vector<NcclNodes> kernels_;
   std::uint64_t unresolved_waits_ = 0;
+  infer::HypothesisSet decided_otherwise_;
 };
 
 }  // namespace

@@ -232,9 +232,8 @@ void Streams::add_in_stream(Index op, Index issued, bool may_share_call) {
   const bool follows_directly = state.uninterrupted && state.history.back() >= all_interrupted_at_;
   const Index continued = follows_directly && trace_.ops[op].crosses_host_link() ? state.history.back() : none;
   Frontier causes = of_stream(stream);
-  const bool waits_known = issued != Draft::origin && !may_have_hidden_cause(op);
   const bool held = std::ranges::any_of(causes, [](const Pending& cause) { return cause.host_function.has_value(); });
-  if (!waits_known && !held) add_cause_by_timing(op, issued, causes, may_share_call);
+  if (!held) add_cause_by_timing(op, issued, causes, may_share_call, issued != Draft::origin);
 
   set_frontier(stream, add_op(op, issued, causes, continued));
   note_change(stream);
@@ -258,7 +257,7 @@ void Streams::launch_graph(const program::Step& step, Index issued) {
   Frontier before = of_stream(home);
 
   const bool edges_known = std::ranges::all_of(ops, [this](Index op) { return trace_.ops[op].graph_node != none; });
-  const bool follows_all_ended = !edges_known && hypothesis_ == infer::Hypothesis::tight;
+  const bool follows_all_ended = !edges_known && draft_.decide_if(hypothesis_, infer::Hypothesis::tight);
   std::unordered_map<Index, Index> done;  // by graph node: the node of its op
   Frontier branches;
   Merger tips(*this, branches);
@@ -282,7 +281,7 @@ void Streams::launch_graph(const program::Step& step, Index issued) {
       });
     }
     if (causes.empty()) causes = before;
-    if (!edges_known || may_have_hidden_cause(op)) add_cause_by_timing(op, issued, causes, !edges_known);
+    add_cause_by_timing(op, issued, causes, !edges_known, edges_known);
     add_op(op, issued, causes);
     streams_[record.stream].uninterrupted = false;
     note_change(record.stream);
@@ -325,17 +324,17 @@ Streams::Frontier Streams::causes_in_graph(Index graph_node, const std::unordere
 
 // Whether a late start of the op is a sign of a dependency that the trace does not show. In a capture of every call
 // that orders work that is unlikely, but the driver has dependencies of its own, as when a memory pool reuses a block.
-bool Streams::may_have_hidden_cause(Index op) const {
+bool Streams::may_have_hidden_cause(Index op, infer::Hypothesis hypothesis) const {
   const traces::Recorder& recorder = trace_.recorder;
   if (!recorder.records_stream_waits) return true;
   if (trace_.ops[op].memory == traces::HostMemory::pageable) return false;  // it starts once the host has staged it
-  if (hypothesis_ == infer::Hypothesis::likely) return !recorder.records_all_order || recorder.hides_some_order;
-  return hypothesis_ == infer::Hypothesis::tight;
+  if (hypothesis == infer::Hypothesis::likely) return !recorder.records_all_order || recorder.hides_some_order;
+  return hypothesis == infer::Hypothesis::tight;
 }
 
 // Infers a dependency from timing: an op that starts well after its known dependencies, just as an op of another stream
 // ends, was waiting for that op. Within one CUDA graph any delay is enough, since nothing else orders its branches.
-void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes, bool may_share_call) {
+void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes, bool may_share_call, bool has_known_order) {
   const traces::Op& waiter = trace_.ops[op];
   Nanoseconds ready = draft_.end_of(issued);
   for (const Pending& cause : causes) ready = std::max(ready, draft_.end_of(cause.node));
@@ -356,6 +355,8 @@ void Streams::add_cause_by_timing(Index op, Index issued, Frontier& causes, bool
   // early.
   const bool has_other_reason = waiter.call != none && program::holds_up(trace_, trace_.ops[found], waiter);
   if (!same_graph && (is_prompt || has_other_reason)) return;
+  const auto may_be_hidden = [&](infer::Hypothesis hypothesis) { return may_have_hidden_cause(op, hypothesis); };
+  if (has_known_order && !draft_.decide(hypothesis_, may_be_hidden)) return;
   if (draft_.node_of_op[found] != none) return causes.push_back({draft_.node_of_op[found], true});
   draft_.late_edges.push_back({.from_op = found, .to = static_cast<Index>(draft_.nodes.size()), .inferred = true});
 }

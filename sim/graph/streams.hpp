@@ -105,9 +105,9 @@ class Streams {
   Frontier causes_in_graph(Index graph_node, const std::unordered_map<Index, Index>& done) const;
   // Adds the op's node and edges. Returns the `causes` in its own stream that ended after it, and so got no edge.
   Frontier add_op(Index op, Index issued, const Frontier& causes, Index continued = none);
-  bool may_have_hidden_cause(Index op) const;
+  bool may_have_hidden_cause(Index op, infer::Hypothesis hypothesis) const;
   // `may_share_call`: its call may have other ops, and the trace does not give the edges between them.
-  void add_cause_by_timing(Index op, Index issued, Frontier& causes, bool may_share_call);
+  void add_cause_by_timing(Index op, Index issued, Frontier& causes, bool may_share_call, bool has_known_order);
   const traces::Op& op_of(Index node) const { return trace_.ops[draft_.nodes[node].op]; }
 
   Draft& draft_;

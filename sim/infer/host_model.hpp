@@ -12,6 +12,8 @@ struct HostModel {
   std::vector<HostWait> waits;  // by end
   std::vector<Batch> batches;   // of the loaders that waits refer to
   std::vector<bool> loads;      // by thread: it works for a loader
+
+  bool operator==(const HostModel&) const = default;
 };
 
 // Uses the waits that a capture recorded, and infers them for other traces. `changed` takes the place of the one

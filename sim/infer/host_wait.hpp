@@ -31,6 +31,8 @@ struct HostWait {
   Nanoseconds signalled{};
   Index op = none;  // beside a thread, an op whose end it waited for too
   bool inferred = true;
+
+  bool operator==(const HostWait&) const = default;
 };
 
 // The time between a step and its thread's previous one.

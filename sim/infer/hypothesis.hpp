@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bitset>
 #include <cstdint>
 
 namespace linkcast::infer {
@@ -11,5 +13,10 @@ enum class Hypothesis : std::uint8_t {
   loose,  // few dependencies: only those with strong evidence, and long host gaps are waits that can absorb a delay
   tight,  // many dependencies: every one that the recording allows, each with no time to spare
 };
+
+inline constexpr std::array hypotheses{Hypothesis::likely, Hypothesis::loose, Hypothesis::tight};
+
+using HypothesisSet = std::bitset<hypotheses.size()>;
+constexpr std::size_t index_of(Hypothesis hypothesis) { return static_cast<std::size_t>(hypothesis); }
 
 }  // namespace linkcast::infer

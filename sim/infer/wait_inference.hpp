@@ -10,6 +10,8 @@ namespace linkcast::infer {
 struct InferredWait {
   Index op = none;      // what is waited for; none if the trace says so itself, or nothing fits
   Index stream = none;  // for a stream wait, the stream that waits
+
+  bool operator==(const InferredWait&) const = default;
 };
 
 // Finds what each wait and sync was for, where the trace does not say. The result is indexed by step.

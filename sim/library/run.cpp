@@ -114,19 +114,11 @@ std::vector<predict::Prediction> Run::predict(std::span<const what_if::WhatIf> w
   if (what_ifs.empty()) return {};
   std::optional<predict::Predictor> own;
   const predict::Predictor& asked = kept_ ? *kept_ : own.emplace(*trace_, window_, request_.from);
-  // The steps come first, because finding ranges frees a graph that is not kept.
   const program::MainLoop& loop = found_->loop.get([this] { return program::find_main_loop(*trace_, window_); });
-  std::vector<std::optional<Nanoseconds>> steps(what_ifs.size());
-  try {
-    for (std::size_t index = 0; index < steps.size(); ++index)
-      steps[index] = analysis::predict_step(asked.replayer(), loop, what_ifs[index]);
-  } catch (const UnanswerableError&) {
-    // The prediction fails too, and names the scenario.
-  }
-  std::vector<predict::Prediction> predictions = ranges == Ranges::left_out ? asked.quickly(what_ifs)
-                                                 : own                      ? std::move(*own).with_ranges(what_ifs)
-                                                                            : asked.with_ranges(what_ifs);
-  for (std::size_t index = 0; index < steps.size(); ++index) predictions[index].step = steps[index];
+  const predict::StepTimer timer = analysis::step_timer(loop);
+  std::vector<predict::Prediction> predictions = ranges == Ranges::left_out ? asked.quickly(what_ifs, timer)
+                                                 : own ? std::move(*own).with_ranges(what_ifs, timer)
+                                                       : asked.with_ranges(what_ifs, timer);
   if (prices_) choice::add_prices(*prices_, asked.recording(), predictions);
   return predictions;
 }

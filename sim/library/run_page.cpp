@@ -86,7 +86,7 @@ std::vector<predict::Prediction> predict_references(const predict::Predictor& pr
 // Points in equal ratios, from a little below the slowest of `rates` to a little above the fastest.
 // All are of the link's lanes together.
 std::vector<sweep::BandwidthCurve::Point> sample_curve(const sweep::BandwidthCurve& curve,
-                                                       const std::vector<Bandwidth>& rates) {
+                                                       const std::vector<Bandwidth>& rates, std::size_t threads) {
   constexpr int steps = 24;
   constexpr double margin = 1.25;
   constexpr double giga = 1e9;  // the plot's axis is in GB/s
@@ -94,11 +94,12 @@ std::vector<sweep::BandwidthCurve::Point> sample_curve(const sweep::BandwidthCur
   const double least = slowest.bytes_per_second / giga / margin;
   const double most = fastest.bytes_per_second / giga * margin;
   const sweep::MachineLink& link = curve.link();
-  std::vector<sweep::BandwidthCurve::Point> points{{link.total(curve.start().bandwidth), curve.start().time}};
-  for (int step = 0; step <= steps; ++step) {
-    const Bandwidth bandwidth{giga * least * std::pow(most / least, 1.0 * step / steps)};
-    points.push_back({bandwidth, curve.at({bandwidth.bytes_per_second / link.lanes}).time});
-  }
+  std::vector<sweep::BandwidthCurve::Point> points(steps + 1);
+  parallel_for(points.size(), threads, {}, [&](std::size_t step) {
+    const Bandwidth bandwidth{giga * least * std::pow(most / least, static_cast<double>(step) / steps)};
+    points[step] = {bandwidth, curve.at({bandwidth.bytes_per_second / link.lanes}).time};
+  });
+  points.push_back({link.total(curve.start().bandwidth), curve.start().time});
   std::ranges::sort(points, {}, [](const auto& point) { return point.bandwidth.bytes_per_second; });
   return points;
 }
@@ -134,7 +135,7 @@ report::BandwidthStudy study_bandwidth(const predict::Predictor& predictor, cons
     }
   }
   if (study.enough) rates.push_back(*study.enough);
-  study.curve = sample_curve(curve, rates);
+  study.curve = sample_curve(curve, rates, predictor.replayer().replays_that_fit());
   return study;
 }
 
@@ -194,7 +195,7 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
       timelines.add(analyzer.predicted(what_if));
     }
   };
-  // The longest come first. The tasks' own parallel loops each get a share of the cores.
+  // The longest come first. The tasks' own parallel loops take the cores that become idle.
   std::vector<what_if::WhatIf> rows = run.with_own_gpus(what_ifs);
   rows.emplace_back();
   std::vector<std::function<void()>> tasks{[&] { results.predictions = run.predict(rows); },
@@ -208,7 +209,7 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
     });
   }
   tasks.emplace_back(draw_timelines);
-  parallel_for(tasks.size(), usable_cores(), {}, [&](std::size_t index) { tasks[index](); });
+  parallel_for("making the report", tasks.size(), usable_cores(), [&](std::size_t index) { tasks[index](); });
 
   for (predict::Prediction& prediction : results.predictions) prediction = prediction.on_same_data();
   results.unchanged = std::move(results.predictions.back());

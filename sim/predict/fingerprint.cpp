@@ -8,7 +8,7 @@ namespace linkcast::predict {
 std::uint64_t fingerprint(const graph::BuiltGraph& built) {
   std::size_t hash = 0;
   const auto add = [&hash](auto... values) { (boost::hash_combine(hash, values), ...); };
-  const auto& [work, unresolved_waits, node_of_step, nccl] = built;
+  const auto& [work, unresolved_waits, node_of_step, nccl, decided_otherwise] = built;
   for (Index node = 0; node < work.nodes().size(); ++node) {
     const auto& [recorded, op, turnaround, kind, on_link, queued, is_nccl, loads] = work.nodes()[node];
     add(recorded.start.count(), recorded.end.count(), op, turnaround.count(), kind, on_link, queued, is_nccl);

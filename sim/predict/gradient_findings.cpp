@@ -51,9 +51,7 @@ Nanoseconds hidden_exchange_time(const replay::Replayer& replayer, const Predict
   const std::span<const graph::Node> nodes = replayer.built().graph.nodes();
   std::vector<Interval> exchanges;
   for (const graph::NcclNodes& kernel : replayer.built().nccl) exchanges.push_back(timeline[kernel.moving]);
-  std::ranges::sort(exchanges, {}, &Interval::start);
-  BusyTime exchanging;
-  for (const Interval time : exchanges) exchanging.add(time);
+  const BusyTime exchanging(std::move(exchanges));
   Nanoseconds hidden{};
   for (Index node = 0; node < nodes.size(); ++node) {
     if (nodes[node].is_op() && !nodes[node].is_nccl && !nodes[node].on_link)

@@ -15,6 +15,8 @@ namespace linkcast::predict {
 namespace {
 
 constexpr double greatest_drift = widest_run_to_run_spread / deviations_in_range;
+constexpr std::size_t drift_parts = 4;
+constexpr std::size_t fewest_per_part = 4;  // for a variance within it
 
 // The times of a recording's work, grouped by features that repeats of one piece of work have in common.
 class RepeatedWork {
@@ -52,8 +54,14 @@ double host_drift(const traces::Trace& trace, const graph::WorkGraph& graph) {
     const Index op = graph.nodes()[node].op;
     return op == none ? none : trace.ops[op].name;
   };
+  // With a thread for each request, the times at which those start would pass for work that grows longer and longer.
+  const auto starts_launcher = [&](const graph::Edge& edge) {
+    return graph::is_host_work(edge.cause) && name_at(edge.to) != none;
+  };
+  const bool has_many_launchers =
+      std::ranges::count_if(graph.edges_from(0), starts_launcher) >= std::ptrdiff_t{drift_parts * fewest_per_part};
   RepeatedWork work;
-  for (Index node = 0; node < graph.nodes().size(); ++node) {
+  for (Index node = has_many_launchers ? 1 : 0; node < graph.nodes().size(); ++node) {
     for (const graph::Edge& edge : graph.edges_from(node)) {
       if (!graph::is_host_work(edge.cause)) continue;
       const Nanoseconds time = edge.lag - edge.profiler_cost() - graph.profiler_stall(edge);
@@ -90,10 +98,7 @@ void compare_with_calibration(const replay::Replayer& replayer, Noise& noise) {
     expected += std::max(on_route, curve.time(op.bytes)) * repeats;
     samples.push_back(op.time);
   }
-  std::ranges::sort(samples, {}, &Interval::start);
-  BusyTime busy;
-  for (const Interval sample : samples) busy.add(sample);
-  const Duration sampled = busy.during(run);
+  const Duration sampled = BusyTime(std::move(samples)).during(run);
   if (sampled == Duration(0)) return;
   noise.link_slowdown = std::clamp(taken / expected, 1.0, replay::busiest_host);
   noise.link_sampled_share = sampled / run.length();
@@ -102,8 +107,7 @@ void compare_with_calibration(const replay::Replayer& replayer, Noise& noise) {
 }  // namespace
 
 std::optional<double> drift_of(std::span<const Nanoseconds> times) {
-  constexpr std::size_t parts = 4;
-  constexpr std::size_t fewest_per_part = 4;  // for a variance within it
+  constexpr std::size_t parts = drift_parts;
   const std::size_t each = times.size() / parts;
   if (each < fewest_per_part) return std::nullopt;
 

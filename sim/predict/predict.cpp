@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/base/errors.hpp"
+#include "models/base/parallel_tasks.hpp"
 #include "models/base/text.hpp"
 #include "sim/predict/data_findings.hpp"
 #include "sim/predict/gpu_findings.hpp"
@@ -32,10 +33,15 @@ double inferred_share(const graph::WorkGraph& graph) {
 Prediction describe_recording(const replay::Replayer& replayer) {
   const program::Program& program = replayer.recording().program;
   const replay::RecordingSystem& source = replayer.recording().source;
-  const program::Summary summary = program::summarize(program.trace, program.window);
+  program::Summary summary;
+  Nanoseconds replayed{};
+  Nanoseconds baseline{};
+  in_parallel("replaying the recording",
+              {[&] { replayed = replayer.control(); }, [&] { baseline = replayer.run(source.system, {}); },
+               [&] { summary = program::summarize(program.trace, program.window); }});
   Prediction common{.measured = summary.span,
-                    .replayed = replayer.control(),
-                    .baseline = replayer.run(source.system, {}),
+                    .replayed = replayed,
+                    .baseline = baseline,
                     .source = source.system,
                     .source_stated = source.stated,
                     .inferred_edge_share = inferred_share(replayer.built().graph),
@@ -162,7 +168,7 @@ Nanoseconds Predictor::time(const what_if::WhatIf& what_if) const {
   return replayer_->run(replayer_->target_of(recording_.source.system, what_if), what_if);
 }
 
-Prediction Predictor::without_range(const what_if::WhatIf& what_if) const {
+Prediction Predictor::without_range(const what_if::WhatIf& what_if, const StepTimer& time_step) const {
   Prediction prediction = common_;
   prediction.what_if = what_if;
   try {
@@ -174,7 +180,14 @@ Prediction Predictor::without_range(const what_if::WhatIf& what_if) const {
     if (what_if.name.empty()) throw;
     throw UnanswerableError(fmt::format("scenario {}: {}", quote(what_if.name), error.what()));
   }
-  prediction.predicted = replayer_->run(prediction.target, what_if);
+  if (time_step && !what_if.data.is_set()) {
+    const std::shared_ptr<const replay::Replayer> changed = replayer_->under(what_if);
+    const engine::Timeline timeline = changed->timeline(prediction.target, what_if);
+    prediction.predicted = timeline.back().end;
+    prediction.step = time_step(*changed, timeline);
+  } else {
+    prediction.predicted = replayer_->run(prediction.target, what_if);
+  }
   if (what_if.data.scale != 1) {
     prediction.same_data = SameData{replayer_->run(prediction.source, with_data_of(what_if))};
     prediction.notes.push_back(
@@ -184,10 +197,19 @@ Prediction Predictor::without_range(const what_if::WhatIf& what_if) const {
   return prediction;
 }
 
-std::vector<Prediction> Predictor::quickly(std::span<const what_if::WhatIf> what_ifs) const {
-  std::vector<Prediction> predictions;
-  for (const what_if::WhatIf& what_if : what_ifs) {
-    Prediction& prediction = predictions.emplace_back(without_range(what_if));
+std::vector<Prediction> Predictor::without_ranges(std::span<const what_if::WhatIf> what_ifs,
+                                                  const StepTimer& time_step) const {
+  std::vector<Prediction> predictions(what_ifs.size());
+  // A whole timeline takes too much memory to have many at once.
+  parallel_for("predicting", what_ifs.size(), std::min<std::size_t>(usable_cores(), 2),
+               [&](std::size_t index) { predictions[index] = without_range(what_ifs[index], time_step); });
+  return predictions;
+}
+
+std::vector<Prediction> Predictor::quickly(std::span<const what_if::WhatIf> what_ifs,
+                                           const StepTimer& time_step) const {
+  std::vector<Prediction> predictions = without_ranges(what_ifs, time_step);
+  for (Prediction& prediction : predictions) {
     prediction.is_quick = true;
     traces::count_warning(prediction.warnings, traces::warning::assumed_figures, prediction.assumptions.size());
   }
@@ -195,22 +217,23 @@ std::vector<Prediction> Predictor::quickly(std::span<const what_if::WhatIf> what
   return predictions;
 }
 
-std::vector<Prediction> Predictor::with_ranges(std::span<const what_if::WhatIf> what_ifs) const& {
-  return predict_with(what_ifs, {});
+std::vector<Prediction> Predictor::with_ranges(std::span<const what_if::WhatIf> what_ifs,
+                                               const StepTimer& time_step) const& {
+  return predict_with(what_ifs, time_step, {});
 }
 
-std::vector<Prediction> Predictor::with_ranges(std::span<const what_if::WhatIf> what_ifs) && {
-  return predict_with(what_ifs, {.release = [this] { replayer_.reset(); }});
+std::vector<Prediction> Predictor::with_ranges(std::span<const what_if::WhatIf> what_ifs,
+                                               const StepTimer& time_step) && {
+  return predict_with(what_ifs, time_step, {.release = [this] { replayer_.reset(); }});
 }
 
-std::vector<Prediction> Predictor::predict_with(std::span<const what_if::WhatIf> what_ifs,
+std::vector<Prediction> Predictor::predict_with(std::span<const what_if::WhatIf> what_ifs, const StepTimer& time_step,
                                                 const RangeFinder::Options& options) const {
-  std::vector<Prediction> predictions(what_ifs.size());
+  std::vector<Prediction> predictions = without_ranges(what_ifs, time_step);
   std::vector<RangeRequest> requests;
-  for (std::size_t index = 0; index < what_ifs.size(); ++index) {
-    predictions[index] = without_range(what_ifs[index]);
-    requests.push_back({&predictions[index]});
-    if (predictions[index].same_data) add_same_data_range(*replayer_, predictions[index]);
+  for (Prediction& prediction : predictions) {
+    requests.push_back({&prediction});
+    if (prediction.same_data) add_same_data_range(*replayer_, prediction);
   }
   add_notes(*replayer_, predictions);
   ranges_.find(*replayer_, requests, options);

@@ -4,6 +4,9 @@
 
 namespace linkcast::predict {
 
+// Gives Prediction::step from the timeline of the predicted run and the replayer whose it is. It may be empty.
+using StepTimer = std::function<std::optional<Nanoseconds>(const replay::Replayer&, const engine::Timeline&)>;
+
 // A recording with its graph built, to be asked any number of what-ifs, from any number of threads.
 // Its answers are those of predict(). It keeps a reference to `trace`.
 class Predictor {
@@ -20,21 +23,23 @@ class Predictor {
 
   // Each of these two takes one replay.
   Nanoseconds time(const what_if::WhatIf& what_if) const;
-  Prediction without_range(const what_if::WhatIf& what_if) const;
+  Prediction without_range(const what_if::WhatIf& what_if, const StepTimer& time_step = {}) const;
   // without_range() for each, marked as quick.
-  std::vector<Prediction> quickly(std::span<const what_if::WhatIf> what_ifs) const;
+  std::vector<Prediction> quickly(std::span<const what_if::WhatIf> what_ifs, const StepTimer& time_step = {}) const;
 
   // This takes dozens of replays for each what-if, on all usable cores, and builds up to two more graphs for them all.
-  std::vector<Prediction> with_ranges(std::span<const what_if::WhatIf> what_ifs) const&;
+  std::vector<Prediction> with_ranges(std::span<const what_if::WhatIf> what_ifs,
+                                      const StepTimer& time_step = {}) const&;
   // The same with only one graph in memory at a time.
-  std::vector<Prediction> with_ranges(std::span<const what_if::WhatIf> what_ifs) &&;
+  std::vector<Prediction> with_ranges(std::span<const what_if::WhatIf> what_ifs, const StepTimer& time_step = {}) &&;
 
   // The same for predictions whose times are known already, which may be of a rewritten program.
   void add_ranges(std::span<const RangeRequest> requests) const { ranges_.find(*replayer_, requests, {}); }
   const Noise& noise() const { return ranges_.noise(*replayer_); }
 
  private:
-  std::vector<Prediction> predict_with(std::span<const what_if::WhatIf> what_ifs,
+  std::vector<Prediction> without_ranges(std::span<const what_if::WhatIf> what_ifs, const StepTimer& time_step) const;
+  std::vector<Prediction> predict_with(std::span<const what_if::WhatIf> what_ifs, const StepTimer& time_step,
                                        const RangeFinder::Options& options) const;
 
   replay::Recording recording_;

@@ -3,8 +3,10 @@
 #include <deque>
 
 #include "models/base/errors.hpp"
+#include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 #include "models/base/units.hpp"
+#include "sim/graph/other_hypotheses.hpp"
 #include "sim/predict/fingerprint.hpp"
 #include "sim/predict/noise.hpp"
 #include "sim/what_if/knobs.hpp"
@@ -12,26 +14,18 @@
 namespace linkcast::predict {
 namespace {
 
-// What working in parallel may add to the memory in use. Large traces get fewer threads for it.
-constexpr std::size_t parallel_memory = 256 * mebibyte;
-// A replay holds a time interval and a counter for each node. The peak while a graph is built was measured on a job of
-// 128 ranks, with its trace.
-constexpr std::size_t replay_bytes_per_node = 20;
+// What building graphs in parallel may add to the memory in use. The peak for each node was measured on a job of 128
+// ranks, with its trace.
+constexpr std::size_t parallel_memory = 64 * mebibyte;
 constexpr std::size_t build_bytes_per_node = 120;
-// Two replays need about as much memory as building their graph did: 6% more on that job.
-constexpr std::size_t replays_that_always_fit = 2;
 
 // A screen stands for its parts if its effect is under this share of the range's upper side. In quadrature, such an
 // effect is half a percent of that side.
 constexpr double minor_share_of_range = 0.1;
 
-std::size_t how_many_fit(std::size_t nodes, std::size_t bytes_per_node) {
-  return parallel_memory / (nodes * bytes_per_node);
-}
-
 void build_in_parallel(std::size_t nodes, std::size_t count, std::size_t threads,
                        const std::function<void(std::size_t)>& work) {
-  if (how_many_fit(nodes, build_bytes_per_node) >= std::min(count, threads))
+  if (parallel_memory / (nodes * build_bytes_per_node) >= std::min(count, threads))
     return parallel_for(count, threads, {}, work);
   for (std::size_t index = 0; index < count; ++index) work(index);
 }
@@ -109,6 +103,7 @@ class RangeFinder::Search {
       : recording_(likely.recording()),
         nodes_(likely.built().graph.nodes().size()),
         threads_(options.threads),
+        replay_threads_(std::min(threads_, likely.replays_that_fit())),
         requests_(requests),
         memory_(std::move(memory)),
         variations_(requests.size()),
@@ -120,7 +115,7 @@ class RangeFinder::Search {
                  .what_if = options.baseline,
                  .source = any.source,
                  .target = any.source};
-    parallel_for(requests.size(), replay_threads(), {},
+    parallel_for(requests.size(), replay_threads_, {},
                  [&](std::size_t index) { variations_[index] = options.list(likely, *requests[index].prediction); });
     for (std::size_t index = 0; index < requests.size(); ++index) {
       if (requests[index].rewrite) programs_.push_back({&requests[index]});
@@ -136,18 +131,18 @@ class RangeFinder::Search {
       has_more = false;
       for (std::size_t index = 0; index < requests_.size(); ++index) has_more |= open_screens(index);
     }
-    if (!memory_.likely_fingerprint) memory_.likely_fingerprint = fingerprint(likely.built());
+    if (memory_.same_as_likely || !needs_other_graphs()) return;
+    memory_.same_as_likely = graph::hypotheses_alike(recording_.program, recording_.loaders, likely.built());
+    if (memory_.same_as_likely->size() < infer::hypotheses.size())
+      memory_.likely_fingerprint = fingerprint(likely.built());
   }
 
   // A hypothesis that gives the likely graph again needs no replay, and is not built a second time.
   void replay_other_hypotheses() {
-    std::set<infer::Hypothesis> wanted;
-    for (const Trial& trial : trials_) {
-      for (const Alternative& alternative : trial.variation->alternatives) wanted.insert(alternative.hypothesis);
-    }
+    if (!needs_other_graphs()) return;
     std::vector<infer::Hypothesis> others;
-    std::ranges::copy_if(wanted, std::back_inserter(others), [this](infer::Hypothesis hypothesis) {
-      return hypothesis != infer::Hypothesis::likely && !memory_.same_as_likely.contains(hypothesis);
+    std::ranges::copy_if(infer::hypotheses, std::back_inserter(others), [this](infer::Hypothesis hypothesis) {
+      return is_needed(hypothesis) && !memory_.same_as_likely->contains(hypothesis);
     });
     std::mutex noting;
     build_in_parallel(nodes_, others.size(), threads_, [&](std::size_t index) {
@@ -156,7 +151,7 @@ class RangeFinder::Search {
         return replay_all(replay::Replayer(recording_, others[index], std::move(built)), others[index]);
       }
       const std::lock_guard lock(noting);
-      memory_.same_as_likely.insert(others[index]);
+      memory_.same_as_likely->insert(others[index]);
     });
   }
 
@@ -175,12 +170,15 @@ class RangeFinder::Search {
     std::vector<Trial*> trials;
   };
 
-  std::size_t replay_threads() const {
-    return std::min(threads_, std::max(replays_that_always_fit, how_many_fit(nodes_, replay_bytes_per_node)));
+  bool is_needed(infer::Hypothesis hypothesis) const {
+    return std::ranges::any_of(trials_, [=](const Trial& trial) { return trial.needs(hypothesis); });
   }
+  bool needs_other_graphs() const { return is_needed(infer::Hypothesis::loose) || is_needed(infer::Hypothesis::tight); }
 
   Trial& add_trial(std::size_t program, const Prediction& run, const Variation& variation) {
-    return *programs_[program].trials.emplace_back(&trials_.emplace_back(run, variation));
+    Trial& trial = trials_.emplace_back(run, variation);
+    for (const infer::Hypothesis hypothesis : infer::hypotheses) progress_.add_work(trial.needs(hypothesis) ? 1 : 0);
+    return *programs_[program].trials.emplace_back(&trial);
   }
 
   std::span<const Outcome> baseline_under(const Variation& variation) {
@@ -230,10 +228,15 @@ class RangeFinder::Search {
     std::vector<Trial*> due = program.trials;
     std::erase_if(due, [=](const Trial* trial) { return !trial->needs(hypothesis); });
     if (due.empty()) return;
+    // A variation's replays of the baseline and of a prediction share a condensed graph. Side by side, one would wait
+    // for the other to make it.
+    std::ranges::stable_partition(due, [this](const Trial* trial) { return trial->run != &baseline_; });
     std::optional<replay::Replayer> rewritten;
     if (program.rewritten_by != nullptr) rewritten.emplace(recorded, program.rewritten_by->rewrite(recorded));
-    parallel_for("finding the range", due.size(), replay_threads(),
-                 [&](std::size_t index) { due[index]->replay_on(rewritten ? *rewritten : recorded, hypothesis); });
+    parallel_for(due.size(), replay_threads_, {}, [&](std::size_t index) {
+      due[index]->replay_on(rewritten ? *rewritten : recorded, hypothesis);
+      advance_stage(1);
+    });
   }
 
   void replay_all(const replay::Replayer& recorded, infer::Hypothesis hypothesis) const {
@@ -242,9 +245,11 @@ class RangeFinder::Search {
                       [&](std::size_t index) { replay_program(programs_[index + 1], recorded, hypothesis); });
   }
 
+  ProgressStage progress_{"finding the range", 0};
   const replay::Recording& recording_;
   std::size_t nodes_;
   std::size_t threads_;
+  std::size_t replay_threads_;
   std::span<const RangeRequest> requests_;
   Memory memory_;
   Prediction baseline_;
@@ -282,7 +287,8 @@ void RangeFinder::find(const replay::Replayer& likely, std::span<const RangeRequ
 
   lock.lock();
   memory_.baseline_outcomes.merge(learnt.baseline_outcomes);
-  memory_.same_as_likely.merge(learnt.same_as_likely);
+  if (!learnt.same_as_likely) return;
+  memory_.same_as_likely = std::move(learnt.same_as_likely);
   memory_.likely_fingerprint = learnt.likely_fingerprint;
 }
 

@@ -47,7 +47,7 @@ class RangeFinder {
   struct Memory {
     std::map<VariationKey, std::vector<Outcome>> baseline_outcomes;
     std::optional<std::uint64_t> likely_fingerprint;
-    std::set<infer::Hypothesis> same_as_likely;
+    std::optional<std::set<infer::Hypothesis>> same_as_likely;  // nothing until that has been looked into
   };
 
   mutable std::once_flag noise_measured_;

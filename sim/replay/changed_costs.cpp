@@ -6,7 +6,6 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/rounding.hpp"
-#include "sim/replay/cache_refills.hpp"
 
 namespace linkcast::replay {
 namespace {
@@ -24,11 +23,12 @@ Index delayed_rank(const traces::Trace& trace, const what_if::RankChange& change
 
 }  // namespace
 
-ChangedCosts::ChangedCosts(const Recording& recording, const graph::BuiltGraph& built, const RecordedWork& work,
-                           const Retiming& retiming, const what_if::WhatIf& what_if, const Perturbation& perturbation)
-    : work_(work),
-      trace_(recording.program.trace),
-      graph_(built.graph),
+ChangedCosts::ChangedCosts(Subject subject, const Retiming& retiming, const what_if::WhatIf& what_if,
+                           const Perturbation& perturbation)
+    : what_if_(what_if),
+      work_(subject.work),
+      trace_(subject.recording.program.trace),
+      graph_(subject.graph),
       copies_(retiming.copies),
       gpu_(retiming.gpu),
       kernels_(retiming.kernels),
@@ -37,9 +37,23 @@ ChangedCosts::ChangedCosts(const Recording& recording, const graph::BuiltGraph& 
       delayed_rank_(delayed_rank(trace_, what_if.ranks)),
       perturbation_(perturbation),
       changes_method_(retiming.copies.changes_method()),
-      changes_device_work_(what_if.kernel_speed != 1 || gpu_.changes_gpu() || !recording.host_use.kernels.empty() ||
-                           !recording.job.peers.empty()) {
-  if (changes_method_) refill_shares_ = spared_refill_shares(graph_, trace_, copies_);
+      changes_device_work_(what_if.kernel_speed != 1 || gpu_.changes_gpu() ||
+                           !subject.recording.host_use.kernels.empty() || work_.has_peer_copies),
+      spares_exchanges_(subject.spares_exchanges),
+      refill_shares_(std::move(subject.refill_shares)) {}
+
+std::optional<ChangedCosts::FixedInputs> ChangedCosts::fixed_inputs() const {
+  if (cache_ != nullptr || perturbation_.unseen_reads || kernels_.delays_host()) return std::nullopt;
+  FixedInputs inputs{.kernel_speed = what_if_.kernel_speed,
+                     .gpu = gpu_.changes_gpu() ? what_if_.gpu : nullptr,
+                     .gpu_perturbation = perturbation_.gpu,
+                     .kernel_time = perturbation_.kernel_time,
+                     .host_time = perturbation_.host_time,
+                     .profiler_cost = perturbation_.profiler_cost,
+                     .delay = delay_,
+                     .delayed_rank = delayed_rank_};
+  if (refill_shares_) inputs.refills.emplace(copies_.method_choice(), perturbation_.cache_refill);
+  return inputs;
 }
 
 engine::Task ChangedCosts::task(Index index) const {
@@ -51,6 +65,7 @@ engine::Task ChangedCosts::task(Index index) const {
     return task.kind == engine::Task::Kind::delay || share == 0 ? engine::Task{.alone = copy.alone} : copy;
   }
   if (node.is_nccl) {
+    if (spares_exchanges_) return {};
     const Index exchange = work_.exchange_of[node.op];
     return exchange == none ? task : collectives_.task(exchange, node.recorded.length(), task.alone);
   }
@@ -58,6 +73,7 @@ engine::Task ChangedCosts::task(Index index) const {
   if (changes_device_work_ || perturbation_.unseen_reads) {
     const traces::Op& op = trace_.ops[node.op];
     if (op.copy == traces::CopyKind::peer) {
+      if (spares_exchanges_) return {};
       if (const auto copy = copies_.peer_copy(op, work_.usual_time(node.op), perturbation_.copy_time)) return *copy;
       task = {.alone = node.recorded.length()};
     } else if (op.kind == traces::OpKind::kernel) {
@@ -83,8 +99,7 @@ Nanoseconds ChangedCosts::lag(const graph::Edge& edge) const {
     const Nanoseconds resumed = graph_.nodes()[edge.to].recorded.start;
     lag += rounded(kernels_.host_delay({resumed - edge.lag, resumed}));
   }
-  if (!refill_shares_.empty())
-    lag -= scaled(lag, refill_shares_[&edge - graph_.edges().data()] * perturbation_.cache_refill);
+  if (refill_shares_) lag -= scaled(lag, (*refill_shares_)[&edge - graph_.edges().data()] * perturbation_.cache_refill);
   if (graph::is_host_work(edge.cause)) lag = scaled(lag, perturbation_.host_time);
   const graph::Node& to = graph_.nodes()[edge.to];
   if (edge.cause == graph::Cause::host_copy)

@@ -11,12 +11,41 @@ namespace linkcast::replay {
 // keeps references to its arguments.
 class ChangedCosts final : public engine::Costs {
  public:
-  ChangedCosts(const Recording& recording, const graph::BuiltGraph& built, const RecordedWork& work,
-               const Retiming& retiming, const what_if::WhatIf& what_if, const Perturbation& perturbation);
+  // What a replay takes from its Replayer.
+  struct Subject {
+    const Recording& recording;
+    const graph::WorkGraph& graph;
+    const RecordedWork& work;
+    bool spares_exchanges = false;
+    std::shared_ptr<const std::vector<float>> refill_shares;  // by edge; null if there are none
+  };
+
+  // All that the costs of host code and of kernels depend on, where those use no link.
+  struct FixedInputs {
+    double kernel_speed;
+    const models::Gpu* gpu;
+    GpuPerturbation gpu_perturbation;
+    double kernel_time;
+    double host_time;
+    double profiler_cost;
+    Nanoseconds delay;
+    Index delayed_rank;
+    std::optional<std::pair<CopyModel::MethodChoice, double>> refills;
+
+    bool operator==(const FixedInputs&) const = default;
+  };
+
+  ChangedCosts(Subject subject, const Retiming& retiming, const what_if::WhatIf& what_if,
+               const Perturbation& perturbation);
 
   void use(const GpuCache& cache) { cache_ = &cache; }
+  // Nothing if any host code or kernel may depend on the links.
+  std::optional<FixedInputs> fixed_inputs() const;
 
   engine::Task task(Index index) const override;
+  void prefetch(const graph::Node& node) const override {
+    if (node.is_op()) __builtin_prefetch(&work_.tasks[node.op]);
+  }
   Nanoseconds turnaround(Index node) const override;
   Nanoseconds lag(const graph::Edge& edge) const override;
   bool lifts_any() const override { return changes_method_ || cache_ != nullptr; }
@@ -27,6 +56,7 @@ class ChangedCosts final : public engine::Costs {
   engine::Task host_copy(Index op, double factor) const;
   Nanoseconds lag_before_copy(const graph::Edge& edge, const graph::Node& to, Nanoseconds lag) const;
 
+  const what_if::WhatIf& what_if_;
   const RecordedWork& work_;
   const traces::Trace& trace_;
   const graph::WorkGraph& graph_;
@@ -39,7 +69,8 @@ class ChangedCosts final : public engine::Costs {
   Perturbation perturbation_;
   bool changes_method_;
   bool changes_device_work_;
-  std::vector<float> refill_shares_;  // by edge, if the method changes
+  bool spares_exchanges_;
+  std::shared_ptr<const std::vector<float>> refill_shares_;
   const GpuCache* cache_ = nullptr;
 };
 

@@ -12,6 +12,9 @@ class CopyModel {
   CopyModel(const traces::Trace& trace, const program::Job& job, const Routes& source, const Routes& target,
             const what_if::WhatIf& what_if);
 
+  // All that method_of() and spares_staging() depend on: the methods of uploads and downloads, and of which calls.
+  using MethodChoice = std::tuple<std::optional<models::Method>, std::optional<models::Method>, std::vector<bool>>;
+  MethodChoice method_choice() const { return {methods_.h2d, methods_.d2h, what_if_.only_calls}; }
   // Some copy may move otherwise than it did.
   bool changes_method() const { return methods_.h2d || methods_.d2h; }
   // Of a copy to or from the host, on the target.

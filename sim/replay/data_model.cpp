@@ -52,10 +52,7 @@ Nanoseconds time_in_loops(const program::ChunkLoops& chunks, std::span<const Nan
     const Nanoseconds start = own.front() - (own.back() - own.front()) / (loop.chunks - 1);
     times.push_back({start, start + steady_time(chunks.bytes_of(loop), own, pace)});
   }
-  std::ranges::sort(times, {}, &Interval::start);
-  BusyTime streaming;
-  for (const Interval time : times) streaming.add(time);
-  return streaming.during({-longest_time, longest_time});
+  return BusyTime(std::move(times)).during({-longest_time, longest_time});
 }
 
 }  // namespace

@@ -31,6 +31,13 @@ GpuModel::GpuModel(const Recording& recording, const what_if::WhatIf& what_if, c
         "that one, or use --kernel-speed");
   }
   kernels_ = recording.kernel_bounds();
+  if (perturbation != GpuPerturbation()) return;
+  constexpr std::size_t most_gpus_kept = 3;  // the targets of a usual table
+  factors_ = recording.gpu_factors.get(to_, most_gpus_kept, [this] {
+    std::vector<double> factors(kernels_.size());
+    for (Index op = 0; op < factors.size(); ++op) factors[op] = factor_on_other(op);
+    return factors;
+  });
 }
 
 double GpuModel::factor_on_other(Index op) const {

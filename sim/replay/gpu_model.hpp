@@ -10,6 +10,8 @@ namespace linkcast::replay {
 struct GpuPerturbation {
   double memory = 0;      // the share of a kernel's time that its memory traffic sets
   double efficiency = 0;  // how much slower the other GPU runs it than its rates suggest
+
+  bool operator==(const GpuPerturbation&) const = default;
 };
 
 // The GPU that runs the kernels under a what-if. Null if it is not in the table.
@@ -25,7 +27,7 @@ class GpuModel {
 
   bool changes_gpu() const { return !kernels_.empty(); }
   // The op's time on that GPU over its recorded time.
-  double time_factor(Index op) const { return changes_gpu() ? factor_on_other(op) : 1; }
+  double time_factor(Index op) const { return factors_ ? (*factors_)[op] : changes_gpu() ? factor_on_other(op) : 1; }
 
  private:
   double factor_on_other(Index op) const;
@@ -34,7 +36,8 @@ class GpuModel {
   const models::Gpu* from_;
   const models::Gpu* to_;
   GpuPerturbation perturbation_;
-  std::span<const program::BoundKernel> kernels_;  // by op; empty if the GPU stays
+  std::span<const program::BoundKernel> kernels_;       // by op; empty if the GPU stays
+  std::shared_ptr<const std::vector<double>> factors_;  // by op; null if the GPU stays or is perturbed
 };
 
 }  // namespace linkcast::replay

@@ -12,7 +12,7 @@ namespace linkcast::replay {
 namespace {
 
 // An optimisation: if a GPU's kernels all run one after another in one stream, they become plain delays. That gives the
-// same times and skips the event queue, where the ranks of a large job would interleave and miss the CPU's cache.
+// same times, skips the event queue, and lets the graph be condensed.
 void unqueue_lone_streams(const traces::Trace& trace, std::size_t gpus, std::span<engine::Task> tasks) {
   std::vector<const traces::Op*> latest(gpus);
   std::vector<bool> is_shared(gpus);
@@ -68,8 +68,10 @@ RecordedWork::RecordedWork(const Recording& recording, const graph::BuiltGraph& 
     tasks[kernel.op] = as_recorded.collectives.task(kernel.exchange, moving, moving);
   }
   for (const graph::Node& node : built.graph.nodes()) {
-    if (!node.is_op() || !node.queued) continue;
+    if (!node.is_op()) continue;
     const traces::Op& op = trace.ops[node.op];
+    has_peer_copies |= op.copy == traces::CopyKind::peer;
+    if (!node.queued) continue;
     if (node.on_link) {
       tasks[node.op] = as_recorded.copies.host_copy(op, {});
     } else if (op.copy == traces::CopyKind::peer) {
@@ -81,7 +83,7 @@ RecordedWork::RecordedWork(const Recording& recording, const graph::BuiltGraph& 
                         .demand = waves};
     }
   }
-  if (!built.nccl.empty()) unqueue_lone_streams(trace, recording.job.devices.size(), tasks);
+  unqueue_lone_streams(trace, recording.job.devices.size(), tasks);
   for (const graph::Node& node : built.graph.nodes()) {
     if (!node.is_op() || !node.queued || recording.host_use.kernels.empty()) continue;
     as_recorded.kernels.load_links(node.op, node.recorded.length(), tasks[node.op]);

@@ -30,6 +30,7 @@ struct RecordedWork {
   std::map<Index, Nanoseconds> outliers;  // by op: the capped time of a copy far slower than others of its size
   std::map<Index, MergedCopy> merged;     // by op
   std::vector<Index> exchange_of;         // by op: the exchange whose data it moves; empty without NCCL
+  bool has_peer_copies = false;
 };
 
 }  // namespace linkcast::replay

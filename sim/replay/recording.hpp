@@ -9,6 +9,7 @@
 #include "sim/program/host_use.hpp"
 #include "sim/program/job.hpp"
 #include "sim/program/kernel_bounds.hpp"
+#include "sim/replay/recent_results.hpp"
 #include "sim/replay/recording_system.hpp"
 
 namespace linkcast::replay {
@@ -45,6 +46,7 @@ struct Recording {
   infer::RecordedLoader loader;  // the one that what-ifs change; it has no asks if there is none
   std::vector<bool> staged;  // by op: a pinned copy of a pageable array, which a library copied through its own buffer
   std::shared_ptr<const DataParallel> data_parallel;  // if --ranks made this recording from another; it holds the trace
+  RecentResults<const models::Gpu*, std::vector<double>> gpu_factors;  // GpuModel's, for other GPUs
 
  private:
   mutable std::once_flag has_bounds_;

@@ -3,9 +3,10 @@
 #include <array>
 #include <optional>
 
-#include "sim/replay/changed_costs.hpp"
+#include "models/base/units.hpp"
 #include "sim/replay/data_parallel.hpp"
 #include "sim/replay/job_target.hpp"
+#include "sim/replay/replay_shortcuts.hpp"
 
 namespace linkcast::replay {
 namespace {
@@ -27,6 +28,10 @@ class RecordedCosts final : public engine::Costs {
 // nodes than this together, which take about 200 MB.
 constexpr std::size_t most_kept_nodes = 1'000'000;
 
+// What replays in parallel may add to the memory in use: this much, or half of what a large trace and its graph take.
+constexpr std::size_t parallel_memory = 256 * mebibyte;
+constexpr std::size_t parallel_bytes_per_node = 100;
+
 }  // namespace
 
 struct Replayer::WithExchange {
@@ -45,18 +50,42 @@ Replayer::Replayer(const Recording& recording, infer::Hypothesis hypothesis, std
 Replayer::Replayer(const Recording& recording, infer::Hypothesis hypothesis, graph::BuiltGraph built)
     : recording_(recording),
       hypothesis_(hypothesis),
-      built_(with_exchange_calls(recording, std::move(built))),
-      work_(recording, built_) {
-  time_exchange_copies(recording, work_);
+      built_(std::make_shared<graph::BuiltGraph>(with_exchange_calls(recording, std::move(built)))) {
+  auto work = std::make_shared<RecordedWork>(recording, *built_);
+  time_exchange_copies(recording, *work);
+  work_ = std::move(work);
+  shortcuts_ = std::make_shared<ReplayShortcuts>(recording_, built_->graph, *work_);
 }
 
 Replayer::Replayer(const Replayer& recorded, Rewrite rewrite)
     : recording_(recorded.recording_),
       hypothesis_(recorded.hypothesis_),
-      built_{std::move(rewrite.graph), recorded.built_.unresolved_waits, recorded.built_.node_of_step,
-             recorded.built_.nccl},
-      work_(recorded.work_) {
-  work_.merged = std::move(rewrite.merged);
+      built_(recorded.built_),
+      work_(recorded.work_),
+      spares_exchanges_(rewrite.spares_exchanges) {
+  if (rewrite.graph) {
+    built_ = std::make_shared<graph::BuiltGraph>(
+        graph::BuiltGraph{std::move(*rewrite.graph), built_->unresolved_waits, built_->node_of_step, built_->nccl});
+  }
+  if (!rewrite.merged.empty()) {
+    auto work = std::make_shared<RecordedWork>(*work_);
+    work->merged = std::move(rewrite.merged);
+    work_ = std::move(work);
+  }
+  shortcuts_ = std::make_shared<ReplayShortcuts>(recording_, built_->graph, *work_);
+}
+
+ChangedCosts Replayer::costs(const Retiming& retiming, const what_if::WhatIf& what_if,
+                             const Perturbation& perturbation) const {
+  return {{recording_, built_->graph, *work_, spares_exchanges_, shortcuts_->refill_shares(retiming.copies)},
+          retiming,
+          what_if,
+          perturbation};
+}
+
+std::size_t Replayer::replays_that_fit() const {
+  const std::size_t allowed = std::max(parallel_memory, parallel_bytes_per_node * built_->graph.nodes().size());
+  return std::max<std::size_t>(2, allowed / shortcuts_->replay_bytes());
 }
 
 models::System Replayer::target_of(const models::System& source, const what_if::WhatIf& what_if) const {
@@ -64,7 +93,7 @@ models::System Replayer::target_of(const models::System& source, const what_if::
 }
 
 Nanoseconds Replayer::control() const {
-  return engine::simulate(built_.graph, RecordedCosts(built_, work_), work_.machine).back().end;
+  return engine::simulate(built_->graph, RecordedCosts(*built_, *work_), work_->machine).back().end;
 }
 
 std::shared_ptr<const Replayer> Replayer::with_ranks(const what_if::WhatIf& what_if,
@@ -78,7 +107,7 @@ std::shared_ptr<const Replayer> Replayer::with_ranks(const what_if::WhatIf& what
   if (known == kept.end()) changed->plan = *plan;
   std::erase(kept, changed);
   kept.insert(kept.begin(), changed);
-  kept.resize(std::min(kept.size(), std::max<std::size_t>(2, most_kept_nodes / built_.graph.nodes().size())));
+  kept.resize(std::min(kept.size(), std::max<std::size_t>(2, most_kept_nodes / built_->graph.nodes().size())));
   lock.unlock();
 
   const std::lock_guard building(changed->building);
@@ -116,7 +145,7 @@ Nanoseconds Replayer::run(const models::System& target, const what_if::WhatIf& w
 
 Nanoseconds Replayer::run_own_graph(const models::System& target, const what_if::WhatIf& what_if,
                                     const Perturbation& perturbation) const {
-  if (!what_if.data.is_set()) return timeline(target, what_if, perturbation).back().end;
+  if (!what_if.data.is_set()) return length(target, what_if, perturbation);
   const program::ChunkLoops chunks =
       program::find_chunk_loops(recording_.program, recording_.host_use, what_if.data.range);
   const Retiming retiming(recording_, target, what_if, perturbation);
@@ -127,32 +156,36 @@ Nanoseconds Replayer::run_own_graph(const models::System& target, const what_if:
                             share_that_fits(trace, chunks, data.scale, memory, perturbation.data.loops_share_data));
   Perturbation grown = perturbation;
   if (perturbation.data.kernels_slow_down) grown.kernel_time *= kernel_slowdown(data.scale);
-  return time_with_data(built_.graph, chunks, data, perturbation.data, [&](double share) {
+  return time_with_data(built_->graph, chunks, data, perturbation.data, [&](double share) {
     std::optional<GpuCache> cache;
-    ChangedCosts costs(recording_, built_, work_, retiming, what_if, grown);
+    ChangedCosts changed = costs(retiming, what_if, grown);
     if (share > 0) {
-      costs.use(cache.emplace(trace, built_.graph, chunks, share, perturbation.data.cache_order));
+      changed.use(cache.emplace(trace, built_->graph, chunks, share, perturbation.data.cache_order));
       if (perturbation.data.caches_all) cache->cache_other_uploads(trace, chunks, share);
     }
-    return engine::simulate(built_.graph, costs, retiming.target.machine());
+    return engine::simulate(built_->graph, changed, retiming.target.machine());
   });
+}
+
+Nanoseconds Replayer::length(const models::System& target, const what_if::WhatIf& what_if,
+                             const Perturbation& perturbation) const {
+  const Retiming retiming(recording_, target, what_if, perturbation);
+  return shortcuts_->length(costs(retiming, what_if, perturbation), retiming.target.machine());
 }
 
 engine::Timeline Replayer::timeline(const models::System& target, const what_if::WhatIf& what_if,
                                     const Perturbation& perturbation) const {
   const Retiming retiming(recording_, target, what_if, perturbation);
-  return engine::simulate(built_.graph, ChangedCosts(recording_, built_, work_, retiming, what_if, perturbation),
-                          retiming.target.machine());
+  return engine::simulate(built_->graph, costs(retiming, what_if, perturbation), retiming.target.machine());
 }
 
 engine::ExplainedTimeline Replayer::explain_control() const {
-  return engine::explain(built_.graph, RecordedCosts(built_, work_), work_.machine);
+  return engine::explain(built_->graph, RecordedCosts(*built_, *work_), work_->machine);
 }
 
 engine::ExplainedTimeline Replayer::explain(const models::System& target, const what_if::WhatIf& what_if) const {
   const Retiming retiming(recording_, target, what_if);
-  return engine::explain(built_.graph, ChangedCosts(recording_, built_, work_, retiming, what_if, {}),
-                         retiming.target.machine());
+  return engine::explain(built_->graph, costs(retiming, what_if, {}), retiming.target.machine());
 }
 
 KernelTimes Replayer::split_recorded_kernels() const { return split_kernels(recording_.source.system, {}, true); }
@@ -167,8 +200,8 @@ KernelTimes Replayer::split_kernels(const models::System& target, const what_if:
   KernelTimes times;
   for (const auto& [op, use] : recording_.host_use.kernels) {
     // A kernel launched before the window has no task, so its recorded time is used.
-    const Duration own =
-        work_.tasks[op].alone > Nanoseconds(0) ? work_.tasks[op].alone : recording_.program.trace.ops[op].time.length();
+    const Duration own = work_->tasks[op].alone > Nanoseconds(0) ? work_->tasks[op].alone
+                                                                 : recording_.program.trace.ops[op].time.length();
     const Duration tracing = retiming.kernels.profiler_cost(op, own, 1);
     KernelTime& time = times[op] = retiming.kernels.split(op, own - tracing);
     if (traced) time.fault_handling += tracing;

@@ -13,8 +13,9 @@ namespace linkcast::replay {
 
 // A program with a suggested change applied. Its graph has the same nodes as the recorded one, and different edges.
 struct Rewrite {
-  graph::WorkGraph graph;
-  std::map<Index, MergedCopy> merged;  // by op: copies that replace several recorded ones
+  std::optional<graph::WorkGraph> graph;  // nothing if it stays as it is
+  std::map<Index, MergedCopy> merged;     // by op: copies that replace several recorded ones
+  bool spares_exchanges = false;          // NCCL's kernels and peer copies take no time
 };
 
 // Whether the replay of the unchanged recording misses the measured time. If so, its predictions are unreliable too.
@@ -22,6 +23,9 @@ inline bool is_control_off(Nanoseconds replayed, Nanoseconds measured) {
   constexpr double tolerance = 0.02;
   return abs(replayed - measured) > tolerance * Duration(measured);
 }
+
+class ChangedCosts;
+class ReplayShortcuts;
 
 // Runs one work graph of a recording on any number of machines. It keeps a reference to the recording.
 class Replayer {
@@ -51,7 +55,10 @@ class Replayer {
   // The length of the run on `target`, without profiler overhead. `target` is target_of() or a perturbed copy of it.
   Nanoseconds run(const models::System& target, const what_if::WhatIf& what_if,
                   const Perturbation& perturbation = {}) const;
-  // The timeline of that run. This and the functions below ignore `what_if.data`, and replay the recorded data set.
+  // This and the functions below replay this replayer's own graph and the recorded data set, whatever `what_if` says of
+  // those. length() is where timeline() ends, and is often many times as quick.
+  Nanoseconds length(const models::System& target, const what_if::WhatIf& what_if,
+                     const Perturbation& perturbation = {}) const;
   engine::Timeline timeline(const models::System& target, const what_if::WhatIf& what_if,
                             const Perturbation& perturbation = {}) const;
   // The control run and the run on `target`, with what each node waited for.
@@ -61,11 +68,15 @@ class Replayer {
   KernelTimes split_recorded_kernels() const;
   KernelTimes split_kernels(const models::System& target, const what_if::WhatIf& what_if) const;
 
-  const graph::BuiltGraph& built() const { return built_; }
-  const RecordedWork& work() const { return work_; }
+  // How many calls of run() may be under way at once for the memory that they take, and at least two.
+  std::size_t replays_that_fit() const;
+
+  const graph::BuiltGraph& built() const { return *built_; }
+  const RecordedWork& work() const { return *work_; }
   const Recording& recording() const { return recording_; }
 
  private:
+  ChangedCosts costs(const Retiming& retiming, const what_if::WhatIf& what_if, const Perturbation& perturbation) const;
   KernelTimes split_kernels(const models::System& target, const what_if::WhatIf& what_if, bool traced) const;
 
   // The replays for one prediction's range nearly all have the same loader.
@@ -89,8 +100,10 @@ class Replayer {
   std::vector<infer::Batch> batches_;
   std::unique_ptr<LatestChange> latest_change_ = std::make_unique<LatestChange>();
   std::unique_ptr<RecentExchanges> exchanges_ = std::make_unique<RecentExchanges>();
-  graph::BuiltGraph built_;
-  RecordedWork work_;
+  std::shared_ptr<const graph::BuiltGraph> built_;
+  std::shared_ptr<const RecordedWork> work_;
+  bool spares_exchanges_ = false;
+  std::shared_ptr<const ReplayShortcuts> shortcuts_;
 };
 
 }  // namespace linkcast::replay

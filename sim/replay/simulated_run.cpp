@@ -44,20 +44,17 @@ SimulatedRun simulate_run(const traces::Trace& trace, const program::Window& win
   return lay_out_run(*replayer, replayer->timeline(replayer->target_of(recording.source.system, what_if), what_if));
 }
 
-SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> timeline) {
+SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> timeline) {
   const program::Program& program = replayer.recording().program;
   const traces::Trace& trace = program.trace;
   SimulatedRun run{.length = timeline.back().end};
   if (const auto& added = replayer.recording().data_parallel) run.own_trace = {added, &trace};
 
   const graph::WorkGraph& graph = replayer.built().graph;
-  std::vector<Index> entry_of(timeline.size(), none);
+  run.ops.reserve(program.by_end.size());
   for (Index node = 0; node < timeline.size(); ++node) {
     if (graph.nodes()[node].is_op()) {
       add_op(trace, replayer.recording().host_use, {graph.nodes()[node].op, timeline[node]}, run);
-    }
-    for (const graph::Edge& edge : graph.edges_from(node)) {
-      if (edge.cause == graph::Cause::call_cost) entry_of[edge.to] = node;
     }
   }
   const std::vector<graph::NcclNodes>& nccl = replayer.built().nccl;
@@ -66,6 +63,19 @@ SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> tim
     const graph::NcclNodes& kernel = *std::ranges::lower_bound(nccl, op.index, {}, &graph::NcclNodes::op);
     op.time.start = std::min(timeline[kernel.arrival].start, op.time.end);
     run.peer_waits[op.index] = timeline[kernel.moving].start - op.time.start;
+  }
+  return run;
+}
+
+SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> timeline) {
+  const program::Program& program = replayer.recording().program;
+  const traces::Trace& trace = program.trace;
+  SimulatedRun run = lay_out_ops(replayer, timeline);
+  std::vector<Index> entry_of(timeline.size(), none);
+  for (Index node = 0; node < timeline.size(); ++node) {
+    for (const graph::Edge& edge : replayer.built().graph.edges_from(node)) {
+      if (edge.cause == graph::Cause::call_cost) entry_of[edge.to] = node;
+    }
   }
   std::vector<Nanoseconds> free_from(trace.threads.size());
   for (Index index = 0; index < program.steps.size(); ++index) {

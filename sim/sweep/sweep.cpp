@@ -96,9 +96,9 @@ class SweepTasks {
     if (!price) return std::nullopt;
     const what_if::WhatIf as_sold = predict::with_own_gpus({&prediction.what_if, 1}, prediction.recorded_gpu).back();
     const bool is_same = as_sold.gpu == prediction.what_if.gpu;
-    return PointPrice{price->per_hour, is_same ? "" : as_sold.gpu->name,
-                      is_same ? prediction.predicted : predictor_.time(as_sold),
-                      analysis::predict_step(predictor_.replayer(), loop_, as_sold)};
+    if (is_same && loop_.steps.empty()) return PointPrice{price->per_hour, "", prediction.predicted};
+    const predict::Prediction sold = predictor_.without_range(as_sold, analysis::step_timer(loop_));
+    return PointPrice{price->per_hour, is_same ? "" : as_sold.gpu->name, sold.predicted, sold.step};
   }
 
   LinkNeeds needs_along(const BandwidthCurve& curve, std::string change,

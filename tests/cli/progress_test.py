@@ -31,6 +31,9 @@ class Progress(CommandTest):
     def test_long_work_shows_a_bar_on_a_terminal_and_erases_it(self):
         for command, stage in [
             (("predict", "--to", "gh200"), "finding the range"),
+            (("analyze",), "analyzing"),
+            (("advise",), "trying changes"),
+            (("report", "-o", "page.html"), "making the report"),
             (("sweep", "--vary", "kernel_speed=1,2,3"), "sweeping"),
         ]:
             with self.subTest(command[0]):

@@ -4,6 +4,8 @@
 
 #include "models/yaml/catalog.hpp"
 #include "sim/advise/advice.hpp"
+#include "sim/graph/other_hypotheses.hpp"
+#include "sim/predict/fingerprint.hpp"
 #include "tests/sim/support/dice.hpp"
 #include "tests/sim/support/script.hpp"
 
@@ -107,6 +109,59 @@ TEST_CASE("a change of 0.01% leaves the speed-up's range within 0.1% of 1, while
     CHECK(prediction.speedup_low > 0.999);
     CHECK(prediction.speedup_high < 1.001);
     CHECK(ms(prediction.high) > 1.005 * ms(prediction.low));
+  }
+}
+
+TEST_CASE("a hypothesis that is taken to give the likely graph does give it") {
+  std::array<int, 2> found{};  // how many were not taken to, and how many were
+  for (std::uint32_t seed = 0; seed < seeds(48); ++seed) {
+    CAPTURE(seed);
+    const traces::Trace trace = random_program(seed, {.profiler = either_profiler(seed)}, 1 + seed % 3).trace();
+    const replay::Recording recording(trace, program::default_window(trace), std::nullopt);
+    const graph::BuiltGraph likely = graph::build_work_graph(recording.program, recording.loaders);
+    const std::set<infer::Hypothesis> alike = graph::hypotheses_alike(recording.program, recording.loaders, likely);
+    for (const infer::Hypothesis other : {infer::Hypothesis::loose, infer::Hypothesis::tight}) {
+      ++found[alike.count(other)];
+      if (!alike.contains(other)) continue;
+      CHECK(fingerprint(graph::build_work_graph(recording.program, recording.loaders, other)) == fingerprint(likely));
+    }
+  }
+  CHECK(found[0] > 0);
+  CHECK(found[1] > 0);
+}
+
+TEST_CASE("replays that share a condensed graph end where their own timelines do") {
+  const std::array<what_if::WhatIf, 5> what_ifs{
+      what_if::WhatIf(), bandwidth(0.3), {.pinned = true}, {.kernel_speed = 2}, {.to = yaml::load_system("gh200")}};
+  const std::array<replay::Perturbation, 6> perturbations{
+      {{}, {.copy_time = 1.5}, {.kernel_time = 1.5}, {.host_time = 1.5}, {.profiler_cost = 0.5}, {.cache_refill = 4}}};
+  for (std::uint32_t seed = 0; seed < seeds(4); ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    // Mostly kernels of one stream, which are condensed.
+    Script script({.profiler = either_profiler(seed)});
+    for (int step = 0; step < 6; ++step) {
+      script.upload(uploads, dice.between(200, 5000) * 1us);
+      script.wait(compute, script.record(uploads));
+      for (int kernel = 0; kernel < 20; ++kernel) {
+        script.work(dice.between(1, 200) * 1us);
+        script.kernel(compute, dice.between(1, 200) * 1us);
+      }
+      if (dice.one_in(2)) script.sync_stream(compute);
+    }
+    traces::Trace trace = script.trace();
+    for (traces::Op& op : trace.ops) {
+      if (op.crosses_host_link() && dice.one_in(2)) op.memory = traces::HostMemory::pageable;
+    }
+    const replay::Recording recording(trace, program::default_window(trace), Script::system());
+    const replay::Replayer replayer(recording);
+    for (const what_if::WhatIf& what_if : what_ifs) {
+      const models::System target = replayer.target_of(recording.source.system, what_if);
+      for (const replay::Perturbation& perturbation : perturbations) {
+        CHECK(replayer.length(target, what_if, perturbation) ==
+              replayer.timeline(target, what_if, perturbation).back().end);
+      }
+    }
   }
 }
 

@@ -57,6 +57,24 @@ TEST_CASE("limits add in quadrature, readings do so among themselves, and the tw
   CHECK(ms(prediction.uncertainties.front().above) == about(100 * std::exp(1.2) - 100));
 }
 
+TEST_CASE("readings that each undo a change do not undo it twice in the speed-up") {
+  // 80 ms against 100. Alone, each reading takes three quarters of the speed-up's logarithm; in quadrature, 106%.
+  const double whole = std::log(100.0 / 80);
+  const Variation undoing = longer_by(0.75 * whole, Spread::readings);
+  const Prediction both = GivenVariations().predict(bandwidth(2), {undoing, undoing});
+  CHECK(both.speedup_low == doctest::Approx(1).epsilon(1e-6));
+  CHECK(ms(both.high) == about(80 * std::exp(std::sqrt(2) * 0.75 * whole)));
+
+  // One that passes no change alone still does, and limits come on top.
+  const Prediction beyond = GivenVariations().predict(
+      bandwidth(2), {undoing, longer_by(whole + 0.1, Spread::readings), longer_by(0.2, Spread::limits)});
+  CHECK(beyond.speedup_low == about(std::exp(-0.1 - 0.2)));
+
+  // The same for a change that slows the run, from 100 ms to 140.
+  const Variation sparing = longer_by(-0.75 * std::log(1.4), Spread::readings);
+  CHECK(GivenVariations().predict(bandwidth(0.5), {sparing, sparing}).speedup_high == doctest::Approx(1).epsilon(1e-6));
+}
+
 TEST_CASE("a shared variation cancels from the speed-up as far as the baseline has it too") {
   GivenVariations run;
   Variation copies{.alternatives = {run.copies_times(1.5), run.copies_times(0.5)}};

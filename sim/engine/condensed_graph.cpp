@@ -1,0 +1,216 @@
+#include "sim/engine/condensed_graph.hpp"
+
+#include "models/base/progress.hpp"
+#include "models/base/rounding.hpp"
+
+namespace linkcast::engine {
+namespace {
+
+// With more of its nodes left, a condensed graph saves too little time for the memory that it takes.
+constexpr double largest_kept_share = 1.0 / 3;
+// How many nodes ahead the CPU is asked to load a task, which hides a miss of its cache.
+constexpr Index prefetched_nodes = 16;
+// An edge with less slack could still decide the order of events, as where skewed clocks make later lags negative.
+// Those are tens of microseconds, while a queue's thousand launches take milliseconds.
+constexpr Nanoseconds least_queue_slack = std::chrono::milliseconds(1);
+constexpr Index nodes_between_checkpoints = 1 << 16;
+
+// An edge of a condensed graph that is one of the whole graph's has that one's index in place of its lag.
+graph::Edge standing_for(const graph::WorkGraph& whole, const graph::Edge& edge) {
+  return {.lag = Nanoseconds(&edge - whole.edges().data()),
+          .to = edge.to,
+          .cause = edge.cause,
+          .inferred = true,
+          .continues = edge.continues};
+}
+
+// Null for an edge that is a sum of fixed times.
+const graph::Edge* original_of(const graph::WorkGraph& whole, const graph::Edge& edge) {
+  return edge.inferred ? &whole.edges()[edge.lag.count()] : nullptr;
+}
+
+}  // namespace
+
+// Goes through the nodes in order. For each node that an edge has reached, it knows the kept nodes from which paths of
+// fixed length lead there. A node with too many of them is kept too, so the work is linear.
+class CondensedGraph::Condenser {
+ public:
+  Condenser(const graph::WorkGraph& whole, std::span<const Variability> variability, const Costs& costs)
+      : whole_(whole), variability_(variability), costs_(costs), entry_of_(variability.size(), none) {}
+
+  void condense_into(CondensedGraph& condensed) && {
+    const std::span<const graph::Node> nodes = whole_.nodes();
+    std::vector<graph::Node> kept;
+    for (Index node = 0; node < nodes.size(); ++node) {
+      if (node % nodes_between_checkpoints == 0) checkpoint();
+      if (node + prefetched_nodes < nodes.size()) costs_.prefetch(nodes[node + prefetched_nodes]);
+      Paths paths = take_paths_to(node);
+      // A thread passes its paths on to all that it launches.
+      const bool would_spread = paths.count > 2 && !nodes[node].is_on_gpu();
+      if (paths.count == 0 || paths.must_keep || would_spread || variability_[node] != Variability::fixed ||
+          node + 1 == nodes.size()) {
+        for (const Path& path : paths.all()) add_edge(path, node);
+        entry_of_[node] = static_cast<Index>(kept.size());
+        paths = {.each = {{{entry_of_[node]}}}, .count = 1};
+        kept.push_back(nodes[node]);
+        condensed.originals_.push_back(node);
+        go_on_from(node, paths, {});
+      } else {
+        go_on_from(node, paths, nodes[node].is_op() ? costs_.task(node).alone : Nanoseconds(0));
+      }
+    }
+    for (graph::Edge& edge : edges_) edge.to = entry_of_[edge.to];
+    entry_of_ = std::vector<Index>();
+    condensed.conditions_ = std::move(conditions_);
+    condensed.graph_.emplace(std::move(kept), std::move(sources_), std::move(edges_));
+  }
+
+ private:
+  struct Path {
+    Index from = 0;  // a kept node, by its new number
+    Nanoseconds length{};
+  };
+  struct Paths {
+    // A kernel usually follows its stream's latest exchange, its thread's latest sync and a copy.
+    std::array<Path, 4> each{};
+    std::uint32_t count = 0;
+    bool must_keep = false;  // more paths lead to the node, and are edges already
+
+    std::span<const Path> all() const { return {each.data(), count}; }
+  };
+
+  struct Reached {
+    Paths paths;
+    Paths through_queue;  // those that end with an edge which is expected to have slack
+  };
+
+  Paths take_paths_to(Index node) {
+    if (entry_of_[node] == none) return {};
+    unused_.push_back(entry_of_[node]);
+    const auto& [paths, through_queue] = reached_[entry_of_[node]];
+    if (paths.count == 0) return through_queue;
+    if (through_queue.count == 0) return paths;
+    const Path latest = std::ranges::max(paths.all(), {}, &Path::from);
+    for (const Path& path : through_queue.all()) {
+      add_condition({path.from, latest.from, later(path.length, least_queue_slack) - latest.length});
+    }
+    return paths;
+  }
+
+  // Launches in a row have the same ends, so only the latest few conditions are searched.
+  void add_condition(const Condition& added) {
+    for (Condition& known : std::span(conditions_).last(std::min(conditions_.size(), Paths().each.size()))) {
+      if (known.earlier != added.earlier || known.later != added.later) continue;
+      known.gap = std::max(known.gap, added.gap);
+      return;
+    }
+    conditions_.push_back(added);
+  }
+
+  Reached& reach(Index node) {
+    Index& entry = entry_of_[node];
+    if (entry != none) return reached_[entry];
+    if (unused_.empty()) {
+      entry = static_cast<Index>(reached_.size());
+      return reached_.emplace_back();
+    }
+    entry = unused_.back();
+    unused_.pop_back();
+    reached_[entry].paths.count = reached_[entry].through_queue.count = 0;
+    reached_[entry].paths.must_keep = false;
+    return reached_[entry];
+  }
+
+  void go_on_from(Index node, const Paths& paths, Nanoseconds duration) {
+    for (const graph::Edge& edge : whole_.edges_from(node)) {
+      if (variability_[edge.to] == Variability::task_and_in) {
+        sources_.push_back(entry_of_[node]);
+        edges_.push_back(standing_for(whole_, edge));
+        continue;
+      }
+      const Nanoseconds added = later(duration, costs_.lag(edge));
+      Reached& reached = reach(edge.to);
+      const bool had_room = edge.cause == graph::Cause::queue_full && !edge.inferred;
+      Paths& known = had_room && reached.through_queue.count == 0 ? reached.through_queue : reached.paths;
+      for (const Path& path : paths.all()) merge({path.from, later(path.length, added)}, known, edge.to);
+    }
+  }
+
+  void merge(const Path& path, Paths& known, Index to) {
+    for (std::uint32_t at = 0; at < known.count; ++at) {
+      if (known.each[at].from != path.from) continue;
+      known.each[at].length = std::max(known.each[at].length, path.length);
+      return;
+    }
+    if (known.count < known.each.size()) {
+      known.each[known.count++] = path;
+      return;
+    }
+    known.must_keep = true;
+    add_edge(path, to);
+  }
+
+  void add_edge(const Path& path, Index to) {
+    sources_.push_back(path.from);
+    edges_.push_back({.lag = path.length, .to = to});
+  }
+
+  const graph::WorkGraph& whole_;
+  std::span<const Variability> variability_;
+  const Costs& costs_;
+  std::vector<Index> entry_of_;  // by node: into reached_ until its turn, and then its new number if it is kept
+  std::vector<Reached> reached_;
+  std::vector<Index> unused_;  // into reached_
+  std::vector<Condition> conditions_;
+  std::vector<Index> sources_;
+  std::vector<graph::Edge> edges_;  // `to` is a node of the whole graph until the end
+};
+
+class CondensedGraph::LookedUpCosts final : public Costs {
+ public:
+  LookedUpCosts(const CondensedGraph& condensed, const Costs& costs)
+      : whole_(condensed.whole_), originals_(condensed.originals_), costs_(costs) {}
+
+  Task task(Index node) const override { return costs_.task(originals_[node]); }
+  Nanoseconds turnaround(Index node) const override { return costs_.turnaround(originals_[node]); }
+  Nanoseconds lag(const graph::Edge& edge) const override {
+    const graph::Edge* original = original_of(whole_, edge);
+    return original == nullptr ? edge.lag : costs_.lag(*original);
+  }
+  bool lifts_any() const override { return costs_.lifts_any(); }
+  bool lifts(const graph::Edge& edge) const override {
+    const graph::Edge* original = original_of(whole_, edge);
+    return original != nullptr && costs_.lifts(*original);
+  }
+
+ private:
+  const graph::WorkGraph& whole_;
+  std::span<const Index> originals_;
+  const Costs& costs_;
+};
+
+bool plan_condensing(const graph::WorkGraph& graph, std::span<Variability> nodes) {
+  std::size_t kept = 0;
+  for (Index node = 0; node < nodes.size(); ++node) {
+    for (const graph::Edge& edge : graph.edges_from(node)) {
+      if (nodes[edge.to] == Variability::task_and_in) nodes[node] = std::max(nodes[node], Variability::task);
+    }
+    kept += nodes[node] == Variability::fixed ? 0 : 1;
+  }
+  return static_cast<double>(kept) <= largest_kept_share * static_cast<double>(nodes.size());
+}
+
+CondensedGraph::CondensedGraph(const graph::WorkGraph& whole, std::span<const Variability> nodes, const Costs& costs)
+    : whole_(whole) {
+  Condenser(whole, nodes, costs).condense_into(*this);
+}
+
+std::optional<Nanoseconds> CondensedGraph::length(const Costs& costs, const Machine& machine) const {
+  const Timeline timeline = simulate(*graph_, LookedUpCosts(*this, costs), machine);
+  const bool holds = std::ranges::all_of(conditions_, [&](const Condition& condition) {
+    return timeline[condition.earlier].end + condition.gap <= timeline[condition.later].end;
+  });
+  return holds ? std::optional(timeline.back().end) : std::nullopt;
+}
+
+}  // namespace linkcast::engine

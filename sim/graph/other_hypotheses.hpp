@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+
+#include "sim/graph/build.hpp"
+
+namespace linkcast::graph {
+
+// The hypotheses that are sure to give the same graph as the likely one, which is among them. It compares what they
+// infer, and takes a fraction of the time that building their graphs would. Those that it leaves out may still give it.
+std::set<infer::Hypothesis> hypotheses_alike(const program::Program& program,
+                                             std::span<const infer::RecordedLoader> loaders, const BuiltGraph& likely);
+
+}  // namespace linkcast::graph
