@@ -1,7 +1,13 @@
 #!/usr/bin/env python3
-"""Runs one PySpark job on this machine, and keeps its event log: spark_jobs.py JOB CORES FOLDER. Needs Java."""
+"""Runs one PySpark job on this machine, and keeps its event log: spark_jobs.py JOB CORES OUTPUT.gz
 
+It needs Java and an idle machine. Give a job that computes as many CPUs as CORES, with taskset.
+"""
+
+import gzip
 import hashlib
+import json
+import re
 import sys
 import tempfile
 import time
@@ -45,12 +51,33 @@ def requests(spark, _):
     spark.sparkContext.parallelize(range(22), 22).map(lambda part: time.sleep(2 + part % 5)).count()
 
 
-if __name__ == "__main__":
-    job, cores, logs = sys.argv[1:]
-    Path(logs).mkdir(parents=True, exist_ok=True)
-    settings = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": logs, "spark.ui.enabled": "false"}
-    settings |= {"spark.driver.host": "127.0.0.1", "spark.sql.shuffle.partitions": "12"}
-    session = SparkSession.builder.master(f"local[{cores}]").appName(job).config(map=settings).getOrCreate()
+def without_this_machine(line):
+    """An event without the paths, call stacks and environment of the machine that ran it."""
+    private = {"Details", "Callsite", "Properties", "Host", "Log Urls", "User", "Task Executor Metrics"}
+    event = json.loads(line, object_hook=lambda fields: {key: fields[key] for key in fields if key not in private})
+    if "Spark Properties" in event:
+        event = {
+            "Event": event["Event"],
+            "Spark Properties": {"spark.master": event["Spark Properties"]["spark.master"]},
+        }
+    return re.sub(r'/[^" ]*/', "", json.dumps(event)) + "\n"
+
+
+def main(job, cores, output):
     with tempfile.TemporaryDirectory() as scratch:
+        (logs := Path(scratch, "logs")).mkdir()
+        settings = {"spark.eventLog.enabled": "true", "spark.eventLog.dir": str(logs), "spark.ui.enabled": "false"}
+        settings |= {"spark.eventLog.compress": "false", "spark.eventLog.rolling.enabled": "false"}
+        settings |= {"spark.driver.host": "127.0.0.1", "spark.sql.shuffle.partitions": "12"}
+        # The JVM would choose another collector for one core than for two.
+        settings |= {"spark.driver.extraJavaOptions": "-XX:+UseParallelGC"}
+        session = SparkSession.builder.master(f"local[{cores}]").appName(job).config(map=settings).getOrCreate()
         globals()[job](session, scratch)
-    session.stop()
+        session.stop()
+        (log,) = logs.glob("local*")
+        events = (line for line in log.read_text().splitlines() if line.startswith('{"Event":"SparkListener'))
+        Path(output).write_bytes(gzip.compress("".join(map(without_this_machine, events)).encode(), mtime=0))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
