@@ -225,6 +225,53 @@ def cupy_shallow_water():
 SECOND_PAIRS = [convnext_training, lstm_training, vector_search, monte_carlo, audio_features, cupy_shallow_water]
 
 
+# The blind set: no part of the model was made with these in view.
+
+
+def inference(model, inputs, count):
+    model = model.to(DEVICE).half().eval()
+    return repeated(torch.no_grad()(lambda: model(inputs)), count)
+
+
+def swin_inference():
+    return inference(torchvision.models.swin_b(), torch.randn(128, 3, 224, 224, device=DEVICE).half(), 2)
+
+
+def video_inference():
+    return inference(torchvision.models.video.r3d_18(), torch.randn(32, 3, 16, 112, 112, device=DEVICE).half(), 8)
+
+
+def bert_training():
+    import transformers
+
+    model = transformers.BertForMaskedLM(transformers.BertConfig(vocab_size=50257, num_hidden_layers=6)).to(DEVICE)
+    return repeated(training(model.train(), torch.optim.AdamW(model.parameters(), 1e-5), language_loss(64, 512)), 2)
+
+
+def mobilenet_training():
+    model = torchvision.models.mobilenet_v2().to(DEVICE)
+    return training(model, torch.optim.RMSprop(model.parameters(), 1e-4), image_loss(384))
+
+
+def k_means():
+    points = torch.randn(2_000_000, 64, device=DEVICE)
+    centres = points[:512].clone()
+
+    def step():
+        nearest = torch.cdist(points, centres).argmin(1)
+        centres.index_reduce_(0, nearest, points, "mean", include_self=False)
+
+    return repeated(step, 6)
+
+
+def column_statistics():
+    table = torch.randn(4096, 32768, device=DEVICE)
+    return repeated(lambda: (table.cumsum(1), table.topk(64), table.std(0), table.softmax(1), table.median(1)), 4)
+
+
+BLIND_PAIRS = [swin_inference, video_inference, bert_training, mobilenet_training, k_means, column_statistics]
+
+
 # The programs of public traces from a V100 and an A100, with the defaults of their versions of PyTorch
 
 
