@@ -8,20 +8,25 @@ import statistics
 from pathlib import Path
 
 from score import RECORDINGS, figures_of, score_set
+from score_locality import score_orders
 
 ROOT = RECORDINGS.parents[2]
 FIXTURES = ROOT / "tests/fixtures"
+PAIRS = FIXTURES / "other_gpu"
+GPUS = "H100 to H200, and back"
 LINKS = ("slower", "faster")
 WHAT_IFS = (*LINKS, "pinned")
 HEADER = "| Programs | What-if | Cases | Mean error | Worst | In range | Width | Speed-up in range | Blind |"
 
-# The programs, the what-if, the folder, the kinds of case, the recorder, and whether the programs are blind.
+# The programs, the what-if, the folders, the kinds of case, the recorder, and whether the programs are blind.
 ROWS = [
     ("**Ten made of other people's libraries**", "**Link speed or pinning**", "blind", WHAT_IFS, "capture", True),
     ("The same", "Link speed", "blind", LINKS, "capture", True),
     ("The same", "Pinning", "blind", ["pinned"], "capture", True),
     ("Four of them, from PyTorch profiles", "Link speed or pinning", "blind", WHAT_IFS, "pytorch", True),
-    ("27 more such programs", "Link speed or pinning", "open", WHAT_IFS, "capture", False),
+    ("**Six PyTorch programs**", f"**{GPUS}**", PAIRS / "blind", ["what_if"], "pytorch", True),
+    ("18 more in PyTorch and CuPy", GPUS, (PAIRS, PAIRS / "later", PAIRS / "second"), ["what_if"], "pytorch", False),
+    ("27 made of other people's libraries", "Link speed or pinning", "open", WHAT_IFS, "capture", False),
     ("Twelve of them, from PyTorch profiles", "Link speed or pinning", "open", WHAT_IFS, "pytorch", False),
     ("Five of them on a busy host", "Link speed or pinning", "repeat", WHAT_IFS, "capture", False),
     ("Our own, written to be hard to model", "Link speed or pinning", "own", WHAT_IFS, "capture", False),
@@ -31,15 +36,7 @@ ROWS = [
     ("A scan", "Another `--method`", FIXTURES / "scan", ["what_if"], "capture", False),
     ("A DataLoader job", "Workers, prefetch or storage", "own", ["loader"], "capture", False),
     ("A program with known faults", "Following `advise`", FIXTURES / "mendable", ["advice"], "capture", False),
-    (
-        "Eight PyTorch and CuPy programs",
-        "H100 to H200, and back",
-        FIXTURES / "other_gpu/later",
-        ["what_if"],
-        "pytorch",
-        True,
-    ),
-    ("Four more", "H100 to H200, and back", FIXTURES / "other_gpu", ["what_if"], "pytorch", False),
+    ("Three PySpark jobs", "Another number of cores", FIXTURES / "spark", ["cores"], "spark", False),
 ]
 
 
@@ -56,16 +53,20 @@ def row_of(programs, what_if, scores, is_blind):
 def table(linkcast):
     scores_of = functools.cache(lambda folder: score_set(linkcast, RECORDINGS / folder, as_validate=True))
     lines = [HEADER, re.sub(r"[^|]+", "---", HEADER)]
-    for programs, what_if, folder, kinds, recorder, is_blind in ROWS:
-        chosen = [one for one in scores_of(folder) if one.case["kind"] in kinds and one.case["recorder"] == recorder]
+    for programs, what_if, folders, kinds, recorder, is_blind in ROWS:
+        scores = [one for folder in (folders if isinstance(folders, tuple) else [folders]) for one in scores_of(folder)]
+        chosen = [one for one in scores if one.case["kind"] in kinds and one.case["recorder"] == recorder]
         lines.append(row_of(programs, what_if, chosen, is_blind))
+    errors = [abs(case["error_pct"]) for case in score_orders(linkcast)]
+    figures = f"{len(errors)} | {statistics.mean(errors):.1f}% | {max(errors):.1f}%"
+    lines.append(f"| Three kernels' traffic, against the counters | Another order of blocks | {figures} | | | | No |")
     return "\n".join(lines) + "\n"
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("linkcast", type=Path)
-    figures = table(parser.parse_args().linkcast)
+    figures = table(parser.parse_args().linkcast.resolve())
     page = ROOT / "docs/accuracy.md"
     page.write_text(re.sub(rf"{re.escape(HEADER)}\n(\|.*\n)*", lambda _: figures, page.read_text()))
     print(figures, end="")
