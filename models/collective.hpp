@@ -3,7 +3,7 @@
 #include "models/base/collective_operation.hpp"
 #include "models/system.hpp"
 
-// How long NCCL takes for one operation of a group of GPUs. The equations are in docs/collectives.md.
+// How long NCCL takes for one operation of a group of GPUs. The equations are in docs/model.md.
 
 namespace linkcast::models {
 

@@ -23,7 +23,7 @@ inline constexpr std::array arithmetics{Arithmetic::fp64,        Arithmetic::fp3
                                         Arithmetic::tensor_int8, Arithmetic::tensor_fp4};
 std::string_view to_string(Arithmetic arithmetic);
 
-// A model of GPU, as a file of configs/gpus describes it (docs/gpus.md).
+// A model of GPU, as a file of configs/gpus describes it.
 struct Gpu {
   struct HostLink {
     std::string name;         // as in pcie4-x8, or else that of the shipped system with this link, such as gh200

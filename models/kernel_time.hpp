@@ -6,7 +6,7 @@
 //
 //   time - latency = hypot(memory, arithmetic, rest)
 //
-// The recorded time gives `rest`. On the other GPU each part follows the rate of what it uses (docs/gpus.md).
+// The recorded time gives `rest`. On the other GPU each part follows the rate of what it uses (docs/model.md).
 
 namespace linkcast::models {
 

@@ -3,7 +3,7 @@
 #include "models/system.hpp"
 
 // How the other figures of a link change with its bandwidth or latency. See "A faster or slower link" in
-// docs/systems.md.
+// docs/model.md.
 
 namespace linkcast::models {
 

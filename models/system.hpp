@@ -141,7 +141,7 @@ struct DirectAccess {
 };
 
 // The cost parameters of one NCCL algorithm and protocol on one kind of link, such as a ring with LL128 on NVLink. The
-// equation is in docs/collectives.md.
+// equation is in docs/model.md.
 struct Regime {
   Duration start{};
   Duration step{};
@@ -172,7 +172,7 @@ struct Network {
   bool gpudirect_rdma = true;
 };
 
-// A machine, as a system file describes it (docs/systems.md).
+// A machine, as a system file describes it (docs/reference/files.md).
 struct System {
   std::string name;
   std::string description;

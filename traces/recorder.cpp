@@ -3,7 +3,7 @@
 namespace linkcast::traces {
 namespace {
 
-// From tests/benchmarks/tracing_cost.py; docs/model.md has the figures. All four profilers trace launches with CUPTI.
+// From tests/benchmarks/tracing_cost.py. All four profilers trace launches with CUPTI.
 constexpr TracingCosts capture_costs{
     .warm_launch = 0.35, .cold_launch = 0.95, .call = 0.19, .range = 0.09, .wait = 0.25, .spread = 0.3};
 constexpr TracingCosts pytorch_costs{.warm_launch = 0.35,

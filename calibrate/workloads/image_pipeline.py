@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Train a ResNet on JPEG files that a loader reads, decodes and augments.
 
-Each RUN is a list of settings, such as `loader=dali,workers=8`; see docs/image-pipeline.md. Several share one process,
+Each RUN is a list of settings, such as `loader=dali,workers=8`; see README.md here. Several share one process,
 since starting takes longer than a run. A run's timed steps lie in the NVTX range "timed" and in one named like the
 RUN, and its times are a line of JSON.
 """
@@ -115,7 +115,9 @@ def main() -> None:
             try:
                 print(json.dumps(measure(run, paths, network, arguments) | {"device": DEVICE}), flush=True)
             except (ImportError, OSError, RuntimeError) as error:
-                remedy = "; docs/image-pipeline.md says what to install" if isinstance(error, ImportError) else ""
+                remedy = (
+                    "; calibrate/workloads/README.md says what to install" if isinstance(error, ImportError) else ""
+                )
                 print(f"failed: {run}: {error}{remedy}", file=sys.stderr)
                 failed = True
     sys.exit(int(failed))

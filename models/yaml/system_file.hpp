@@ -7,7 +7,7 @@
 
 namespace linkcast::yaml {
 
-// The newest version of the system file format (docs/systems.md). All older versions still load.
+// The newest version of the system file format (docs/reference/files.md). All older versions still load.
 inline constexpr int system_format = 1;
 
 // Parses a system file. `file_name` appears in errors, names the system if the file does not, and is the base of a

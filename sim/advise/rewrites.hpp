@@ -2,7 +2,7 @@
 
 #include "sim/replay/replayer.hpp"
 
-// Changes to a program, made to its work graph. docs/advise.md gives each one's rule and limits.
+// Changes to a program, made to its work graph. docs/guides/bottleneck.md gives each one's rule and limits.
 // `steps` are positions in Program::steps, in order.
 
 namespace linkcast::advise {

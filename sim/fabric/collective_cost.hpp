@@ -6,7 +6,7 @@
 
 namespace linkcast::fabric {
 
-// The question that `linkcast cost` asks about one collective. See docs/collectives.md.
+// The question that `linkcast cost` asks about one collective. See docs/model.md.
 struct CollectiveQuery {
   CollectiveOperation operation = CollectiveOperation::all_reduce;
   std::uint64_t bytes = 0;

@@ -17,7 +17,7 @@ namespace {
 constexpr double least_regime_spread = 0.1;
 constexpr double greatest_regime_spread = 0.99;
 // The least spread of figures that stand for other clusters than the measured ones. Published all-reduces on two nodes
-// of InfiniBand differ by about this much at one size (docs/networks.md).
+// of InfiniBand differ by about this much at one size.
 constexpr double least_cluster_spread = 0.2;
 
 models::GroupShape shape_of(const models::System& system, const models::CollectiveSweep& sweep,

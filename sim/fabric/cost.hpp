@@ -8,7 +8,7 @@ enum class Operation : std::uint8_t { h2d, d2h, p2p };
 inline constexpr std::array operations{Operation::h2d, Operation::d2h, Operation::p2p};
 std::string_view to_string(Operation operation);
 
-// The question that `linkcast cost` asks about transfers that start together. See docs/cost.md.
+// The question that `linkcast cost` asks about transfers that start together. See docs/reference/output.md.
 struct CostQuery {
   Operation operation = Operation::h2d;
   std::uint64_t bytes = 0;  // of each transfer

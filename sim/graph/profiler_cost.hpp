@@ -9,7 +9,7 @@ namespace linkcast::graph {
 // The median time of the window's kernel launches.
 Nanoseconds launch_time(const program::Program& program);
 
-// Estimates how much of each lag the profiler added. docs/model.md has the measurements.
+// Estimates how much of each lag the profiler added. tests/benchmarks/tracing_cost has the measurements.
 //
 // On the host, each thing that was logged has a price, and a stretch of a thread's time costs the sum of those in it.
 // On the GPU, tracing widens the gaps between ops.

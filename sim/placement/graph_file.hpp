@@ -6,7 +6,7 @@
 
 namespace linkcast::placement {
 
-// The newest version of the task graph format (docs/placement.md). All older versions still load.
+// The newest version of the task graph format (docs/reference/files.md). All older versions still load.
 inline constexpr int task_graph_format = 1;
 
 // Parses DOT or YAML, chosen by the file's extension or else by its content. Throws InputError.

@@ -9,7 +9,7 @@ namespace linkcast::predict {
 namespace {
 
 // The least error of the model in a collective's time. A job's collectives differ from those of nccl-tests, to which
-// the regimes are fitted (docs/ranks.md).
+// the regimes are fitted.
 constexpr double least_collective_error = 0.25;
 
 std::size_t nodes_in_use(const replay::Routes& routes) {

@@ -6,7 +6,7 @@
 
 namespace linkcast::program {
 
-// What kernels themselves moved across the host link, by the samples of its counters. docs/host-memory.md has the
+// What kernels themselves moved across the host link, by the samples of its counters. docs/reference/capture.md has the
 // method.
 struct KernelTraffic {
   struct OfKernel {

@@ -19,7 +19,7 @@ struct MainLoop {
 };
 
 // Finds the loop from the profiler's own steps, from the program's ranges, or from launches that repeat.
-// docs/analyze.md gives the rules.
+// docs/reference/traces.md gives the rules.
 MainLoop find_main_loop(const traces::Trace& trace, const Window& window);
 
 }  // namespace linkcast::program

@@ -20,7 +20,7 @@ struct NcclPerturbation {
 };
 
 // Re-times collectives by comparing their modelled times on the recording machine and on the target. It also adds their
-// engines to the target's machine, so that they contend with copies. See docs/ranks.md.
+// engines to the target's machine, so that they contend with copies. See docs/model.md.
 class NcclModel {
  public:
   NcclModel(const program::Job& job, const Routes& source, Routes& target, const what_if::WhatIf& what_if,

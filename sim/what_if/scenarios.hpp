@@ -9,7 +9,7 @@
 
 namespace linkcast::what_if {
 
-// The newest version of the scenario file format (docs/scenarios.md). All older versions still load.
+// The newest version of the scenario file format (docs/reference/files.md). All older versions still load.
 inline constexpr int scenario_format = 1;
 
 // The what-if options of a command line, not yet parsed.

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs placed workflows on this machine's GPUs and cores, and prints the table of docs/placement.md."""
+"""Runs placed workflows on this machine's GPUs and cores, and prints the errors."""
 
 import argparse
 import statistics

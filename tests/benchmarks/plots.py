@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws the plots of docs/library.md from what `linkcast cost` answers. Needs matplotlib."""
+"""Draws the plots of docs/model.md from what `linkcast cost` answers. Needs matplotlib."""
 
 import argparse
 import csv

@@ -1,6 +1,6 @@
 """Fits collectives to a part of the published NCCL sweeps, and scores them on the rest.
 
-Run as a script, with LINKCAST and LINKCAST_SHARED set, it prints the tables of docs/collectives.md.
+Run as a script, with LINKCAST and LINKCAST_SHARED set, it prints the errors.
 """
 
 import csv

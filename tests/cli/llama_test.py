@@ -1,4 +1,4 @@
-"""Llama 2 70B with tensor parallelism, with NVLink and without. Run it as a script for the table of docs/networks.md.
+"""Llama 2 70B with tensor parallelism, with NVLink and without. Run it as a script for the table of docs/accuracy.md.
 
 The runs are those of github.com/hibagus/SC26_NVLink_vs_PCIe@b006763. No trace of them is public, so one is generated
 from the run with NVLink and from the published traffic. Nothing comes from the run without NVLink.
@@ -59,7 +59,7 @@ def slowdowns(gpu_map):
 @needs_shared
 class Llama(unittest.TestCase):
     def test_the_slowdown_without_nvlink(self):
-        # The runs on two sockets miss by 26%; docs/networks.md says why.
+        # The runs on two sockets miss by 26%; docs/accuracy.md says why.
         for gpu_map, tolerance in zip(RUNS, (0.15, 0.15, 0.28, 0.28), strict=True):
             with self.subTest(gpus=gpu_map):
                 measured, predicted, low, high = slowdowns(gpu_map)

@@ -124,7 +124,7 @@ class Scenarios(CommandTest):
 
 
 class RealScans(CommandTest):
-    """Captures of tests/gpu/programs/scan_methods.cu on one H200, against the untraced runs of docs/model.md."""
+    """Captures of tests/gpu/programs/scan_methods.cu on one H200, against untraced runs."""
 
     def predict(self, method, *what_if):
         return self.answer("predict", SCAN / f"{method}.lct", "--from", SCAN / "h200.yaml", *what_if)

@@ -1,4 +1,4 @@
-"""Captures of the workloads of docs/study.md, against their untraced reruns and published figures."""
+"""Captures of the reference workloads, against their untraced reruns and published figures."""
 
 from harness import ROOT, CommandTest
 

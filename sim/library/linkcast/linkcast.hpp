@@ -12,7 +12,7 @@
 #include <vector>
 
 // The linkcast library: each command that needs no GPU, as a call. It needs C++17, and prints nothing. The manual is
-// docs/cpp.md. Later releases add to this header, and take nothing away.
+// docs/reference/cpp.md. Later releases add to this header, and take nothing away.
 //
 // Options are text, as you would type them, and an empty one is not given. A result has its main figures as fields,
 // and all of them in `json`, which is what the command prints with --json.

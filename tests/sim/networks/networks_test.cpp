@@ -1,5 +1,5 @@
 // Fits the networks' regimes to published clusters, and scores the fits on what they leave out. It prints the tables of
-// docs/networks.md, and the `collectives` of the shipped systems:
+// docs/accuracy.md, and the `collectives` of the shipped systems:
 //
 //   LINKCAST_SHARED=../shared build/tests/bin/test_networks
 
