@@ -43,7 +43,11 @@ class CondensedGraph::Condenser {
     std::vector<graph::Node> kept;
     for (Index node = 0; node < nodes.size(); ++node) {
       if (node % nodes_between_checkpoints == 0) checkpoint();
-      if (node + prefetched_nodes < nodes.size()) costs_.prefetch(nodes[node + prefetched_nodes]);
+      // Reading an edge to prefetch its target is the first touch of it.
+      if (node + 4 * prefetched_nodes < nodes.size()) {
+        __builtin_prefetch(whole_.edges_from(node + 4 * prefetched_nodes).data());
+      }
+      if (node + prefetched_nodes < nodes.size()) prefetch(node + prefetched_nodes);
       Paths paths = take_paths_to(node);
       // A thread passes its paths on to all that it launches.
       const bool would_spread = paths.count > 2 && !nodes[node].is_on_gpu();
@@ -83,6 +87,18 @@ class CondensedGraph::Condenser {
     Paths paths;
     Paths through_queue;  // those that end with an edge which is expected to have slack
   };
+
+  void prefetch(Index node) const {
+    costs_.prefetch(whole_.nodes()[node]);
+    if (entry_of_[node] != none) {
+      __builtin_prefetch(&reached_[entry_of_[node]].paths.count);
+      __builtin_prefetch(&reached_[entry_of_[node]].through_queue);
+    }
+    const std::span<const graph::Edge> edges = whole_.edges_from(node);
+    if (edges.empty()) return;
+    __builtin_prefetch(&entry_of_[edges.back().to]);
+    __builtin_prefetch(&variability_[edges.back().to]);
+  }
 
   Paths take_paths_to(Index node) {
     if (entry_of_[node] == none) return {};
@@ -166,17 +182,30 @@ class CondensedGraph::Condenser {
   std::vector<graph::Edge> edges_;  // `to` is a node of the whole graph until the end
 };
 
+// The originals lie far apart in memory. They are all looked up in one sweep, in which the CPU can load many at once.
 class CondensedGraph::LookedUpCosts final : public Costs {
  public:
   LookedUpCosts(const CondensedGraph& condensed, const Costs& costs)
-      : whole_(condensed.whole_), originals_(condensed.originals_), costs_(costs) {}
-
-  Task task(Index node) const override { return costs_.task(originals_[node]); }
-  Nanoseconds turnaround(Index node) const override { return costs_.turnaround(originals_[node]); }
-  Nanoseconds lag(const graph::Edge& edge) const override {
-    const graph::Edge* original = original_of(whole_, edge);
-    return original == nullptr ? edge.lag : costs_.lag(*original);
+      : whole_(condensed.whole_),
+        originals_(condensed.originals_),
+        edges_(condensed.graph().edges()),
+        costs_(costs),
+        tasks_(originals_.size()),
+        lags_(edges_.size()) {
+    const graph::WorkGraph& graph = condensed.graph();
+    for (Index node = 0; node < tasks_.size(); ++node) {
+      if (const Index ahead = node + prefetched_nodes; ahead < tasks_.size()) prefetch_originals(graph, ahead);
+      if (graph.nodes()[node].is_op()) tasks_[node] = costs.task(originals_[node]);
+      for (const graph::Edge& edge : graph.edges_from(node)) {
+        const graph::Edge* original = original_of(whole_, edge);
+        lags_[&edge - edges_.data()] = original == nullptr ? edge.lag : costs.lag(*original);
+      }
+    }
   }
+
+  Task task(Index node) const override { return tasks_[node]; }
+  Nanoseconds turnaround(Index node) const override { return costs_.turnaround(originals_[node]); }
+  Nanoseconds lag(const graph::Edge& edge) const override { return lags_[&edge - edges_.data()]; }
   bool lifts_any() const override { return costs_.lifts_any(); }
   bool lifts(const graph::Edge& edge) const override {
     const graph::Edge* original = original_of(whole_, edge);
@@ -184,9 +213,23 @@ class CondensedGraph::LookedUpCosts final : public Costs {
   }
 
  private:
+  void prefetch_originals(const graph::WorkGraph& graph, Index node) const {
+    __builtin_prefetch(&whole_.nodes()[originals_[node]]);
+    costs_.prefetch(graph.nodes()[node]);
+    for (const graph::Edge& edge : graph.edges_from(node)) {
+      const graph::Edge* original = original_of(whole_, edge);
+      if (original == nullptr) continue;
+      __builtin_prefetch(original);
+      __builtin_prefetch(&whole_.nodes()[originals_[edge.to]]);
+    }
+  }
+
   const graph::WorkGraph& whole_;
   std::span<const Index> originals_;
+  std::span<const graph::Edge> edges_;
   const Costs& costs_;
+  std::vector<Task> tasks_;
+  std::vector<Nanoseconds> lags_;
 };
 
 bool plan_condensing(const graph::WorkGraph& graph, std::span<Variability> nodes) {

@@ -88,6 +88,15 @@ engine::Task ChangedCosts::task(Index index) const {
   return task;
 }
 
+void ChangedCosts::prefetch(const graph::Node& node) const {
+  if (!node.is_op()) return;
+  __builtin_prefetch(&work_.tasks[node.op]);
+  if (node.is_nccl && !work_.exchange_of.empty()) __builtin_prefetch(&work_.exchange_of[node.op]);
+  if (!changes_device_work_ && !node.on_link) return;
+  __builtin_prefetch(&trace_.ops[node.op].kind);
+  __builtin_prefetch(&trace_.ops[node.op].time);
+}
+
 Nanoseconds ChangedCosts::turnaround(Index node) const {
   const double kept = trace_.recorder.is_traced ? std::max(0.0, 1 - perturbation_.profiler_cost) : 1;
   return scaled(graph_.nodes()[node].turnaround, kept);
@@ -101,6 +110,8 @@ Nanoseconds ChangedCosts::lag(const graph::Edge& edge) const {
   }
   if (refill_shares_) lag -= scaled(lag, (*refill_shares_)[&edge - graph_.edges().data()] * perturbation_.cache_refill);
   if (graph::is_host_work(edge.cause)) lag = scaled(lag, perturbation_.host_time);
+  // Such an edge leads a thousand launches ahead, to a node that is not in the CPU's cache.
+  if (edge.cause == graph::Cause::queue_full) return std::max(lag, std::min(edge.lag, Nanoseconds(0)));
   const graph::Node& to = graph_.nodes()[edge.to];
   if (edge.cause == graph::Cause::host_copy)
     return copies_.spares_staging(trace_.ops[to.op]) ? Nanoseconds(0) : scaled(lag, share_left(to.op));
@@ -129,7 +140,7 @@ Nanoseconds ChangedCosts::lag_before_copy(const graph::Edge& edge, const graph::
   // A pageable copy's record leaves out the staging of its first buffer and the emptying of its last.
   const bool stages =
       edge.cause == graph::Cause::launch && copy.memory == traces::HostMemory::pageable && copy.call != none;
-  if ((to.is_op() && !stages) || edge.cause == graph::Cause::queue_full) return lag;
+  if (to.is_op() && !stages) return lag;
   const Duration call = std::min(lag, trace_.calls[copy.call].time.length());
   return lag + rounded(copies_.call_time(copy, call) * share_left(to.op) - call);
 }

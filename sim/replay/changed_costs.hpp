@@ -43,9 +43,7 @@ class ChangedCosts final : public engine::Costs {
   std::optional<FixedInputs> fixed_inputs() const;
 
   engine::Task task(Index index) const override;
-  void prefetch(const graph::Node& node) const override {
-    if (node.is_op()) __builtin_prefetch(&work_.tasks[node.op]);
-  }
+  void prefetch(const graph::Node& node) const override;
   Nanoseconds turnaround(Index node) const override;
   Nanoseconds lag(const graph::Edge& edge) const override;
   bool lifts_any() const override { return changes_method_ || cache_ != nullptr; }
