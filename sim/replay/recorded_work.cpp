@@ -21,8 +21,9 @@ void unqueue_lone_streams(const traces::Trace& trace, std::size_t gpus, std::spa
     const traces::Op& op = trace.ops[index];
     const traces::Op* before = std::exchange(latest[tasks[index].resource], &op);
     if (before == nullptr) continue;
-    // Ops with the same call may be parallel branches of a CUDA graph.
-    const bool follows = before->stream == op.stream && before->time.end <= op.time.start &&
+    // Ops with the same call may be parallel branches of a CUDA graph. A kernel that starts in the tail of the one
+    // before, as on Hopper, still follows it in the graph.
+    const bool follows = before->stream == op.stream && before->time.end <= op.time.end &&
                          (before->call == none || before->call < op.call);
     if (!follows) is_shared[tasks[index].resource] = true;
   }
