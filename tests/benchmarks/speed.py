@@ -200,8 +200,7 @@ class Rows:
 
     def folder(self):
         """Its sizes are eight times apart, and not ten."""
-        ranks = (16, 128) if self.options.long else (8, 64)
-        traces = [self.inputs.ranks(count) for count in ranks]
+        traces = [self.inputs.ranks(count) for count in (16, 128)]
         if self.options.long:
             return self.commands(traces, *JOB)
         return iter([self.grown("analyze", "analyze", traces), self.grown("predict", "predict", traces, *JOB)])
