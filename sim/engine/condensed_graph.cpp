@@ -106,7 +106,8 @@ class CondensedGraph::Condenser {
     const auto& [paths, through_queue] = reached_[entry_of_[node]];
     if (paths.count == 0) return through_queue;
     if (through_queue.count == 0) return paths;
-    const Path latest = std::ranges::max(paths.all(), {}, &Path::from);
+    Path latest = paths.each[0];
+    for (const Path& path : paths.all()) latest = path.from > latest.from ? path : latest;
     for (const Path& path : through_queue.all()) {
       add_condition({path.from, latest.from, later(path.length, least_queue_slack) - latest.length});
     }
@@ -115,7 +116,9 @@ class CondensedGraph::Condenser {
 
   // Launches in a row have the same ends, so only the latest few conditions are searched.
   void add_condition(const Condition& added) {
-    for (Condition& known : std::span(conditions_).last(std::min(conditions_.size(), Paths().each.size()))) {
+    constexpr std::size_t searched = 4;
+    for (std::size_t back = 1; back <= searched && back <= conditions_.size(); ++back) {
+      Condition& known = conditions_[conditions_.size() - back];
       if (known.earlier != added.earlier || known.later != added.later) continue;
       known.gap = std::max(known.gap, added.gap);
       return;

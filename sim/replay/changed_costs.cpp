@@ -95,6 +95,7 @@ void ChangedCosts::prefetch(const graph::Node& node) const {
   if (!changes_device_work_ && !node.on_link) return;
   __builtin_prefetch(&trace_.ops[node.op].kind);
   __builtin_prefetch(&trace_.ops[node.op].time);
+  gpu_.prefetch(node.op);
 }
 
 Nanoseconds ChangedCosts::turnaround(Index node) const {

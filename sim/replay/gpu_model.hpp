@@ -28,6 +28,13 @@ class GpuModel {
   bool changes_gpu() const { return !kernels_.empty(); }
   // The op's time on that GPU over its recorded time.
   double time_factor(Index op) const { return factors_ ? (*factors_)[op] : changes_gpu() ? factor_on_other(op) : 1; }
+  // A hint that it will soon be asked for.
+  void prefetch(Index op) const {
+    if (factors_) return __builtin_prefetch(&(*factors_)[op]);
+    if (!changes_gpu()) return;
+    __builtin_prefetch(&kernels_[op].bounds);
+    __builtin_prefetch(&kernels_[op].follows_gpu);
+  }
 
  private:
   double factor_on_other(Index op) const;
