@@ -1,5 +1,7 @@
 #include "sim/engine/condensed_graph.hpp"
 
+#include <utility>
+
 #include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 
@@ -88,12 +90,26 @@ class CondensedGraph::Condenser {
     Paths through_queue;  // those that end with an edge which is expected to have slack
   };
 
+  // A thousand nodes of each stream have only a queue's edge so far. They wait in less room than Reached takes.
+  using Parked = std::array<Path, 2>;  // a single path is there twice
+  static constexpr Index parked_flag = Index{1} << 31;
+
+  bool is_parked(Index node) const { return entry_of_[node] != none && (entry_of_[node] & parked_flag) != 0; }
+
+  template <class Entry>
+  static Index take_entry(std::vector<Entry>& entries, std::vector<Index>& unused) {
+    if (unused.empty()) {
+      entries.emplace_back();
+      return static_cast<Index>(entries.size() - 1);
+    }
+    const Index entry = unused.back();
+    unused.pop_back();
+    return entry;
+  }
+
   void prefetch(Index node) const {
     costs_.prefetch(whole_.nodes()[node]);
-    if (entry_of_[node] != none) {
-      __builtin_prefetch(&reached_[entry_of_[node]].paths.count);
-      __builtin_prefetch(&reached_[entry_of_[node]].through_queue);
-    }
+    if (is_parked(node)) __builtin_prefetch(&parked_[entry_of_[node] & ~parked_flag]);
     const std::span<const graph::Edge> edges = whole_.edges_from(node);
     if (edges.empty()) return;
     __builtin_prefetch(&entry_of_[edges.back().to]);
@@ -102,8 +118,8 @@ class CondensedGraph::Condenser {
 
   Paths take_paths_to(Index node) {
     if (entry_of_[node] == none) return {};
+    const auto& [paths, through_queue] = reach(node);
     unused_.push_back(entry_of_[node]);
-    const auto& [paths, through_queue] = reached_[entry_of_[node]];
     if (paths.count == 0) return through_queue;
     if (through_queue.count == 0) return paths;
     Path latest = paths.each[0];
@@ -127,17 +143,17 @@ class CondensedGraph::Condenser {
   }
 
   Reached& reach(Index node) {
-    Index& entry = entry_of_[node];
-    if (entry != none) return reached_[entry];
-    if (unused_.empty()) {
-      entry = static_cast<Index>(reached_.size());
-      return reached_.emplace_back();
+    const bool was_parked = is_parked(node);
+    if (entry_of_[node] != none && !was_parked) return reached_[entry_of_[node]];
+    const Index parked = std::exchange(entry_of_[node], take_entry(reached_, unused_)) & ~parked_flag;
+    Reached& reached = reached_[entry_of_[node]];
+    reached.paths.count = reached.through_queue.count = 0;
+    reached.paths.must_keep = false;
+    if (was_parked) {
+      for (const Path& path : parked_[parked]) merge(path, reached.through_queue, node);
+      unparked_.push_back(parked);
     }
-    entry = unused_.back();
-    unused_.pop_back();
-    reached_[entry].paths.count = reached_[entry].through_queue.count = 0;
-    reached_[entry].paths.must_keep = false;
-    return reached_[entry];
+    return reached;
   }
 
   void go_on_from(Index node, const Paths& paths, Nanoseconds duration) {
@@ -148,8 +164,15 @@ class CondensedGraph::Condenser {
         continue;
       }
       const Nanoseconds added = later(duration, costs_.lag(edge));
-      Reached& reached = reach(edge.to);
       const bool had_room = edge.cause == graph::Cause::queue_full && !edge.inferred;
+      if (had_room && entry_of_[edge.to] == none && paths.count <= Parked().size()) {
+        const auto extended = [&](const Path& path) { return Path{path.from, later(path.length, added)}; };
+        const Index entry = take_entry(parked_, unparked_);
+        parked_[entry] = {extended(paths.each[0]), extended(paths.each[paths.count - 1])};
+        entry_of_[edge.to] = entry | parked_flag;
+        continue;
+      }
+      Reached& reached = reach(edge.to);
       Paths& known = had_room && reached.through_queue.count == 0 ? reached.through_queue : reached.paths;
       for (const Path& path : paths.all()) merge({path.from, later(path.length, added)}, known, edge.to);
     }
@@ -177,9 +200,12 @@ class CondensedGraph::Condenser {
   const graph::WorkGraph& whole_;
   std::span<const Variability> variability_;
   const Costs& costs_;
-  std::vector<Index> entry_of_;  // by node: into reached_ until its turn, and then its new number if it is kept
+  std::vector<Index>
+      entry_of_;  // by node: into reached_ or parked_ until its turn, and then its new number if it is kept
   std::vector<Reached> reached_;
   std::vector<Index> unused_;  // into reached_
+  std::vector<Parked> parked_;
+  std::vector<Index> unparked_;  // the unused ones
   std::vector<Condition> conditions_;
   std::vector<Index> sources_;
   std::vector<graph::Edge> edges_;  // `to` is a node of the whole graph until the end
