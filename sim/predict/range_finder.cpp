@@ -16,16 +16,17 @@ namespace {
 
 // What building graphs in parallel may add to the memory in use. The peak for each node was measured on a job of 128
 // ranks, with its trace.
-constexpr std::size_t parallel_memory = 64 * mebibyte;
+constexpr std::size_t memory_for_a_range = 64 * mebibyte;
+constexpr std::size_t memory_for_advice = 256 * mebibyte;
 constexpr std::size_t build_bytes_per_node = 120;
 
 // A screen stands for its parts if its effect is under this share of the range's upper side. In quadrature, such an
 // effect is half a percent of that side.
 constexpr double minor_share_of_range = 0.1;
 
-void build_in_parallel(std::size_t nodes, std::size_t count, std::size_t threads,
+void build_in_parallel(std::size_t memory, std::size_t nodes, std::size_t count, std::size_t threads,
                        const std::function<void(std::size_t)>& work) {
-  if (parallel_memory / (nodes * build_bytes_per_node) >= std::min(count, threads))
+  if (memory / (nodes * build_bytes_per_node) >= std::min(count, threads))
     return parallel_for(count, threads, {}, work);
   for (std::size_t index = 0; index < count; ++index) work(index);
 }
@@ -145,7 +146,7 @@ class RangeFinder::Search {
       return is_needed(hypothesis) && !memory_.same_as_likely->contains(hypothesis);
     });
     std::mutex noting;
-    build_in_parallel(nodes_, others.size(), threads_, [&](std::size_t index) {
+    build_in_parallel(memory_for_a_range, nodes_, others.size(), threads_, [&](std::size_t index) {
       graph::BuiltGraph built = graph::build_work_graph(recording_.program, recording_.loaders, others[index]);
       if (fingerprint(built) != memory_.likely_fingerprint) {
         return replay_all(replay::Replayer(recording_, others[index], std::move(built)), others[index]);
@@ -241,7 +242,7 @@ class RangeFinder::Search {
 
   void replay_all(const replay::Replayer& recorded, infer::Hypothesis hypothesis) const {
     replay_program(programs_.front(), recorded, hypothesis);
-    build_in_parallel(nodes_, programs_.size() - 1, threads_,
+    build_in_parallel(memory_for_a_range, nodes_, programs_.size() - 1, threads_,
                       [&](std::size_t index) { replay_program(programs_[index + 1], recorded, hypothesis); });
   }
 
@@ -263,7 +264,7 @@ class RangeFinder::Search {
 
 void for_each_graph(const replay::Replayer& replayer, std::size_t count, std::size_t threads,
                     const std::function<void(std::size_t)>& work) {
-  build_in_parallel(replayer.built().graph.nodes().size(), count, threads, work);
+  build_in_parallel(memory_for_advice, replayer.built().graph.nodes().size(), count, threads, work);
 }
 
 const Noise& RangeFinder::noise(const replay::Replayer& likely) const {
