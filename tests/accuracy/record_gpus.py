@@ -2,7 +2,8 @@
 """Traces programs of gpu_programs.py with shapes, and times each seven times without a profiler.
 
 usage: record_gpus.py FOLDER GPU SET...
-A SET is PAIRS, SECOND_PAIRS, BLIND_PAIRS, GENERATIONS or DATA_PARALLEL. It writes NAME.GPU.json.gz and adds a line to runs.jsonl.
+A SET is PAIRS, SECOND_PAIRS, BLIND_PAIRS, GENERATIONS or DATA_PARALLEL.
+It writes NAME.GPU.json.gz, and adds a line to runs.jsonl.
 A program of DATA_PARALLEL is also timed under DistributedDataParallel with one rank, which reports its buckets.
 """
 
