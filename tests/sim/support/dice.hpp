@@ -11,7 +11,8 @@ constexpr bool is_sanitized = true;
 constexpr bool is_sanitized = false;
 #endif
 
-// How many seeds a property test tries. The sanitizers make each 15 times as slow, and need only a few to reach the code.
+// How many seeds a property test tries. The sanitizers make each 15 times as slow, and need only a few to reach the
+// code.
 constexpr std::uint32_t seeds(std::uint32_t usual) { return is_sanitized ? (usual + 7) / 8 : usual; }
 
 // Seeded randomness that is the same with every standard library, which the standard's distributions are not.
