@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "models/base/errors.hpp"
+#include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 
 namespace linkcast::placement {
@@ -344,6 +345,7 @@ std::vector<Index> Execution::critical_path() const {
 }
 
 Execution execute(const PlacementProblem& problem, Schedule schedule, bool with_peaks) {
+  checkpoint();
   return ExecutionBuilder(problem, std::move(schedule)).run(with_peaks);
 }
 

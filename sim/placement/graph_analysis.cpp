@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "models/base/units.hpp"
 #include "models/link_scaling.hpp"
@@ -68,7 +69,7 @@ std::vector<GraphAnalysis::OfLink> loads_of_links(const PlacedGraph& placed) {
 }  // namespace
 
 std::string_view to_string(GraphAnalysis::Work work) {
-  constexpr std::array<std::string_view, 3> names{"GPU tasks", "CPU tasks", "copies"};
+  constexpr std::array<std::string_view, 4> names{"GPU tasks", "CPU tasks", "copies", "the overhead of tasks"};
   return names[static_cast<std::size_t>(work)];
 }
 
@@ -80,7 +81,8 @@ GraphAnalysis::Work work_of(const PlacedGraph& placed, const Execution::Action& 
 
 std::string GraphAnalysis::verdict() const {
   const auto longest = static_cast<Work>(std::ranges::max_element(on_path) - on_path.begin());
-  const auto saving = [this](Nanoseconds time) { return 1 - Duration(time) / (on_path[0] + on_path[1] + on_path[2]); };
+  const Nanoseconds whole = std::accumulate(on_path.begin(), on_path.end(), Nanoseconds(0));
+  const auto saving = [whole](Nanoseconds time) { return 1 - Duration(time) / whole; };
   const double most = saving(least_possible);
   const double found = saving(placed_on_endless_links);
   const bool avoids_links = longest != Work::copy && found > 0.5;
@@ -96,6 +98,13 @@ std::string GraphAnalysis::verdict() const {
 
 std::set<std::string> assumed_figures(const PlacedGraph& placed) {
   std::set<std::string> figures;
+  if (const std::optional<RecordedRun>& run = placed.graph.recording) {
+    figures = run->assumptions;
+    if (placed.setup.has_recorded_nodes) figures.emplace("the nodes' links and drives");
+    const bool is_measured = run->is_overhead_measured && !placed.setup.task_overhead;
+    if (placed.graph.task_overhead > Nanoseconds(0) && !is_measured) figures.emplace("the overhead of a task");
+  }
+  if (placed.setup.block_scale != 1) figures.emplace("that a task's time is in proportion to its block");
   for (const GraphAnalysis::OfLink& link : loads_of_links(placed)) {
     if (link.peak.origin == models::Origin::assumed) figures.insert(link.key + " bandwidth");
   }
@@ -140,7 +149,11 @@ GraphAnalysis analyze(const PlacedGraph& placed) {
   Nanoseconds counted{};
   for (const Index action : analysis.critical_path) {
     const auto work = static_cast<std::size_t>(work_of(placed, execution.actions[action]));
-    analysis.on_path[work] += timeline[action].end - counted;
+    const Index task = execution.actions[action].task;
+    const bool has_overhead = task != none && !placed.graph.tasks[task].is_main_program;
+    const Nanoseconds overhead = has_overhead ? placed.graph.task_overhead : Nanoseconds(0);
+    analysis.on_path[static_cast<std::size_t>(GraphAnalysis::Work::overhead)] += overhead;
+    analysis.on_path[work] += timeline[action].end - counted - overhead;
     counted = timeline[action].end;
   }
   return analysis;

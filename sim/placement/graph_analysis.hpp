@@ -22,12 +22,12 @@ struct GraphAnalysis {
     std::uint64_t bytes = 0;
     double use = 0;  // utilisation over the whole run, from 0 to 1
   };
-  enum class Work : std::uint8_t { gpu_task, cpu_task, copy };
+  enum class Work : std::uint8_t { gpu_task, cpu_task, copy, overhead };
 
   std::vector<OfProcessor> processors;
   std::vector<OfLink> links;              // those that carry traffic, most utilised first
   std::vector<Index> critical_path;       // actions, in order
-  std::array<Nanoseconds, 3> on_path{};   // by Work; they add up to the run's time
+  std::array<Nanoseconds, 4> on_path{};   // by Work; they add up to the run's time
   Nanoseconds with_endless_links{};       // the same schedule with no limit on any bandwidth
   Nanoseconds placed_on_endless_links{};  // the best schedule that a quick search finds there
   Nanoseconds least_possible{};           // no schedule is faster, on any links

@@ -12,15 +12,31 @@
 #include "models/base/words.hpp"
 #include "sim/placement/dot.hpp"
 #include "sim/placement/file_format.hpp"
+#include "sim/placement/pycompss.hpp"
+#include "sim/placement/recorded_replay.hpp"
+#include "sim/placement/wfcommons.hpp"
 #include "traces/input_file.hpp"
 
 namespace linkcast::placement {
 namespace {
 
 constexpr std::string_view home_name = "home";
-constexpr std::size_t largest_dot_bytes = 16 * mebibyte;
-// The limit on one datum's size, which keeps any sum of bytes from overflowing.
-constexpr std::uint64_t largest_datum_bytes = 1024 * gibibyte;
+constexpr std::size_t largest_instance_bytes = 256 * mebibyte;
+// Only a few short fields stand before an instance's `workflow`.
+constexpr std::size_t instance_head_bytes = 64 * kibibyte;
+
+bool is_wfcommons(traces::InputFile& file) {
+  std::string head = to_utf8(file.peek(instance_head_bytes));
+  std::erase_if(head, [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; });
+  const std::size_t start = head.starts_with("\ufeff") ? 3 : 0;
+  const std::size_t workflow = head.find(R"("workflow":{)");
+  return head.find('{') == start && workflow < head.find(R"("traceEvents":)");
+}
+
+TaskGraph replayed(TaskGraph graph) {
+  replay_recording(graph);
+  return graph;
+}
 
 bool names_home(const std::string& name) { return to_lower(name) == home_name; }
 
@@ -195,9 +211,32 @@ TaskGraph parse_task_graph(std::string_view bytes, const std::string& file_name)
 
 TaskGraph load_task_graph(const std::string& path) {
   if (std::error_code ignored; path != standard_input && !std::filesystem::exists(path, ignored)) {
-    throw InputError(path + ": no such file; give a DOT or YAML file, or lu, wavefront, matmul or kmeans");
+    throw InputError(path +
+                     ": no such file; give a task graph, a recorded workflow, or lu, wavefront, matmul or kmeans");
   }
-  return parse_task_graph(traces::InputFile(path).peek(largest_dot_bytes + 1), path);
+  if (names_compss_run(path)) return replayed(read_compss_run(find_compss_files(path)));
+  if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+    throw InputError(path +
+                     ": the folder has no complete_graph.dot; give a file, or a run of `runcompss --graph --tracing`");
+  }
+  traces::InputFile file(path);
+  // JSON is also YAML, so a task graph may be written in it.
+  const bool is_other_json =
+      to_lower(path).ends_with(".json") && to_utf8(file.peek(largest_dot_bytes)).find("format") == std::string::npos;
+  if (!is_wfcommons(file) && !is_other_json) return parse_task_graph(file.peek(largest_dot_bytes + 1), path);
+  std::string json;
+  for (std::string_view more; !(more = file.peek(mebibyte)).empty(); file.skip(more.size())) {
+    if ((json += more).size() > largest_instance_bytes) file.fail("over the limit of 256 MiB; give a smaller instance");
+  }
+  return replayed(parse_wfcommons(json, path));
+}
+
+bool names_recorded_workflow(const std::string& path) {
+  if (names_compss_run(path)) return true;
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  traces::InputFile file(path);
+  return is_wfcommons(file);
 }
 
 bool names_dot_file(const std::string& path) {

@@ -21,6 +21,16 @@ struct GraphSetup {
   WorkflowShape shape;
   std::optional<TaskTimes> times;
   std::optional<std::size_t> moves;
+  std::optional<Bandwidth> network_bandwidth;
+  std::optional<Bandwidth> storage_bandwidth;
+  std::optional<Duration> task_overhead;  // by default a recording's
+  std::optional<double> gpu_speedup;
+  std::vector<std::string> gpu_tasks;  // the kinds of task that it is for; empty for all
+  double block_scale = 1;
+
+  // Set by GraphSource::completed().
+  std::size_t cores_for_a_task = 1;
+  bool has_recorded_nodes = false;  // no system was given
 
   // The system, with its `nodes` joined and `change` applied.
   models::System machine() const;
@@ -53,6 +63,9 @@ class GraphSource {
  public:
   explicit GraphSource(const std::string& name_or_path);
 
+  // For a recorded workflow, fills in what `setup` leaves open from the recording.
+  GraphSetup completed(GraphSetup setup) const;
+  const std::optional<RecordedRun>& recording() const { return from_file_.recording; }
   TaskGraph graph_for(const GraphSetup& setup, const models::System& system) const;
 
  private:

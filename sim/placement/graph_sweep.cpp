@@ -32,7 +32,7 @@ class Neighbourhood {
       std::vector<std::size_t> levels(factor.values.size());
       std::iota(levels.begin(), levels.end(), 0);
       auto& near = near_levels_.emplace_back(levels.size());
-      if (factor.name == "size" || factor.name == "block") continue;
+      if (factor.name == "size" || factor.name == "block" || factor.name == "block_scale") continue;
       if (factor.numbers.empty()) {
         std::ranges::fill(near, levels);
         continue;
@@ -154,6 +154,7 @@ GraphSweep sweep_graph(const GraphSource& source, const GraphSetup& fixed, const
   });
   share_schedules(source, fixed, factors, settings.threads, placed);
 
+  sweep.recording = source.recording();
   std::set<std::string> sources;
   for (std::size_t index = 0; PlacedPoint & point : placed) {
     sweep.grid.points[index++].time = point.time;

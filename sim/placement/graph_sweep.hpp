@@ -13,6 +13,7 @@ struct GraphSweep {
   std::string source;                // of the task times, if that is the same at all points
   std::vector<std::size_t> gpus;     // by point: those that tasks may run on
   std::vector<std::size_t> cores;
+  std::optional<RecordedRun> recording;
 };
 
 // Parses options of the form NAME=VALUES. Throws InputError for a bad one, or one whose name is among the `fixed` keys.

@@ -2,11 +2,40 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
+#include "models/base/errors.hpp"
+#include "models/link_scaling.hpp"
 #include "models/topology.hpp"
 #include "sim/fabric/cluster_node.hpp"
 
 namespace linkcast::placement {
+namespace {
+
+bool touches(const models::Connection& connection, models::NodeKind kind) {
+  return models::node_kind(connection.from) == kind || models::node_kind(connection.to) == kind;
+}
+
+void set_rate(models::Link& link, Bandwidth rate) {
+  for (const models::Direction direction : models::directions) {
+    const Bandwidth before =
+        std::exchange(link.pinned[direction].bandwidth, {rate, models::Origin::assumed, "As given"}).value;
+    models::follow_bandwidth(link, direction, before);
+  }
+}
+
+// Returns whether there is such a link.
+bool set_rates_at(models::System& system, models::NodeKind kind, Bandwidth rate) {
+  bool is_found = false;
+  for (const models::Connection& connection : system.topology) {
+    if (!touches(connection, kind)) continue;
+    set_rate(*models::find_link(system, connection.link), rate);
+    is_found = true;
+  }
+  return is_found;
+}
+
+}  // namespace
 
 models::System join_nodes(models::System node, std::size_t count) {
   if (node.topology.empty()) node.topology = models::Topology(node).connections();
@@ -37,6 +66,25 @@ models::System join_nodes(models::System node, std::size_t count) {
   }
   cluster.topology.push_back(server.value());
   return cluster;
+}
+
+void set_network_rate(models::System& system, Bandwidth rate) {
+  if (set_rates_at(system, models::NodeKind::remote, rate)) return;
+  throw UnanswerableError(system.name + " has no network; add --nodes, or leave out --network-bandwidth");
+}
+
+void set_storage_rate(models::System& system, Bandwidth rate) {
+  bool is_found = set_rates_at(system, models::NodeKind::drive, rate);
+  for (models::Connection& connection : system.topology) {
+    if (!touches(connection, models::NodeKind::remote)) continue;
+    is_found = true;
+    models::Link server = *models::find_link(system, connection.link);
+    const Bandwidth each{rate.bytes_per_second / connection.lanes};
+    if (each.bytes_per_second >= server.pinned.h2d.bandwidth.value.bytes_per_second) continue;
+    set_rate(server, each);
+    system.links[connection.link = "file_server"] = std::move(server);
+  }
+  if (!is_found) throw UnanswerableError(system.name + " has no drive; add --nodes, or leave out --storage-bandwidth");
 }
 
 }  // namespace linkcast::placement

@@ -9,4 +9,9 @@ namespace linkcast::placement {
 // that switch. A system without a remote node gets the network of cluster_node().
 models::System join_nodes(models::System node, std::size_t count);
 
+// Gives each link to the network, or each drive, this rate in both directions. The file server's storage is a drive
+// too. Throws UnanswerableError if the system has no such link.
+void set_network_rate(models::System& system, Bandwidth rate);
+void set_storage_rate(models::System& system, Bandwidth rate);
+
 }  // namespace linkcast::placement

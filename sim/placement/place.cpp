@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "models/base/parallel.hpp"
+#include "models/base/progress.hpp"
 #include "sim/placement/baselines.hpp"
 #include "sim/placement/list_scheduler.hpp"
 #include "sim/placement/refinement.hpp"
@@ -35,7 +36,7 @@ std::vector<Contender> starting_field(const PlacementProblem& problem, const std
   for (const Mapping& mapping : bisections) starts.emplace_back(Strategy::bisection, mapping);
   std::map<Strategy, std::map<std::pair<Nanoseconds, std::size_t>, Execution>> fastest;
   std::mutex comparing;
-  parallel_for(starts.size(), usable_cores(), {}, [&](std::size_t at) {
+  parallel_for("placing", starts.size(), usable_cores(), [&](std::size_t at) {
     auto& [strategy, mapping] = starts[at];
     Execution tried =
         execute(problem, strategy == Strategy::heft ? heft(problem) : list_schedule(problem, std::move(mapping)));
@@ -104,9 +105,10 @@ class Tournament {
     field_.resize(std::min(count, field_.size()));
   }
   void refine_each(const std::function<Execution(Execution)>& refine) {
-    parallel_for(field_.size(), usable_cores(), {},
+    parallel_for("placing", field_.size(), usable_cores(),
                  [&](std::size_t at) { field_[at].execution = refine(std::move(field_[at].execution)); });
     for (const Contender& contender : field_) note(contender);
+    advance_stage(1);
   }
 
   const PlacementProblem& problem_;
@@ -124,9 +126,15 @@ std::string_view to_string(Strategy strategy) {
 
 Placement place(const PlacementProblem& problem, const std::vector<Mapping>& bisections,
                 std::optional<std::size_t> moves) {
+  const std::size_t rounds = std::min(tasks_and_edges_in_rounds / problem.size, most_rounds_of_passes);
+  const bool is_large = rounds == 0;
+  const bool is_brief = is_large && !moves;
+  // The starts, the passes, the swaps and the moves of each round, and the last swaps.
+  ProgressStage stage("placing", 2 + 2 * (is_brief ? 1 : 3) + 1);
   Placement placement;
   Objective objective;
   std::vector<Contender> field = starting_field(problem, bisections);
+  stage.advance();
   for (const auto& [strategy, execution] : field) {
     if (std::ranges::count(placement.rivals, strategy, &Placement::Rival::strategy) > 0) continue;
     placement.rivals.push_back({strategy, execution.time, execution.bytes});
@@ -134,8 +142,6 @@ Placement place(const PlacementProblem& problem, const std::vector<Mapping>& bis
   }
 
   Tournament tournament(problem, std::move(field), objective);
-  const std::size_t rounds = std::min(tasks_and_edges_in_rounds / problem.size, most_rounds_of_passes);
-  const bool is_large = rounds == 0;
   is_large ? tournament.run_leaders_pass() : tournament.run_passes(rounds);
 
   // Successive halving: each round keeps half of the candidates, and divides the same number of moves among them. A
@@ -144,7 +150,6 @@ Placement place(const PlacementProblem& problem, const std::vector<Mapping>& bis
       std::min(tasks_and_edges_in_moves / problem.size, most_moves_per_task * problem.graph.tasks.size());
   const std::size_t in_a_round = moves.value_or(usual_moves) / 3;
   const std::size_t edges_in_a_round = in_a_round * problem.size * edges_in_swaps_per_simulated;
-  const bool is_brief = is_large && !moves;
   for (const std::size_t left : {4, 2, 1}) {
     if (!is_brief || left == 2) tournament.run_round(left, edges_in_a_round, in_a_round, !moves);
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 #include "sim/placement/graph_dice.hpp"
 #include "sim/placement/list_scheduler.hpp"
@@ -44,6 +45,7 @@ class SlotAnnealer {
     }
     const std::size_t windows = (within.size() + slots_in_a_window - 1) / slots_in_a_window;
     for (std::size_t at = 0; at < windows; ++at) {
+      checkpoint();
       const std::size_t first = at * within.size() / windows;
       anneal(std::span(within).subspan(first, (at + 1) * within.size() / windows - first), edges / windows);
     }

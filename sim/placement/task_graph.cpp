@@ -54,4 +54,10 @@ std::vector<Index> link_tasks(TaskGraph& graph) {
   return {};
 }
 
+std::size_t count_edges(const TaskGraph& graph) {
+  std::size_t edges = 0;
+  for (const TaskGraph::Datum& datum : graph.data) edges += datum.readers.size() + (datum.is_result ? 1 : 0);
+  return edges;
+}
+
 }  // namespace linkcast::placement

@@ -15,6 +15,8 @@ TextTable processor_table(const placement::PlacedGraph& placed, const placement:
 TextTable link_table(const placement::GraphAnalysis& analysis);
 std::string describe_problem(const placement::PlacedGraph& placed);
 std::string describe_memory(const placement::PlacedGraph& placed);
+// How long a recorded workflow took, and how far its replay is from that. Empty for any other graph.
+std::string describe_recording(const std::optional<placement::RecordedRun>& run);
 // Where the task times come from, and what is assumed, a line each.
 std::string describe_basis(const std::string& source, const std::set<std::string>& assumptions);
 

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "models/base/rounding.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/placed_graph.hpp"
 #include "sim/report/sweep.hpp"
@@ -13,6 +14,26 @@ void add_assumptions(const std::set<std::string>& assumptions, GraphJson& root) 
   root["assumptions"] = assumptions;
   root["warnings"] = GraphJson::object();
   if (!assumptions.empty()) root["warnings"][std::string(traces::warning::assumed_figures)] = assumptions.size();
+}
+
+void add_recording(const std::optional<placement::RecordedRun>& run, GraphJson& root) {
+  if (!run) return;
+  const auto if_known = [](Nanoseconds time) { return time > Nanoseconds(0) ? GraphJson(time.count()) : GraphJson(); };
+  const auto error_of = [&](Nanoseconds time) {
+    return time > Nanoseconds(0) ? GraphJson(Duration(time) / run->makespan - 1) : GraphJson();
+  };
+  root["recorded"] = {{"manager", run->manager},
+                      {"makespan_ns", if_known(run->makespan)},
+                      {"nodes", run->nodes},
+                      {"cores", run->cores > 0 ? GraphJson(run->cores) : GraphJson()},
+                      {"gpus", run->gpus},
+                      {"cores_for_a_task", run->cores_for_a_task},
+                      {"tasks_alone_ns", if_known(run->tasks_alone)},
+                      {"tasks_alone_error", error_of(run->tasks_alone)},
+                      {"task_overhead_ns", rounded(run->task_overhead).count()},
+                      {"task_overhead_origin", run->is_overhead_measured ? "measured" : "fitted"},
+                      {"replayed_ns", if_known(run->replayed)},
+                      {"replay_error", error_of(run->replayed)}};
 }
 
 void add_processors(const placement::PlacedGraph& placed, const placement::GraphAnalysis& analysis, GraphJson& root) {
@@ -73,6 +94,8 @@ std::string to_json_text(const placement::PlacedGraph& placed, const placement::
                              {"peak_bytes_per_second", link.peak.value.bytes_per_second},
                              {"peak_origin", link.peak_origin}});
   }
+  if (analysis.on_path[3] > Nanoseconds(0)) root["critical_path"]["overhead_ns"] = analysis.on_path[3].count();
+  add_recording(placed.graph.recording, root);
   add_processors(placed, analysis, root);
   add_assumptions(analysis.assumptions, root);
   return to_json_text(root);
@@ -92,6 +115,7 @@ std::string to_json_text(const placement::GraphSweep& sweep, const sweep::Sensit
     root["points"].push_back(std::move(entry));
   }
   root["ranking"] = usual.at("ranking");
+  add_recording(sweep.recording, root);
   add_assumptions(sweep.grid.assumptions, root);
   return to_json_text(root);
 }

@@ -13,6 +13,7 @@ namespace {
 
 // Tables are cut to these lengths. The JSON has every row.
 constexpr std::size_t most_links_listed = 8;
+constexpr std::size_t most_processors_listed = 24;
 constexpr std::size_t most_points_listed = 64;
 
 std::string counted(std::size_t count, std::string_view thing) {
@@ -32,7 +33,12 @@ std::string first_tasks(const placement::TaskGraph& graph, const std::vector<Ind
 
 // The changes to the machine in words, each starting with a comma.
 std::string describe_changes(const placement::GraphSetup& setup) {
-  const std::string changes = describe(setup.change).substr(describe(what_if::WhatIf{}).size());
+  std::string changes = describe(setup.change).substr(describe(what_if::WhatIf{}).size());
+  if (setup.network_bandwidth) changes += ", network of " + format_bandwidth(*setup.network_bandwidth);
+  if (setup.storage_bandwidth) changes += ", storage of " + format_bandwidth(*setup.storage_bandwidth);
+  if (setup.task_overhead) changes += ", " + format_duration(*setup.task_overhead) + " of overhead for each task";
+  if (setup.block_scale != 1) changes += fmt::format(", blocks x{:.3g}", setup.block_scale);
+  if (setup.gpu_speedup) changes += fmt::format(", a GPU {:g} times as fast as a core", *setup.gpu_speedup);
   const std::string home = setup.choice().data_on;
   return home == placement::PlatformChoice{}.data_on ? changes : changes + ", data on " + home;
 }
@@ -63,9 +69,17 @@ TextTable strategy_table(const placement::Placement& placement) {
 TextTable processor_table(const placement::PlacedGraph& placed, const placement::GraphAnalysis& analysis) {
   const placement::Execution& best = placed.placement.best;
   TextTable rows{{"Processor", "Busy", "Peak memory", "Tasks", "First tasks"}};
+  std::vector<Index> listed;
   for (Index index = 0; index < analysis.processors.size(); ++index) {
+    if (!analysis.processors[index].tasks.empty()) listed.push_back(index);
+  }
+  if (listed.size() > most_processors_listed) {
+    rows[0][0] = fmt::format("Busiest {} of {}", most_processors_listed, listed.size());
+    std::ranges::stable_sort(listed, std::greater(), [&](Index index) { return analysis.processors[index].busy; });
+    listed.resize(most_processors_listed);
+  }
+  for (const Index index : listed) {
     const auto& [tasks, busy] = analysis.processors[index];
-    if (tasks.empty()) continue;
     const auto& [name, store, is_gpu] = placed.platform.processors()[index];
     rows.push_back({is_gpu ? name : fmt::format("{} at {}", name, placed.platform.stores()[store].node),
                     format_share(Duration(busy) / best.time), is_gpu ? format_bytes(best.peak_bytes[index]) : "",
@@ -106,6 +120,30 @@ std::string describe_memory(const placement::PlacedGraph& placed) {
                      too_large == 0 ? "" : ", which is too little for " + counted(too_large, "task"));
 }
 
+std::string describe_recording(const std::optional<placement::RecordedRun>& run) {
+  if (!run) return {};
+  std::string text = run->cores_for_a_task == 1
+                         ? ""
+                         : fmt::format("A task took {0} cores on average, so each core above stands for {0}.\n",
+                                       run->cores_for_a_task);
+  if (run->makespan == Nanoseconds(0)) return text + "The file has no makespan to compare with.\n";
+  text += fmt::format("Recorded: {} under {}", format_duration(run->makespan), printable(run->manager));
+  if (run->cores == 0) return text + ". The file does not say on how many cores, so it cannot be replayed there.\n";
+  const auto beside = [&](Nanoseconds time) {
+    return fmt::format("{} ({})", format_duration(time), signed_percent(Duration(time) / run->makespan - 1));
+  };
+  text += fmt::format(", on {} of {}{}.\nReplayed there: {} for the tasks alone", counted(run->nodes, "node"),
+                      counted(run->cores, "core"), run->gpus == 0 ? "" : " and " + counted(run->gpus, "GPU"),
+                      beside(run->tasks_alone));
+  if (run->task_overhead == Duration(0)) return text + ".\n";
+  text += fmt::format(", and {} with {} of overhead for each task.\n", beside(run->replayed),
+                      format_duration(run->task_overhead));
+  if (run->is_overhead_measured) return text + "That overhead is the mean wait of a task that could have run.\n";
+  return text +
+         "That overhead is fitted to the recorded time. If it is spent on one submitting host, more nodes gain less "
+         "than predicted.\n";
+}
+
 std::string describe_basis(const std::string& source, const std::set<std::string>& assumptions) {
   std::string text = source.empty() ? "" : printable("Task times: " + source) + ".\n";
   if (assumptions.empty()) return text;
@@ -121,7 +159,7 @@ std::string placement_text(const placement::PlacedGraph& placed, const placement
       "{}",
       describe_problem(placed), format_table(strategy_table(placed.placement), "lrrrr"), format_bytes(best.home_bytes),
       format_table(processor_table(placed, analysis), "lrrrl"), describe_memory(placed),
-      describe_basis(placed.graph.source, analysis.assumptions));
+      describe_recording(placed.graph.recording) + describe_basis(placed.graph.source, analysis.assumptions));
 }
 
 std::string analysis_text(const placement::PlacedGraph& placed, const placement::GraphAnalysis& analysis) {
@@ -133,11 +171,11 @@ std::string analysis_text(const placement::PlacedGraph& placed, const placement:
     path.push_back({fmt::format("  {}", to_string(static_cast<placement::GraphAnalysis::Work>(work))),
                     format_duration(part), format_share(part / time)});
   }
-  return fmt::format("{}\n{}\n\n{}\n{}{}\n{}{}", analysis.verdict(), describe_problem(placed),
-                     format_table(path, "lrr"), format_table(processor_table(placed, analysis), "lrrrl"),
-                     describe_memory(placed),
-                     analysis.links.empty() ? "" : format_table(link_table(analysis), "llrrl") + "\n",
-                     describe_basis(placed.graph.source, analysis.assumptions));
+  return fmt::format(
+      "{}\n{}\n\n{}\n{}{}\n{}{}", analysis.verdict(), describe_problem(placed), format_table(path, "lrr"),
+      format_table(processor_table(placed, analysis), "lrrrl"), describe_memory(placed),
+      analysis.links.empty() ? "" : format_table(link_table(analysis), "llrrl") + "\n",
+      describe_recording(placed.graph.recording) + describe_basis(placed.graph.source, analysis.assumptions));
 }
 
 std::string to_text(const placement::GraphSweep& sweep, const sweep::Sensitivity& ranking) {
@@ -163,7 +201,8 @@ std::string to_text(const placement::GraphSweep& sweep, const sweep::Sensitivity
                            std::to_string(sweep.gpus[point.index]), std::to_string(sweep.cores[point.index])});
   }
   return fmt::format("{}.\n{}{}{}\n{}", heading, format_table(rows, alignment + "rrrr"), describe_failed_points(grid),
-                     ranking_as_table(grid, ranking), describe_basis(sweep.source, grid.assumptions));
+                     ranking_as_table(grid, ranking),
+                     describe_recording(sweep.recording) + describe_basis(sweep.source, grid.assumptions));
 }
 
 std::string to_csv(const placement::GraphSweep& sweep) {

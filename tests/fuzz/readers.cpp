@@ -7,12 +7,20 @@
 #include <stdexcept>
 
 #include "models/importers/import.hpp"
+#include "models/yaml/catalog.hpp"
 #include "models/yaml/setting.hpp"
 #include "models/yaml/system_file.hpp"
 #include "sim/library/spark_jobs.hpp"
+#include "sim/placement/baselines.hpp"
+#include "sim/placement/execution.hpp"
+#include "sim/placement/pycompss.hpp"
+#include "sim/placement/recorded_replay.hpp"
+#include "sim/placement/task_changes.hpp"
+#include "sim/placement/wfcommons.hpp"
 #include "sim/report/analysis.hpp"
 #include "sim/report/json.hpp"
 #include "sim/report/locality.hpp"
+#include "sim/report/placed_graph.hpp"
 #include "sim/report/spark.hpp"
 #include "sim/report/systems.hpp"
 #include "sim/report/text.hpp"
@@ -191,10 +199,60 @@ bool feed_spark(std::string_view input) {
   return true;
 }
 
+bool replay_workflow(placement::TaskGraph graph) {
+  static const placement::Platform platform(yaml::load_system("pcie4-x16"), {.cores = 2});
+  try {
+    placement::replay_recording(graph);
+    report::describe_recording(graph.recording);
+    graph = placement::with_block_scale(graph, graph.tasks.size() % 2 == 0 ? 2 : 0.5);
+  } catch (const InputError&) {
+    return false;  // over a limit
+  } catch (const UnanswerableError&) {
+    return false;
+  }
+  require(graph.order.size() == graph.tasks.size(), "the tasks wait for each other");
+  const placement::PlacementProblem problem(graph, platform);
+  require(placement::execute(problem, placement::heft(problem)).time > Nanoseconds(0), "the run takes no time");
+  return true;
+}
+
+bool feed_wfcommons(std::string_view input) {
+  const std::string name = "input";
+  placement::TaskGraph graph;
+  try {
+    graph = placement::parse_wfcommons(input, name);
+  } catch (const std::runtime_error& error) {
+    return refused(error, name);
+  }
+  return replay_workflow(std::move(graph));
+}
+
+// The graph, the trace and the names, with form feeds between them.
+bool feed_pycompss(std::string_view input) {
+  const auto next_file = [&input] {
+    const std::string_view bytes = input.substr(0, input.find('\f'));
+    input.remove_prefix(std::min(bytes.size() + 1, input.size()));
+    return bytes;
+  };
+  const MemoryFile dot(next_file());
+  const MemoryFile trace(next_file());
+  const MemoryFile names(next_file());
+  placement::TaskGraph graph;
+  try {
+    graph = placement::read_compss_run({dot.path(), trace.path(), names.path()});
+  } catch (const std::runtime_error& error) {
+    return refused(error, "/proc/self/fd/");
+  }
+  return replay_workflow(std::move(graph));
+}
+
 constexpr Reader readers[] = {
-    {"pytorch", false, feed_file},  {"nsight", false, feed_nsight},         {"xplane", true, feed_file},
-    {"lct", true, feed_lct},        {"packed", false, feed_packed},         {"system", false, feed_system},
-    {"import", false, feed_import}, {"footprints", false, feed_footprints}, {"spark", false, feed_spark},
+    {"pytorch", false, feed_file},      {"nsight", false, feed_nsight},
+    {"xplane", true, feed_file},        {"lct", true, feed_lct},
+    {"packed", false, feed_packed},     {"system", false, feed_system},
+    {"import", false, feed_import},     {"footprints", false, feed_footprints},
+    {"spark", false, feed_spark},       {"wfcommons", false, feed_wfcommons},
+    {"pycompss", false, feed_pycompss},
 };
 
 }  // namespace

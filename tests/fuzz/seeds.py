@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests/cli"))
 import inputs  # noqa: E402
+import recorded_workflows  # noqa: E402
 import tool_outputs  # noqa: E402
 from spark_logs import Log, on_gpus, task  # noqa: E402
 from trace_formats import field, plane  # noqa: E402
@@ -29,9 +30,13 @@ SOURCES = {
     "spark": ["sim/spark/event_log.cpp"],
     "footprints": ["sim/locality/footprints.cpp"],
     "import": ["models/importers/*.cpp"],
+    "wfcommons": ["sim/placement/wfcommons.cpp"],
+    "pycompss": ["sim/placement/pycompss.cpp", "sim/placement/paraver.cpp"],
 }
 SYNTAX = {
     "pytorch": ["null", "-1", "1e308", "1e-9", "18446744073709551616", "\\u0000", "\\ud800", '\\"', "{}", "[]"],
+    "wfcommons": ["null", "-1", "1e308", "1e-9", "1799999999", "{}", "[]"],
+    "pycompss": [":8000000:", ":8000002:", ":8000008:", ":8000009:", ":9000600:", "18446744073709551615", " -> "],
     "nsight": [" - ", "-1", "1e308", "*", "4294967295"],
     "system": ["&a ", "*a", "<<: ", "---\n", "? ", "!!str ", "|\n", "~", ".inf", "nan", "1e308", "1e-308", "\r\n"],
 }
@@ -221,6 +226,11 @@ def seeds():
             + json.dumps([[[block % 3, 15], [9 + block % 4, 1], [20 + block, 240]] for block in range(9)])
             + "}"
         ],
+        "wfcommons": [
+            json.dumps(recorded_workflows.instance(), indent=1),
+            json.dumps(recorded_workflows.old_instance()),
+        ],
+        "pycompss": ["\f".join(recorded_workflows.compss_run(gpus=gpus)) for gpus in (0, 1)],
         "import": [
             *tool_outputs.ONE_OF_EACH.values(),
             *(f"{tool_outputs.XML}\f{other}" for other in tool_outputs.ONE_OF_EACH.values()),

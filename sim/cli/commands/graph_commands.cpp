@@ -40,8 +40,9 @@ bool mentions_task_graph(std::span<char* const> words) {
   if (std::adjacent_find(words.begin(), words.end(), varies_system) != words.end()) return true;
   // A graph without --system is an error, but should get the message for graphs and not the one for traces. Only the
   // first word is tested, since a later one may be the name of a range, such as torch.dot.
-  const std::string first = words.front();
+  const std::string first = words[words.size() > 1 && std::string_view(words.front()) == "--json" ? 1 : 0];
   if (first.starts_with('-')) return false;
+  if (placement::names_recorded_workflow(first)) return true;
   std::error_code ignored;
   if (placement::workflow_called(first)) return !std::filesystem::exists(first, ignored);
   if (!library::names_yaml_file(first) || !std::filesystem::is_regular_file(first, ignored))

@@ -11,7 +11,8 @@ inline CLI::App* add_graph_command(CLI::App& app, const char* name, const char* 
   CLI::App* command = app.add_subcommand(name, description);
   command
       ->add_option("graph", options.request.graph,
-                   "A task graph in DOT or YAML, or a built-in one: lu, wavefront, matmul or kmeans")
+                   "A task graph in DOT or YAML, a WfCommons instance, a PyCOMPSs run's folder, or a built-in graph: "
+                   "lu, wavefront, matmul or kmeans")
       ->type_name("GRAPH")
       ->required();
   for (const placement::GraphSetting& setting : placement::graph_settings()) {
@@ -28,7 +29,8 @@ inline void add_place(CLI::App& app, GraphOptions& options) {
       ->type_name("OUT");
   place->add_flag("--json", options.json, "Print one JSON object");
   place->footer(
-      "Given --system, analyze, sweep and report take a task graph and these options too.\n\n"
+      "Given --system, analyze, sweep and report take a task graph and these options too. A recorded\n"
+      "workflow needs no --system.\n\n"
       "Examples:\n"
       "  linkcast place wavefront --system dgx1-v100\n"
       "  linkcast place lu --size 8192 --block 1024 --system pcie4-8gpu --gpus 4 -o lu.dot\n"

@@ -104,8 +104,8 @@ def place(graph: Path, system: Machine | None = None, *, progress: Progress = No
 
         linkcast.place("lu", "dgx1-v100", size=8192, block=1024, gpus=4)
 
-    `graph` is a DOT or YAML file, or a generator: lu, wavefront, matmul or kmeans. The options are those of
-    `linkcast place`.
+    `graph` is a DOT or YAML file, a WfCommons instance, a PyCOMPSs run's folder, or a generator: lu, wavefront, matmul
+    or kmeans. The options are those of `linkcast place`.
     """
     settings = settings_of({"system": system, **options})
     path = path_of("graph", graph)

@@ -66,7 +66,8 @@ std::string graph_page(const placement::PlacedGraph& placed, const placement::Gr
   page += section("Timeline", timeline(timeline_run(time, format_duration(time) + simulated_tag(), rows)));
   page += section("Processors", as_table(processor_table(placed, analysis), "snnnt"));
   if (!analysis.links.empty()) page += section("Links", as_table(link_table(analysis), "ssnns"));
-  std::string basis = describe_memory(placed) + describe_basis(placed.graph.source, analysis.assumptions);
+  std::string basis = describe_memory(placed) + describe_recording(placed.graph.recording) +
+                      describe_basis(placed.graph.source, analysis.assumptions);
   if (!basis.empty()) {
     std::ranges::replace(basis, '\n', ' ');
     page += section("What the prediction rests on", html("<p>{}</p>\n", {basis}));

@@ -37,11 +37,12 @@ class Strategy(Record):
 
 
 class TaskPath(Record):
-    """The critical path's time on GPUs, on cores and in copies."""
+    """The critical path's time on GPUs, on cores and in copies, and in the overhead of tasks if they have one."""
 
     gpu_ns: int
     cpu_ns: int
     copy_ns: int
+    overhead_ns: int | None
 
 
 class UsedLink(Record):
@@ -53,6 +54,23 @@ class UsedLink(Record):
     bytes: int
     peak_bytes_per_second: float
     peak_origin: str
+
+
+class RecordedWorkflow(Record):
+    """A workflow's real run, and its replay on as many cores."""
+
+    manager: str
+    makespan_ns: int | None
+    nodes: int
+    cores: int | None
+    gpus: int
+    cores_for_a_task: int
+    tasks_alone_ns: int | None
+    tasks_alone_error: float | None
+    task_overhead_ns: int
+    task_overhead_origin: str
+    replayed_ns: int | None
+    replay_error: float | None
 
 
 class Placement(Result):
@@ -81,6 +99,7 @@ class Placement(Result):
     strategies: dict[str, Strategy]
     processors: Rows[Processor]
     tasks: Rows[Task]
+    recorded: RecordedWorkflow | None
     assumptions: list[str]
     warnings: dict[str, int]
 
@@ -110,6 +129,7 @@ class PlacementSweep(Grid):
 
     task_times: str
     points: Rows[PlacedPoint]
+    recorded: RecordedWorkflow | None
 
     def to_pandas(self) -> "DataFrame":
         """A row for each point, with a column for each factor."""
