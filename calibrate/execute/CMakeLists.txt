@@ -1,6 +1,6 @@
 add_library(linkcast_executor STATIC
-  device.cpp executor.cpp host_device.cpp kernel_timing.cpp rehearsal.cpp saved_schedule.cpp trial.cpp
-  workflow_data.cpp)
+  device.cpp executor.cpp host_device.cpp kernel_timing.cpp kmeans_trial.cpp rehearsal.cpp saved_schedule.cpp
+  trial.cpp workflow_data.cpp)
 target_link_libraries(linkcast_executor
   PUBLIC linkcast_report PRIVATE Eigen3::Eigen Threads::Threads)
 

@@ -109,6 +109,17 @@ class CudaDevice final : public Device {
 
   void sweep(Block east, Block south) const override { queue_sweep(east, south); }
 
+  void clear(Block block) const override {
+    const std::size_t bytes = block.rows * block.columns * sizeof(double);
+    check_cuda(cudaMemsetAsync(block.data, 0, bytes, cudaStreamPerThread), "clear GPU memory");
+  }
+
+  void add_to_nearest(Block points, Block centres, Block scores, Block sums) const override {
+    queue_add_to_nearest(points, centres, scores, sums);
+  }
+
+  void average(Block sums, Block centres) const override { queue_average(sums, centres); }
+
   void finish() const override {
     check_cuda(cudaGetLastError(), "launch a kernel");
     check_cuda(cudaStreamSynchronize(cudaStreamPerThread), "finish the GPU's work");

@@ -32,7 +32,67 @@ __global__ void sweep_diagonals(Block east, Block south) {
   }
 }
 
+constexpr int warp_threads = 32;
+constexpr unsigned whole_warp = 0xffffffff;
+
+// A warp for each point.
+__global__ void add_points_to_nearest(Block points, Block centres, Block scores, Block sums) {
+  const auto point = static_cast<int>(blockIdx.x * blockDim.y + threadIdx.y);
+  const auto lane = static_cast<int>(threadIdx.x);
+  const auto last = static_cast<int>(points.rows);
+  if (point >= points.columns) return;
+  double least = INFINITY;
+  int nearest = 0;
+  const auto consider = [&](double score, int centre) {
+    if (score > least || (score == least && centre > nearest)) return;
+    least = score;
+    nearest = centre;
+  };
+  for (int centre = lane; centre < centres.rows; centre += warp_threads) {
+    consider(at(scores, centre, point) + at(centres, centre, last), centre);
+  }
+  for (int apart = warp_threads / 2; apart > 0; apart /= 2) {
+    consider(__shfl_xor_sync(whole_warp, least, apart), __shfl_xor_sync(whole_warp, nearest, apart));
+  }
+  for (int row = lane; row <= last; row += warp_threads) {
+    atomicAdd(&at(sums, row, nearest), row < last ? at(points, row, point) : 1.0);
+  }
+}
+
+// A block of threads for each centre, and a thread for each row of its sums.
+__global__ void average_sums(Block sums, Block centres) {
+  const auto centre = static_cast<int>(blockIdx.x);
+  const auto row = static_cast<int>(threadIdx.x);
+  const auto last = static_cast<int>(sums.rows - 1);
+  __shared__ double count;
+  __shared__ double half_square;
+  double total = 0;
+  for (int column = centre; column < sums.columns; column += static_cast<int>(centres.rows)) {
+    total += at(sums, row, column);
+  }
+  if (row == last) {
+    count = total;
+    half_square = 0;
+  }
+  __syncthreads();
+  if (count == 0) return;
+  const double mean = total / count;
+  if (row < last) atomicAdd(&half_square, mean * mean / 2);
+  __syncthreads();
+  at(centres, centre, row) = row < last ? mean : half_square;
+}
+
 }  // namespace
+
+void queue_add_to_nearest(Block points, Block centres, Block scores, Block sums) {
+  const dim3 threads(warp_threads, 8);
+  add_points_to_nearest<<<(points.columns + threads.y - 1) / threads.y, threads, 0, cudaStreamPerThread>>>(
+      points, centres, scores, sums);
+}
+
+void queue_average(Block sums, Block centres) {
+  average_sums<<<centres.rows, sums.rows, 0, cudaStreamPerThread>>>(sums, centres);
+}
 
 void queue_small_factor(Block a) { factor_rows<<<1, a.rows, 0, cudaStreamPerThread>>>(a); }
 

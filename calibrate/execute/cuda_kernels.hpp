@@ -2,7 +2,7 @@
 
 #include "calibrate/execute/block.hpp"
 
-// Two kernels that cuBLAS lacks. Each is queued on the calling thread's own stream.
+// The kernels that cuBLAS lacks. Each is queued on the calling thread's own stream.
 
 namespace linkcast::execute {
 
@@ -10,5 +10,8 @@ namespace linkcast::execute {
 void queue_small_factor(Block a);
 // Both faces must be square.
 void queue_sweep(Block east, Block south);
+// Device describes their operands.
+void queue_add_to_nearest(Block points, Block centres, Block scores, Block sums);
+void queue_average(Block sums, Block centres);
 
 }  // namespace linkcast::execute

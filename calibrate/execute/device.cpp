@@ -1,5 +1,7 @@
 #include "calibrate/execute/device.hpp"
 
+#include <algorithm>
+
 namespace linkcast::execute {
 
 void Device::copy(double* to, const double* from, std::size_t doubles) const {
@@ -15,6 +17,25 @@ void Device::run(placement::BlockKernel kernel, std::span<const Block> operands)
     case placement::BlockKernel::product: product(operands[0], operands[1], operands[2]); break;
     case placement::BlockKernel::sweep: sweep(operands[0], operands[1]); break;
   }
+  finish();
+}
+
+// The nearest centre c of a point x has the least |c|^2 / 2 - c.x, so most of the work is a matrix product.
+void Device::assign(Block points, Block centres, Block scores, Block sums) const {
+  clear(sums);
+  for (std::ptrdiff_t first = 0; first < points.columns; first += scores.columns) {
+    const std::ptrdiff_t count = std::min(scores.columns, points.columns - first);
+    const Block some{&points(0, first), points.rows, count, points.stride};
+    const Block their_scores{scores.data, scores.rows, count, scores.stride};
+    clear(their_scores);
+    product({centres.data, centres.rows, points.rows, centres.stride}, some, their_scores);
+    add_to_nearest(some, centres, their_scores, sums);
+  }
+  finish();
+}
+
+void Device::merge(Block sums, Block centres) const {
+  average(sums, centres);
   finish();
 }
 

@@ -30,6 +30,13 @@ class Device {
   void copy(double* to, const double* from, std::size_t doubles) const;
   void run(placement::BlockKernel kernel, std::span<const Block> operands) const;
 
+  // The two kernels of K-means, which also return when the work is done. A column of `points` is a point. A row of
+  // `centres` is a centre, and then half its squared length. A column of `sums` is the sum of a centre's points, and
+  // then their number. `scores` is working space, with a row for each centre.
+  void assign(Block points, Block centres, Block scores, Block sums) const;
+  // `sums` has those of several blocks side by side. A centre without points stays where it is.
+  void merge(Block sums, Block centres) const;
+
  private:
   static constexpr std::ptrdiff_t small_side = 32;
 
@@ -43,6 +50,11 @@ class Device {
   virtual void product(Block a, Block b, Block c) const = 0;
   // A column of a face is one line of cells through the cube's depth.
   virtual void sweep(Block east, Block south) const = 0;
+  // The block's columns must be adjacent in memory.
+  virtual void clear(Block block) const = 0;
+  // `scores` holds minus the product of each centre and each point.
+  virtual void add_to_nearest(Block points, Block centres, Block scores, Block sums) const = 0;
+  virtual void average(Block sums, Block centres) const = 0;
   virtual void finish() const {}
 };
 

@@ -61,4 +61,32 @@ void HostDevice::sweep(Block east, Block south) const {
   }
 }
 
+void HostDevice::clear(Block block) const { std::fill_n(block.data, block.rows * block.columns, 0); }
+
+void HostDevice::add_to_nearest(Block points, Block centres, Block scores, Block sums) const {
+  for (std::ptrdiff_t point = 0; point < points.columns; ++point) {
+    std::ptrdiff_t nearest = 0;
+    (as_matrix(scores).col(point) + as_matrix(centres).col(points.rows)).minCoeff(&nearest);
+    for (std::ptrdiff_t axis = 0; axis < points.rows; ++axis) sums(axis, nearest) += points(axis, point);
+    ++sums(points.rows, nearest);
+  }
+}
+
+void HostDevice::average(Block sums, Block centres) const {
+  const std::ptrdiff_t last = sums.rows - 1;
+  std::vector<double> total;
+  for (std::ptrdiff_t centre = 0; centre < centres.rows; ++centre) {
+    total.assign(sums.rows, 0);
+    for (std::ptrdiff_t column = centre; column < sums.columns; column += centres.rows) {
+      for (std::ptrdiff_t row = 0; row <= last; ++row) total[row] += sums(row, column);
+    }
+    if (total[last] == 0) continue;
+    centres(centre, last) = 0;
+    for (std::ptrdiff_t axis = 0; axis < last; ++axis) {
+      const double mean = centres(centre, axis) = total[axis] / total[last];
+      centres(centre, last) += mean * mean / 2;
+    }
+  }
+}
+
 }  // namespace linkcast::execute

@@ -17,6 +17,9 @@ class HostDevice : public Device {
   void solve_upper(Block u, Block b) const override;
   void product(Block a, Block b, Block c) const override;
   void sweep(Block east, Block south) const override;
+  void clear(Block block) const override;
+  void add_to_nearest(Block points, Block centres, Block scores, Block sums) const override;
+  void average(Block sums, Block centres) const override;
 };
 
 }  // namespace linkcast::execute

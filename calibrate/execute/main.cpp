@@ -2,6 +2,7 @@
 
 #include "calibrate/execute/cuda_device.hpp"
 #include "calibrate/execute/host_device.hpp"
+#include "calibrate/execute/kmeans_trial.hpp"
 #include "calibrate/execute/trial.hpp"
 #include "models/base/errors.hpp"
 #include "models/base/parallel.hpp"
@@ -19,7 +20,8 @@ namespace {
 
 using namespace linkcast;
 
-constexpr std::array runnable_kinds{placement::WorkflowKind::lu, placement::WorkflowKind::wavefront};
+constexpr std::array runnable_kinds{placement::WorkflowKind::lu, placement::WorkflowKind::wavefront,
+                                    placement::WorkflowKind::kmeans};
 
 execute::Devices open_devices(std::optional<std::size_t> gpus) {
   execute::Devices devices{std::make_shared<execute::HostDevice>()};
@@ -93,9 +95,12 @@ int run(int argc, char** argv) {
   std::optional<std::size_t> gpus;
   std::optional<std::size_t> cores;
   bool json = false;
-  app.add_option("graph", kind, "The built-in task graph to run")->type_name("lu|wavefront")->required();
+  app.add_option("graph", kind, "The built-in task graph to run. Of kmeans, only the kernels are timed and checked.")
+      ->type_name("lu|wavefront|kmeans")
+      ->required();
   add_count(app, "--size", settings.size, 1, 1 << 30, "The side of the matrix or grid; by default 4096");
-  add_count(app, "--block", settings.block, 1, 1 << 30, "The side of one task; by default 512");
+  add_count(app, "--block", settings.block, 1, 1 << 30,
+            "The side of one task; by default 512. For kmeans, its points.");
   app.add_option("--system", system, "This machine, as calibrate wrote it; without it, the links are assumed")
       ->type_name("SYSTEM");
   add_count(app, "--gpus", gpus, 0, placement::most_placed_gpus, "Use only the first N GPUs");
@@ -113,9 +118,20 @@ int run(int argc, char** argv) {
   if (!cli::parse_command_line(app, argc, argv)) return cli::done;
 
   settings.kind = parse_choice<runnable_kinds>(kind);
+  for (const char* option : {"--size", "--cores", "--mapping", "--runs"}) {
+    if (settings.kind != placement::WorkflowKind::kmeans || app.count(option) == 0) continue;
+    throw InputError(fmt::format("of kmeans only one block is timed; leave out {}", option));
+  }
   const std::optional<models::System> given = system.empty() ? std::nullopt : std::optional(yaml::load_system(system));
   if (!output.empty()) library::check_output(output, {settings.mapping});
   const execute::Devices devices = given || gpus ? open_devices(gpus) : open_any_devices();
+  if (settings.kind == placement::WorkflowKind::kmeans) {
+    const execute::KmeansTrial timed =
+        execute::time_kmeans(devices, app.count("--block") > 0 ? settings.block : placement::kmeans_usual_block);
+    if (!output.empty() && timed.is_right()) library::write_output(output, placement::to_yaml(timed.times));
+    cli::print_result(json ? execute::to_json_text(timed) : execute::to_text(timed));
+    return timed.is_right() ? cli::done : cli::check_failed;
+  }
   const models::System links = given ? *given : guess_system(devices);
   settings.cores = cores.value_or(free_cores_at_a_memory(links, devices.gpus.size()));
   const execute::Trial trial = execute::run_trial(settings, links, devices);

@@ -28,19 +28,43 @@ models::KernelBounds block_bounds(BlockKernel kernel, std::size_t block, Duratio
   return bounds;
 }
 
-}  // namespace
+models::KernelBounds kmeans_bounds(KmeansKernel kernel, std::size_t points, Duration busy, const models::Gpu& gpu) {
+  constexpr double point_bytes = sizeof(double) * kmeans_dimensions;
+  if (kernel == KmeansKernel::merge) {
+    models::KernelBounds bounds{.unit = models::Arithmetic::fp64, .blocks = kmeans_clusters};
+    constexpr double sums = kmeans_timed_blocks * kmeans_clusters;
+    set_shares(bounds, gpu, sums * point_bytes, sums * kmeans_dimensions, busy);
+    return bounds;
+  }
+  // Most of it is a product of the centres and the points. The search for the nearest centres has many blocks.
+  models::KernelBounds bounds{.unit = models::Arithmetic::tensor_fp64, .blocks = points / 8};
+  const auto count = static_cast<double>(points);
+  set_shares(bounds, gpu, count * point_bytes, 2 * count * kmeans_dimensions * kmeans_clusters, busy);
+  return bounds;
+}
 
-KernelTable times_on_gpu(KernelTable table, const models::Gpu& from, const models::Gpu& to) {
+KernelTable retimed(KernelTable table, const auto& kernels, const auto& bounds_of, const models::Gpu& from,
+                    const models::Gpu& to) {
   for (KernelTable::Row& row : table.rows) {
-    for (const BlockKernel kernel : block_kernels) {
+    for (const auto kernel : kernels) {
       Duration& time = row.times[static_cast<std::size_t>(kernel)];
       const Duration busy = time - table.overhead;
       if (busy > Duration(0))
-        time = table.overhead + busy * time_ratio(block_bounds(kernel, row.block, busy, from), from, to);
+        time = table.overhead + busy * time_ratio(bounds_of(kernel, row.block, busy, from), from, to);
     }
   }
   table.take_as_assumed(", and re-timed for the " + to.called.front());
   return table;
+}
+
+}  // namespace
+
+KernelTable times_on_gpu(KernelTable table, const models::Gpu& from, const models::Gpu& to) {
+  return retimed(std::move(table), block_kernels, block_bounds, from, to);
+}
+
+KernelTable kmeans_times_on_gpu(KernelTable table, const models::Gpu& from, const models::Gpu& to) {
+  return retimed(std::move(table), kmeans_kernels, kmeans_bounds, from, to);
 }
 
 }  // namespace linkcast::placement

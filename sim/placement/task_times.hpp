@@ -20,11 +20,20 @@ inline constexpr std::array block_kernels{BlockKernel::factor, BlockKernel::solv
                                           BlockKernel::product, BlockKernel::sweep};
 std::string_view to_string(BlockKernel kernel);
 
+// The kernels of K-means: one assigns a block of points to their nearest centres and sums them up, and the other merges
+// the sums of all blocks into new centres.
+enum class KmeansKernel : std::uint8_t { assign, merge };
+inline constexpr std::array kmeans_kernels{KmeansKernel::assign, KmeansKernel::merge};
+std::string_view to_string(KmeansKernel kernel);
+inline constexpr std::size_t kmeans_dimensions = 128;
+inline constexpr std::size_t kmeans_clusters = 256;
+inline constexpr std::size_t kmeans_timed_blocks = 64;  // a table's `merge` is for this many
+
 // The kernels' times on one kind of processor.
 struct KernelTable {
   struct Row {
-    std::size_t block = 1;  // the block's side
-    std::array<Duration, block_kernels.size()> times{};
+    std::size_t block = 1;                               // the block's side, or its points
+    std::array<Duration, block_kernels.size()> times{};  // by BlockKernel, or by KmeansKernel
   };
 
   models::Origin origin = models::Origin::assumed;
@@ -36,6 +45,8 @@ struct KernelTable {
   // The kernel's time for `cells` of work, which is the block's side cubed. Between two rows it follows a power law.
   // Outside the rows, the time beyond `overhead` is proportional to the work.
   Duration time(BlockKernel kernel, double cells) const;
+  // The same for K-means, where the work is a number of points to assign, or of blocks to merge.
+  Duration time(KmeansKernel kernel, double work) const;
   // Marks the times as assumed, because they are used for something that was not measured. `how` says what differs, as
   // in ", for smaller blocks".
   void take_as_assumed(std::string_view how = {});
@@ -44,6 +55,8 @@ struct KernelTable {
 struct TaskTimes {
   KernelTable cpu;  // one core
   KernelTable gpu;
+  KernelTable kmeans_cpu;
+  KernelTable kmeans_gpu;
 };
 
 TaskTimes shipped_task_times();

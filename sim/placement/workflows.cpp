@@ -14,14 +14,13 @@ namespace linkcast::placement {
 namespace {
 
 constexpr std::size_t largest_block_side = 32'768;
-constexpr std::size_t kmeans_dimensions = 128;
-constexpr std::size_t kmeans_clusters = 256;
 constexpr Index kmeans_iterations = 5;
 
 // Takes tasks in the order of a sequential program, and finds the edges from the buffers that they use.
 class WorkflowBuilder {
  public:
-  WorkflowBuilder(Workflow& workflow, const TaskTimes& times) : workflow_(workflow), times_(times) {}
+  WorkflowBuilder(Workflow& workflow, const KernelTable& cpu, const KernelTable& gpu)
+      : workflow_(workflow), cpu_(cpu), gpu_(gpu) {}
 
   void add_lu() {
     const Index n = workflow_.blocks;
@@ -67,8 +66,7 @@ class WorkflowBuilder {
     keep_results(0, n * n);
   }
 
-  // The buffers are the blocks of points, then each one's sums, then the centres. Finding the distances is a matrix
-  // product, and all work is timed as one.
+  // The buffers are the blocks of points, then each one's sums, then the centres.
   void add_kmeans() {
     const Index n = workflow_.blocks;
     const Index centres = 2 * n;
@@ -76,13 +74,13 @@ class WorkflowBuilder {
     for (Index part = 0; part < n; ++part) add_input(part, workflow_.block * kmeans_dimensions * sizeof(double));
     add_input(centres, coordinates * sizeof(double));
     for (Index iteration = 0; iteration < kmeans_iterations; ++iteration) {
-      Workflow::Step merge;
+      std::vector<Index> sums;
       for (Index part = 0; part < n; ++part) {
-        add_task(fmt::format("assign_{}_{}", part, iteration), {part, 0}, {BlockKernel::product, {part, centres}},
-                 static_cast<double>(workflow_.block * coordinates));
-        write(merge.operands.emplace_back(n + part), (coordinates + kmeans_clusters) * sizeof(double));
+        add_task(fmt::format("assign_{}_{}", part, iteration), {part, 0}, {part, centres}, KmeansKernel::assign,
+                 static_cast<double>(workflow_.block));
+        write(sums.emplace_back(n + part), (coordinates + kmeans_clusters) * sizeof(double));
       }
-      add_task(fmt::format("merge_{}", iteration), {0, 0}, std::move(merge), static_cast<double>(n * coordinates));
+      add_task(fmt::format("merge_{}", iteration), {0, 0}, sums, KmeansKernel::merge, n);
       write(centres, coordinates * sizeof(double));
     }
     keep_results(centres, centres + 1);
@@ -102,27 +100,27 @@ class WorkflowBuilder {
     add_version(buffer, {.writer = static_cast<Index>(graph_.tasks.size() - 1), .bytes = bytes});
   }
 
-  void add_task(std::string name, std::array<Index, 2> tile, Workflow::Step step, double cells) {
+  void add_task(std::string name, std::array<Index, 2> tile, const std::vector<Index>& operands, auto kernel,
+                double work) {
     if (graph_.tasks.size() == most_tasks) {
       throw InputError(fmt::format("{} has over {} tasks; give a larger --block", graph_.name, most_tasks));
     }
     const auto time_on = [&](const KernelTable& table) {
-      const Duration time = table.time(step.kernel, cells);
+      const Duration time = table.time(kernel, work);
       if (time <= longest_task) return std::max(rounded(time), Nanoseconds(1));
       throw InputError(fmt::format("{} has tasks of over 10 h; give a smaller --block", graph_.name));
     };
-    for (const Index buffer : step.operands) {
+    for (const Index buffer : operands) {
       if (!latest_.contains(buffer)) add_input(buffer, block_bytes());
       graph_.data[latest_[buffer]].readers.push_back(static_cast<Index>(graph_.tasks.size()));
     }
-    graph_.tasks.push_back(
-        {.name = std::move(name), .cpu = time_on(times_.cpu), .gpu = time_on(times_.gpu), .tile = tile});
-    workflow_.steps.push_back(std::move(step));
+    graph_.tasks.push_back({.name = std::move(name), .cpu = time_on(cpu_), .gpu = time_on(gpu_), .tile = tile});
   }
 
   // A task that overwrites its last operand.
   void update(std::string name, std::array<Index, 2> tile, const Workflow::Step& step) {
-    add_task(std::move(name), tile, step, std::pow(workflow_.block, 3));
+    add_task(std::move(name), tile, step.operands, step.kernel, std::pow(workflow_.block, 3));
+    workflow_.steps.push_back(step);
     write(step.operands.back(), block_bytes());
   }
 
@@ -132,18 +130,15 @@ class WorkflowBuilder {
 
   Workflow& workflow_;
   TaskGraph& graph_ = workflow_.graph;
-  const TaskTimes& times_;
+  const KernelTable& cpu_;
+  const KernelTable& gpu_;
   std::map<Index, Index> latest_;  // by buffer: a datum
 };
 
-// Marks the table as assumed unless it covers this workflow: the same kernels, and a block size within its rows.
+// Marks the table as assumed unless the workflow's block size is within its rows.
 KernelTable as_used_for(const Workflow& workflow, KernelTable table) {
   const std::size_t nearest = std::clamp(workflow.block, table.rows.front().block, table.rows.back().block);
-  if (workflow.kind == WorkflowKind::kmeans) {
-    table.take_as_assumed(", for matrix products");
-  } else if (nearest != workflow.block) {
-    table.take_as_assumed(fmt::format(", scaled from blocks of {}", nearest));
-  }
+  if (nearest != workflow.block) table.take_as_assumed(fmt::format(", scaled from blocks of {}", nearest));
   return table;
 }
 
@@ -165,7 +160,9 @@ std::optional<WorkflowKind> workflow_called(const std::string& name) {
 Workflow generate_workflow(WorkflowKind kind, const WorkflowShape& shape, const TaskTimes& times) {
   const bool has_points = kind == WorkflowKind::kmeans;
   const std::size_t size = shape.size.value_or(has_points ? 1 << 24 : 32'768);
-  const std::size_t block = shape.block.value_or(has_points ? 1 << 18 : kind == WorkflowKind::wavefront ? 1024 : 2048);
+  const std::size_t block = shape.block.value_or(has_points                        ? kmeans_usual_block
+                                                 : kind == WorkflowKind::wavefront ? 1024
+                                                                                   : 2048);
   if (size % block != 0) {
     throw InputError(
         fmt::format("a size of {} is no multiple of the block's {}; change --size or --block", size, block));
@@ -176,13 +173,13 @@ Workflow generate_workflow(WorkflowKind kind, const WorkflowShape& shape, const 
   // Capping the blocks loses nothing: any more would exceed most_tasks anyway.
   Workflow workflow{kind, block, static_cast<Index>(std::min(size / block, most_tasks))};
   workflow.graph.name = fmt::format("{} of {} in blocks of {}", to_string(kind), size, block);
-  const KernelTable cpu = as_used_for(workflow, times.cpu);
-  const KernelTable gpu = as_used_for(workflow, times.gpu);
+  const KernelTable cpu = as_used_for(workflow, has_points ? times.kmeans_cpu : times.cpu);
+  const KernelTable gpu = as_used_for(workflow, has_points ? times.kmeans_gpu : times.gpu);
   workflow.graph.source =
       fmt::format("CPU {}: {}; GPU {}: {}", to_string(cpu.origin), cpu.source, to_string(gpu.origin), gpu.source);
   workflow.graph.assumes_cpu_times = cpu.origin == models::Origin::assumed;
   workflow.graph.assumes_gpu_times = gpu.origin == models::Origin::assumed;
-  WorkflowBuilder builder(workflow, times);
+  WorkflowBuilder builder(workflow, cpu, gpu);
   switch (kind) {
     case WorkflowKind::lu: builder.add_lu(); break;
     case WorkflowKind::wavefront: builder.add_wavefront(); break;

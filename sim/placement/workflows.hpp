@@ -12,6 +12,8 @@ std::string_view to_string(WorkflowKind kind);
 // The generator of this name. Nothing if there is none, or if a file of that name exists.
 std::optional<WorkflowKind> workflow_called(const std::string& name);
 
+inline constexpr std::size_t kmeans_usual_block = 1 << 18;
+
 // The size of the whole problem and of one task's block: matrix sides, or numbers of points for K-means.
 struct WorkflowShape {
   std::optional<std::size_t> size;
@@ -33,7 +35,7 @@ struct Workflow {
   std::size_t block = 0;
   Index blocks = 0;  // along a side
   TaskGraph graph;
-  std::vector<Step> steps;     // by task
+  std::vector<Step> steps;     // by task; none for K-means
   std::vector<Index> buffers;  // by datum
 };
 

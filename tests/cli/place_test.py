@@ -3,6 +3,7 @@
 import csv
 import itertools
 import os
+from unittest import mock
 
 from harness import CommandTest
 from inputs import pytorch_trace, system
@@ -98,12 +99,20 @@ class Place(GraphTest):
             ("lu", 768, "h200.yaml", "measured: an NVIDIA H200"),
             ("lu", 768, "gh200", "assumed: as measured on"),
             ("lu", 8192, "h200.yaml", "assumed: .* scaled from blocks of 4096"),
-            ("kmeans", 768, "h200.yaml", "assumed: .* for matrix products"),
+            ("kmeans", 2048, "h100-pcie5", "measured: an NVIDIA H100"),
+            ("kmeans", 2048, "h200.yaml", "assumed: .* re-timed"),
         ]:
             shape = f"--size={2 * block}", f"--block={block}", "--processors=gpu"
             answer = self.answer("place", graph, *shape, "--system", machine)
             self.assertRegex(answer["task_times"], f"CPU assumed: .*; GPU {origin}")
             self.assertEqual("GPU task times" in answer["assumptions"], origin.startswith("assumed"))
+
+    def test_any_number_of_threads_gives_the_same_placement(self):
+        def placed(threads):
+            with mock.patch.dict(os.environ, LINKCAST_THREADS=threads):
+                return self.answer("place", "lu", "--size", "8192", "--system", "pcie4-8gpu", "--moves", "60")
+
+        self.assertEqual(placed("1"), placed("5"))
 
     def test_analyze_splits_the_critical_path(self):
         answer = self.answer("analyze", "steps.yaml", *BOX)
@@ -203,6 +212,15 @@ class Execute(GraphTest):
             self.assertEqual(answer["tasks"], {core["name"]: core["tasks"] for core in placed["processors"]})
         self.assert_refused(["execute", "lu", *self.SHAPE, "--mapping", "placed.json"], "it places")
 
+    def test_kmeans_is_timed_by_its_own_kernels(self):
+        timed = self.answer("execute", "kmeans", "--block", "300", "-o", "times.yaml")
+        self.assertLess(timed["residual"], 1e-14)
+        shape = "--size", "300", "--block", "300", "--processors", "cpu", "--times", "times.yaml"
+        placed = self.answer("place", "kmeans", *BOX, *shape)
+        self.assertRegex(placed["task_times"], "CPU measured: one core of .*; GPU assumed")
+        first = placed["tasks"][0]
+        self.assert_close(first["end_ns"] - first["start_ns"], timed["cpu"]["assign_ns"], 0.001)
+
     def test_it_uses_the_machines_cores_and_says_so(self):
         cores = len(os.sched_getaffinity(0))
         text = self.linkcast("execute", "lu", "--size", "48", "--block", "16").stdout
@@ -211,7 +229,8 @@ class Execute(GraphTest):
     def test_refusals(self):
         self.assert_refused(["execute", "lu", *BOX], "--gpus 0", status=3)
         self.assert_refused(["execute", "lu", "--gpus", "1"], "--gpus 0", status=3)
-        self.assert_refused(["execute", "kmeans"], "kmeans")
+        self.assert_refused(["execute", "matmul"], "matmul")
+        self.assert_refused(["execute", "kmeans", "--size", "64"], "--size")
         self.assert_refused(["execute", "lu", "--size", "1048576", "--block", "32768"], "this host has")
         self.assert_refused(["execute", "lu", "--mapping", "steps.yaml"], "not a placement")
 

@@ -26,6 +26,12 @@ class Execute(unittest.TestCase):
                     self.assertLess(answer["residual"], 1e-13)
                     self.assertGreater(sum(count for name, count in answer["tasks"].items() if "gpu" in name), 0)
 
+    def test_kmeans_comes_out_right_on_a_gpu(self):
+        command = [BIN / "linkcast-execute", "kmeans", "--block", "50001", "--gpus", "1", "--json"]
+        answer = json.loads(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
+        self.assertLess(answer["residual"], 1e-13)
+        self.assertLess(answer["gpu"]["assign_ns"], answer["cpu"]["assign_ns"])
+
 
 if __name__ == "__main__":
     if not has_gpu():

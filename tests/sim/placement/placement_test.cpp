@@ -195,7 +195,10 @@ TEST_CASE("bisection shares the work of one memory among its cores") {
 
 TEST_CASE("the generators have the tasks of their algorithms, timed by their work") {
   const KernelTable table{.overhead = microseconds(1), .rows = {{2, {microseconds(2), {}, {}, microseconds(3)}}}};
-  const auto graph_of = [&](WorkflowKind kind) { return generate_workflow(kind, {16, 4}, {table, table}).graph; };
+  const KernelTable kmeans{.rows = {{2, {microseconds(5), microseconds(kmeans_timed_blocks)}}}};
+  const auto graph_of = [&](WorkflowKind kind) {
+    return generate_workflow(kind, {16, 4}, {table, table, kmeans, kmeans}).graph;
+  };
   const TaskGraph lu = graph_of(WorkflowKind::lu);
   CHECK(lu.tasks.size() == 16 + 9 + 4 + 1);
   CHECK(std::ranges::max(lu.depths) == 3 * 3);
@@ -206,7 +209,10 @@ TEST_CASE("the generators have the tasks of their algorithms, timed by their wor
   CHECK(product.tasks.front().gpu == microseconds(1 + 2 * 8));
   CHECK(std::ranges::count(product.data, none, &TaskGraph::Datum::writer) == 3 * 16);
   CHECK(std::ranges::count(product.data, true, &TaskGraph::Datum::is_result) == 16);
-  CHECK(graph_of(WorkflowKind::kmeans).tasks.size() == 5 * (4 + 1));
+  const TaskGraph clustering = graph_of(WorkflowKind::kmeans);
+  CHECK(clustering.tasks.size() == 5 * (4 + 1));
+  CHECK(clustering.tasks.front().cpu == microseconds(2 * 5));
+  CHECK(clustering.tasks.back().cpu == microseconds(4));
 }
 
 TEST_CASE("a task's time follows a power law between measured blocks, and its work beyond them") {
