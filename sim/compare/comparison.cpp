@@ -123,6 +123,35 @@ void pair_steps(const RunSteps& first, const RunSteps& later, Estimate& before, 
   after = {after.time, ratios.deviation, ratios.freedom};
 }
 
+// A few long stalls scatter the steps so widely that the range reaches below zero. Yet two or more are no hiccup, if
+// the first run has nothing like them.
+bool has_new_stalls(const RunSteps& first, const RunSteps& later) {
+  const Duration stall = stall_factor * std::ranges::max(std::span(first.times).subspan(first.skipped));
+  return std::ranges::count_if(std::span(later.times).subspan(later.skipped),
+                               [&](Nanoseconds step) { return step > stall; }) > 1;
+}
+
+// All the time that the mean of the steps leaves out.
+Duration time_left_out(const RunFigures& run) {
+  Duration time = time_outside_steps(run);
+  for (const RunSteps::OneOff& step : run.steps->one_offs) time += step.time - run.steps->each.measured.time;
+  return time;
+}
+
+Gate gate_of(const RunFigures& first, const RunFigures& later, const Change& change, double limit) {
+  // In nanoseconds, so that a run that is slower by exactly the limit passes.
+  const auto exceeds = [&](double share) { return (share - limit) * change.before >= Duration(0.5); };
+  if (change.trend == Trend::slower && exceeds(change.slowdown.value)) return Gate::failed;
+  const bool is_cut_short = later.warnings.contains(traces::warning::cut_short);
+  if (is_cut_short && change.per == Per::run) {
+    throw UnanswerableError(later.name + ": the trace is cut short, so its time cannot pass a limit; record it again");
+  }
+  if (exceeds(change.slowdown.high)) return Gate::unclear;
+  const bool hides_time = change.per != Per::run &&
+                          time_left_out(later) - time_left_out(first) > limit * first.whole.measured.time + Duration(1);
+  return is_cut_short || hides_time ? Gate::unclear : Gate::passed;
+}
+
 Change change_between(const RunFigures& first_run, const RunFigures& later_run, const CompareSettings& settings) {
   Change change{.per = choose_unit(first_run, later_run, settings.per),
                 .without_profiler = first_run.profiler != later_run.profiler};
@@ -139,15 +168,11 @@ Change change_between(const RunFigures& first_run, const RunFigures& later_run, 
   if (rounded(before.time) != rounded(after.time)) {
     if (slowdown.high < 0) change.trend = Trend::faster;
     change.shown_by_gpu = slowdown.low <= 0 && gpu_work_explains(first, later, change);
-    if (slowdown.low > 0 || change.shown_by_gpu) change.trend = Trend::slower;
+    const bool stalls =
+        change.per == Per::step && slowdown.value > 0 && has_new_stalls(*first_run.steps, *later_run.steps);
+    if (slowdown.low > 0 || change.shown_by_gpu || stalls) change.trend = Trend::slower;
   }
-  if (const std::optional<double> limit = settings.max_slowdown) {
-    // In nanoseconds, so that a run that is slower by exactly the limit passes.
-    const auto exceeds = [&](double share) { return (share - *limit) * change.before >= Duration(0.5); };
-    change.gate = change.trend == Trend::slower && exceeds(slowdown.value) ? Gate::failed
-                  : exceeds(slowdown.high)                                 ? Gate::unclear
-                                                                           : Gate::passed;
-  }
+  if (settings.max_slowdown) change.gate = gate_of(first_run, later_run, change, *settings.max_slowdown);
   change.causes = differences(first, later, &Unit::causes);
   change.ranges = differences(first, later, &Unit::ranges);
   change.kernels = differences(first, later, &Unit::kernels);

@@ -15,7 +15,7 @@ std::string_view to_string(Trend trend);
 enum class Gate : std::uint8_t {
   passed,
   failed,   // slower by more than the limit, and by more than the noise
-  unclear,  // passed, but the noise could hide a slowdown beyond the limit
+  unclear,  // passed, but the noise, or time that was left out, could hide a slowdown beyond the limit
 };
 std::string_view to_string(Gate gate);
 

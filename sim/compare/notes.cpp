@@ -13,13 +13,6 @@ std::string describe_gpus(const RunFigures& run) {
   return run.gpus > 1 ? fmt::format("{} x {}", run.gpus, name) : name;
 }
 
-Duration time_outside_steps(const RunFigures& run) {
-  Duration time = run.whole.measured.time;
-  for (const Nanoseconds step : std::span(run.steps->times).subspan(run.steps->skipped)) time -= step;
-  // The skipped steps count only for what they took beyond an ordinary one.
-  return std::max(Duration(0), time - static_cast<double>(run.steps->skipped) * run.steps->each.measured.time);
-}
-
 void note_unit(const RunFigures& first, const RunFigures& later, const Change& change, const CompareSettings& settings,
                std::vector<std::string>& notes) {
   if (change.per == Per::run) {

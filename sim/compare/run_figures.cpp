@@ -10,6 +10,7 @@
 #include "models/base/busy_time.hpp"
 #include "models/base/rounding.hpp"
 #include "models/topology.hpp"
+#include "sim/predict/noise.hpp"
 
 namespace linkcast::compare {
 namespace {
@@ -137,12 +138,30 @@ StepTime estimate_from(const analysis::Steps& steps, std::size_t skipped, Measur
   return estimate_step(times);
 }
 
+// Only slow steps at the very start are warm-up. One that follows an ordinary step is a stall, and counts. The first
+// step is always skipped, since it lacks the wait before it.
+std::size_t steps_to_skip(const analysis::Steps& steps) {
+  const Nanoseconds usual = steps.median_time();
+  std::size_t skipped = 1;
+  while (skipped < steps.warm_up && steps.each[skipped].time.length() > stall_factor * usual) ++skipped;
+  return std::min(skipped, steps.each.size() - 1);
+}
+
+// The window opens at the first CUDA call, which may come well into the only step.
+Duration time_before_window(const program::Program& program, std::string_view step) {
+  const Nanoseconds opens = program.window.host.start;
+  for (const traces::Range& range : program.trace.ranges) {
+    const bool is_cut = range.time.start < opens && opens < range.time.end;
+    if (is_cut && program::without_number(program.trace.names[range.name]) == step) return opens - range.time.start;
+  }
+  return {};
+}
+
 RunSteps measure_steps(const predict::Predictor& predictor, const analysis::Analysis& recorded, const BusyTime& busy,
                        double drift) {
   const program::Program& program = predictor.program();
   const analysis::Steps& steps = recorded.steps;
-  RunSteps result{.name = steps.name,
-                  .skipped = std::min(std::max<std::size_t>(steps.warm_up, 1), steps.each.size() - 1)};
+  RunSteps result{.name = steps.name, .skipped = steps_to_skip(steps)};
   const auto length = std::mem_fn(&Interval::length);
   const StepTime measured = estimate_from(steps, result.skipped, length);
   Unit& unit = result.each;
@@ -155,6 +174,10 @@ RunSteps measure_steps(const predict::Predictor& predictor, const analysis::Anal
       program, loop, replay::lay_out_run(replayer, replayer.timeline(predictor.source().system, {})));
   unit.unprofiled = simulated.each.size() == steps.each.size() ? estimate_from(simulated, result.skipped, length).mean
                                                                : unit.measured;
+  if (steps.each.size() == 1 && !program.window.cut_from) {
+    const Duration early = time_before_window(program, steps.name);
+    for (Estimate* estimate : {&unit.measured, &unit.unprofiled}) estimate->time += early;
+  }
   if (unit.measured.freedom == 0) unit.measured.deviation = unit.unprofiled.deviation = unit.gpu_busy.deviation = drift;
   unit.unprofiled = with_profiler_doubt(unit.unprofiled, unit.measured.time, program.trace);
 
@@ -182,6 +205,13 @@ RunSteps measure_steps(const predict::Predictor& predictor, const analysis::Anal
 }
 
 }  // namespace
+
+Duration time_outside_steps(const RunFigures& run) {
+  Duration time = run.whole.measured.time;
+  for (const Nanoseconds step : std::span(run.steps->times).subspan(run.steps->skipped)) time -= step;
+  // The skipped steps count only for what they took beyond an ordinary one.
+  return std::max(Duration(0), time - static_cast<double>(run.steps->skipped) * run.steps->each.measured.time);
+}
 
 Usage usage_of(const analysis::Analysis& analysis, const models::System& recorded_on) {
   const Nanoseconds length = std::max(analysis.run.length, Nanoseconds(1));

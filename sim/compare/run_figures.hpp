@@ -115,6 +115,8 @@ struct RunFigures {
 // Fills all but the names, the batch size and the gains. `recorded` is the analysis of the
 // predictor's recording.
 RunFigures measure_run(const predict::Predictor& predictor, const analysis::Analysis& recorded);
+// Start-up, warm-up and work between loops, in a run that has steps.
+Duration time_outside_steps(const RunFigures& run);
 Usage usage_of(const analysis::Analysis& analysis, const models::System& recorded_on);
 
 }  // namespace linkcast::compare

@@ -15,11 +15,8 @@ namespace {
 // Of the interval, by convention. An unchanged program then looks slower in one comparison of forty.
 constexpr double confidence = 0.95;
 
-// Conventions. A step is a one-off if it takes this many times as long as all the ordinary ones. A stall that comes
-// three times is the program's own, and so is one that comes twice in a short run.
-constexpr double one_off_factor = 1.5;
+// A convention. A stall that comes twice is the program's own.
 constexpr std::size_t fewest_steps_for_one_off = 5;
-constexpr std::size_t fewest_steps_for_two = 20;
 
 // The chance of seeing a pattern in steps that have none.
 constexpr double false_pattern_chance = 0.01;
@@ -78,12 +75,9 @@ std::vector<std::size_t> find_one_offs(std::vector<NumberedTime> times) {
   if (times.size() < fewest_steps_for_one_off) return steps;
   const std::size_t last = times.back().step;
   std::ranges::stable_sort(times, std::greater(), &NumberedTime::nanoseconds);
-  for (std::size_t count = times.size() < fewest_steps_for_two ? 1 : 2; count > 0 && steps.empty(); --count) {
-    if (times[count - 1].nanoseconds <= one_off_factor * times[count].nanoseconds) continue;
-    for (const NumberedTime& slow : std::span(times).first(count)) steps.push_back(slow.step);
-  }
+  if (times[0].nanoseconds > stall_factor * times[1].nanoseconds) steps.push_back(times[0].step);
   // The last step is short if the profiler stopped in it, or if the data ran out.
-  if (times.back().step == last && one_off_factor * times.back().nanoseconds < times[times.size() - 2].nanoseconds)
+  if (times.back().step == last && stall_factor * times.back().nanoseconds < times[times.size() - 2].nanoseconds)
     steps.push_back(last);
   std::ranges::sort(steps);
   return steps;

@@ -9,6 +9,9 @@
 
 namespace linkcast::compare {
 
+// A convention: a step stalled if it took this many times as long as the ordinary ones.
+inline constexpr double stall_factor = 1.5;
+
 // A measured time, and how far it may be from the program's usual one.
 struct Estimate {
   Duration time{};

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "models/base/units.hpp"
+#include "sim/predict/noise.hpp"
 #include "sim/report/terminal.hpp"
 
 namespace linkcast::report {
@@ -70,6 +71,10 @@ std::string cut_to(std::string name, std::size_t longest) {
 
 std::string describe_change(const RunFigures& first, const RunFigures& later, const Change& change) {
   const std::string times = fmt::format("{} against {}", format_duration(change.after), format_duration(change.before));
+  if (change.trend == compare::Trend::same && std::abs(change.slowdown.value) > predict::widest_run_to_run_spread) {
+    return fmt::format("{} cannot be told from {}, because their steps vary so much: {} {}", later.name, first.name,
+                       times, per_unit(change.per));
+  }
   if (change.trend == compare::Trend::same) {
     return fmt::format("{} takes the same time {} as {}{}: {}", later.name, per_unit(change.per), first.name,
                        change.has_noise ? ", within the noise" : "", times);
@@ -200,6 +205,9 @@ std::vector<std::string> gate_sentences(const Comparison& comparison) {
       sentences.push_back(
           fmt::format("FAILED: {} is {} slower, and the limit is {}.{}", name, format_share(change.slowdown.value),
                       limit, change.shown_by_gpu ? " The runs are noisy, but the GPU's work clearly grew." : ""));
+    } else if (change.gate == compare::Gate::unclear && change.slowdown.high <= *comparison.max_slowdown) {
+      sentences.push_back(fmt::format(
+          "Passed, but only in its ordinary steps: {} is cut short, or lost over {} elsewhere.", name, limit));
     } else if (change.gate == compare::Gate::unclear) {
       sentences.push_back(
           fmt::format("Passed, but noisy: {} could be up to {} slower, and the limit is {}. Record more steps, or on a "

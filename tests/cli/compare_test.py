@@ -139,7 +139,7 @@ class Gate(CompareTest):
 
     def test_a_hiccup_neither_fails_a_run_nor_hides_a_slowdown(self):
         hiccup = training([1000] * 6 + [100_000] + [1000] * 3)
-        self.assertEqual(self.gate(training([1000] * 10), hiccup, "5", status=0), "passed")
+        self.assertEqual(self.gate(training([1000] * 10), hiccup, "5", status=0), "unclear")
         self.assertIn("Step 7 of b.json", self.linkcast("compare", "a.json", "b.json").stdout)
         self.assertEqual(self.gate(hiccup, training([3000] * 10), "5", status=1), "failed")
 
@@ -148,9 +148,29 @@ class Gate(CompareTest):
             self.gate(training([1000] * 12), training([1000, 1000, 1000, 9000] * 3), "10", status=1), "failed"
         )
 
+    def test_stalls_that_recur_fail_wherever_they_come(self):
+        for stalls in (4, 8, 13), (9, 22), (14, 29):
+            with self.subTest(stalls):
+                stalling = training([200_000 if step in stalls else 1000 for step in range(30)])
+                self.assertEqual(self.gate(training([1000] * 30), stalling, "5", status=1), "failed")
+                self.assertNotEqual(self.gate(stalling, stalling, "5", status=0), "failed")
+
+    def test_the_only_step_counts_from_its_own_start(self):
+        early = training([1000])
+        early.events[-1]["ts"] -= 900
+        early.events[-1]["dur"] += 900
+        self.assertEqual(self.gate(training([1000]), early, "5", status=1), "failed")
+
+    def test_a_trace_that_is_cut_short_does_not_simply_pass(self):
+        whole, _ = self.save(training([1000] * 20), training([1000] * 20))
+        text = (self.folder / whole).read_text()
+        runs = ["compare", whole, self.write("cut.json", text[: len(text) * 3 // 4]), "--max-slowdown", "5"]
+        self.assertEqual(self.answer(*runs)["runs"][1]["gate"], "unclear")
+        self.assert_refused([*runs, "--per", "run"], "cut short")
+
     def test_warm_up_counts_only_per_run(self):
         warm, cold = training([1000] * 10), training([90_000, 60_000] + [1000] * 8)
-        self.assertEqual(self.gate(warm, cold, "5", status=0), "passed")
+        self.assertEqual(self.gate(warm, cold, "5", status=0), "unclear")
         self.assertIn("--per run", self.linkcast("compare", "a.json", "b.json").stdout)
         self.assertEqual(self.gate(warm, cold, "5", "--per", "run", status=1), "failed")
 
