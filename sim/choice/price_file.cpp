@@ -129,7 +129,8 @@ class PriceTable {
                   .region = to_lower(cell(row, "region")),
                   .zone = to_lower(cell(row, "availabilityzone")),
                   .per_hour = price_in(cell(row, is_catalog_ ? "price" : "priceperhour")),
-                  .spot_per_hour = price_in(cell(row, is_catalog_ ? "spotprice" : "spotpriceperhour"))};
+                  .spot_per_hour = price_in(cell(row, is_catalog_ ? "spotprice" : "spotpriceperhour")),
+                  .is_of_catalog = is_catalog_};
     const std::string_view count = cell(row, "acceleratorcount");
     std::from_chars(count.data(), count.data() + count.size(), read.accelerator_count);
     if (const std::string_view currency = cell(row, "currency"); !currency.empty()) note_currency(currency);

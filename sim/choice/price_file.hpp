@@ -15,6 +15,7 @@ struct PriceRow {
   std::string zone;
   std::optional<double> per_hour;
   std::optional<double> spot_per_hour;
+  bool is_of_catalog = false;
   bool lacks_gpus = false;  // a row of a catalog that names no accelerator: the price of the machine alone
 };
 

@@ -99,6 +99,7 @@ PriceList::PriceList(const PriceRequest& request) : has_regions_(!request.region
       const bool is_spot = request.spot && row->spot_per_hour;
       if (const std::optional<double> price = is_spot ? row->spot_per_hour : row->per_hour) {
         add(system_key(row->name), {*price, row->region, is_spot, *price});
+        if (!row->is_of_catalog) named_systems_.insert(system_key(row->name));
       }
     }
   }

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,9 @@ class PriceList {
   // A sentence that says so, for systems without a price.
   std::string explain_missing(const std::vector<std::string>& systems) const;
 
+  // The systems that the user's own lists price. A catalog's thousands of instance types are left out.
+  const std::set<std::string>& named_systems() const { return named_systems_; }
+
   // A text of all the prices, for a checksum.
   std::string definition() const;
   const std::string& currency() const { return currency_; }
@@ -44,6 +48,7 @@ class PriceList {
   void add(const std::string& system, const Offer& offer);
 
   std::map<std::string, Offer> offers_;  // by name in lower case
+  std::set<std::string> named_systems_;
   std::string currency_;
   bool has_regions_ = false;
   bool wants_spot_ = false;

@@ -5,16 +5,12 @@
 #include <set>
 
 #include "models/topology.hpp"
+#include "sim/predict/gpu_findings.hpp"
 #include "sim/what_if/knobs.hpp"
 #include "sim/what_if/seating.hpp"
 
 namespace linkcast::choice {
 namespace {
-
-// The system as it is sold. The prediction's target may be several such cards, or have lent links.
-const models::System& system_sold(const predict::Prediction& prediction) {
-  return prediction.what_if.to ? *prediction.what_if.to : prediction.source;
-}
 
 bool is_guessed(const predict::Prediction& prediction) { return !prediction.what_if.to && !prediction.source_stated; }
 
@@ -63,6 +59,10 @@ std::string describe_basis(const PriceList& prices, const Offer& offer, const Re
 
 }  // namespace
 
+const models::System& system_sold(const predict::Prediction& prediction) {
+  return prediction.what_if.to ? *prediction.what_if.to : prediction.source;
+}
+
 std::optional<predict::Price> price_of(const PriceList& prices, const replay::Recording& recording,
                                        const predict::Prediction& prediction) {
   const Offer* offer = is_guessed(prediction) ? nullptr : prices.find(system_sold(prediction).name);
@@ -73,6 +73,15 @@ std::optional<predict::Price> price_of(const PriceList& prices, const replay::Re
                         .machines = rental.machines,
                         .currency = prices.currency(),
                         .basis = describe_basis(prices, *offer, rental, replicas)};
+}
+
+std::size_t machines_for(const replay::Recording& recording, const predict::Prediction& prediction) {
+  return rental_for(recording, prediction).machines;
+}
+
+double work_of(const replay::Recording& recording, const what_if::WhatIf& what_if) {
+  const std::size_t recorded = std::max<std::size_t>(recording.job.world_size, 1);
+  return what_if.data.scale * static_cast<double>(what_if.ranks.size(recorded)) / static_cast<double>(recorded);
 }
 
 void add_prices(const PriceList& prices, const replay::Recording& recording,
@@ -91,8 +100,7 @@ void add_prices(const PriceList& prices, const replay::Recording& recording,
                                      ? "The recording machine is a guess, so it has no price. Name it with --from, or "
                                        "other machines with --to."
                                      : prices.explain_missing(missing));
-    } else if (own != nullptr && own != prediction.gpu && prediction.what_if.kernel_speed == 1 &&
-               !is_followed_by_own_gpu(predictions, index)) {
+    } else if (predict::lacks_own_gpu(prediction) && !is_followed_by_own_gpu(predictions, index)) {
       prediction.notes.push_back(fmt::format(
           "The price of {} is with its {}, but the time is with {}.{}", prediction.target.name, own->called.front(),
           prediction.gpu != nullptr ? "the " + prediction.gpu->called.front() : "the recording's GPU",

@@ -5,7 +5,6 @@
 #include "models/base/errors.hpp"
 #include "models/base/rounding.hpp"
 #include "models/base/text.hpp"
-#include "sim/choice/pricing.hpp"
 #include "sim/what_if/knobs.hpp"
 
 namespace linkcast::choice {
@@ -14,20 +13,14 @@ namespace {
 // Two runs on one quiet machine differ by about this share (docs/accuracy.md), so no smaller difference can be shown.
 constexpr double least_difference = 0.01;
 
-// In units of the recorded job. Added ranks each bring a batch of their own.
-double work_of(const predict::Prediction& prediction, std::size_t recorded_ranks) {
-  const std::size_t recorded = std::max<std::size_t>(recorded_ranks, 1);
-  const what_if::WhatIf& what_if = prediction.what_if;
-  return what_if.data.scale * static_cast<double>(what_if.ranks.size(recorded)) / static_cast<double>(recorded);
-}
-
 std::vector<Option> list_options(std::span<const predict::Prediction> predictions, const predict::Prediction& unchanged,
-                                 std::size_t recorded_ranks) {
+                                 const replay::Recording& recording) {
   std::vector<Option> options;
   for (std::size_t index = 0; index < predictions.size(); ++index) {
     Option& option = options.emplace_back();
     if (is_followed_by_own_gpu(predictions, index)) option.with_recorded_gpu = predictions[index++];
     option.prediction = predictions[index];
+    option.machines = machines_for(recording, option.prediction);
     const what_if::WhatIf& what_if = option.prediction.what_if;
     what_if::WhatIf rest = what_if;
     rest.name.clear();
@@ -35,7 +28,7 @@ std::vector<Option> list_options(std::span<const predict::Prediction> prediction
     if (what_if.gpu == unchanged.recorded_gpu) rest.gpu = nullptr;
     option.is_recording_machine = describe(rest) == unchanged.change;
   }
-  const auto does_recorded_work = [&](const Option& one) { return work_of(one.prediction, recorded_ranks) == 1; };
+  const auto does_recorded_work = [&](const Option& one) { return work_of(recording, one.prediction.what_if) == 1; };
   if (std::ranges::none_of(options, &Option::is_recording_machine) &&
       std::ranges::any_of(options, does_recorded_work)) {
     options.push_back({.prediction = unchanged, .is_recording_machine = true});
@@ -148,6 +141,18 @@ std::vector<Rival> find_rivals(const std::vector<Option>& options, bool has_targ
   return rivals;
 }
 
+std::vector<std::string> systems_left_out(const PriceList& prices, const std::vector<Option>& options) {
+  std::set<const Offer*> used;
+  for (const Option& option : options) {
+    if (option.prediction.price) used.insert(prices.find(system_sold(option.prediction).name));
+  }
+  std::vector<std::string> left_out;
+  for (const std::string& system : prices.named_systems()) {
+    if (!used.contains(prices.find(system))) left_out.push_back(system);
+  }
+  return left_out;
+}
+
 }  // namespace
 
 Target parse_target(std::string_view text) {
@@ -165,10 +170,12 @@ double run_over_step(const predict::Prediction& prediction) {
 }
 
 Recommendation recommend(std::span<const predict::Prediction> predictions, const predict::Prediction& unchanged,
-                         std::size_t recorded_ranks, const std::optional<Target>& target) {
-  Recommendation result{target, list_options(predictions, unchanged, recorded_ranks)};
+                         const replay::Recording& recording, const PriceList* prices,
+                         const std::optional<Target>& target) {
+  Recommendation result{target, list_options(predictions, unchanged, recording)};
   std::vector<Option>& options = result.options;
-  const auto work = [&](const Option& option) { return work_of(option.prediction, recorded_ranks); };
+  if (prices != nullptr) result.left_out = systems_left_out(*prices, options);
+  const auto work = [&](const Option& option) { return work_of(recording, option.prediction.what_if); };
   const double least_work = work(*std::ranges::min_element(options, {}, work));
   for (Option& option : options) {
     measure(option, least_work / work(option), target);

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "sim/predict/predict.hpp"
+#include "sim/choice/pricing.hpp"
 
 namespace linkcast::choice {
 
@@ -26,6 +26,7 @@ struct Option {
   predict::Prediction prediction;
   std::optional<predict::Prediction> with_recorded_gpu;  // if the machine has another
   bool is_recording_machine = false;
+  std::size_t machines = 1;  // that the job runs on
 
   // Of the run, or of a step if the target is. Where options differ in ranks or data, all are scaled to the least work.
   Duration time{};
@@ -35,6 +36,7 @@ struct Option {
   Meets meets = Meets::yes;
 
   bool fits() const { return prediction.fits_gpu.value_or(true); }
+  bool may_not_fit() const { return prediction.gpu != prediction.recorded_gpu && !prediction.fits_gpu; }
   bool is_in_time() const { return meets == Meets::yes || meets == Meets::probably; }
 };
 
@@ -59,11 +61,13 @@ struct Recommendation {
   std::vector<Option> options;  // the recommended one first, and then the next best
   std::vector<Rival> rivals;
   bool differ_in_work = false;
+  std::vector<std::string> left_out;  // systems of the user's price list that are no option, as when misspelt
 };
 
-// `predictions` have their ranges, and there is at least one. `unchanged` is that for no what-if. Throws
-// UnanswerableError if the target is per step, and a prediction has no steps.
+// `predictions` have their ranges, and there is at least one. `unchanged` is that for no what-if. `prices` may be null.
+// Throws UnanswerableError if the target is per step, and a prediction has no steps.
 Recommendation recommend(std::span<const predict::Prediction> predictions, const predict::Prediction& unchanged,
-                         std::size_t recorded_ranks, const std::optional<Target>& target);
+                         const replay::Recording& recording, const PriceList* prices,
+                         const std::optional<Target>& target);
 
 }  // namespace linkcast::choice

@@ -9,6 +9,7 @@
 #include "models/base/parallel.hpp"
 #include "models/base/rounding.hpp"
 #include "models/yaml/catalog.hpp"
+#include "models/yaml/gpu_catalog.hpp"
 #include "sim/library/pages.hpp"
 #include "sim/library/settings.hpp"
 #include "sim/library/systems.hpp"
@@ -44,15 +45,19 @@ void add_default_machines(const Run& run, const predict::Predictor& predictor, s
   const what_if::WhatIf base = what_ifs.empty() ? what_if::WhatIf() : what_ifs.front();
   std::vector<std::string> priced;
   for (const models::System& system : yaml::shipped_systems()) {
-    if (run.prices() != nullptr && run.prices()->find(system.name) != nullptr) priced.push_back(system.name);
+    // A machine is sold with its own GPU, so --gpu rules out those that have another.
+    const bool has_gpu = base.gpu == nullptr || system.gpu.empty() || yaml::find_gpu(system.gpu) == base.gpu;
+    if (has_gpu && run.prices() != nullptr && run.prices()->find(system.name) != nullptr) priced.push_back(system.name);
   }
   if (std::vector<what_if::WhatIf> on_priced = on_systems(predictor, base, priced); !on_priced.empty()) {
     what_ifs = std::move(on_priced);
     return;
   }
   // The page of a run with pageable copies says to add --pinned to compare links, so that alone gets them too.
-  if (!what_ifs.empty() && describe(base) != what_if::describe({.pinned = true})) return;
-  const bool exchanges = predictor.recording().job.reaches_peers();
+  const bool is_pinned_alone = describe(base) == what_if::describe({.pinned = true});
+  const bool sets_ranks = base.ranks.size(1) > 1 && base.gpu == nullptr;
+  if (!what_ifs.empty() && !is_pinned_alone && !sets_ranks) return;
+  const bool exchanges = sets_ranks || predictor.recording().job.reaches_peers();
   std::ranges::move(on_systems(predictor, base, exchanges ? common_servers : common_links),
                     std::back_inserter(what_ifs));
   if (what_ifs.empty()) what_ifs.push_back(base);
@@ -216,7 +221,8 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   results.predictions.pop_back();
   traces::count_warning(results.predictions.front().warnings, traces::warning::includes_start_up,
                         target && run.phases() ? 1 : 0);
-  results.recommendation = choice::recommend(results.predictions, results.unchanged, job.world_size, target);
+  results.recommendation =
+      choice::recommend(results.predictions, results.unchanged, predictor.recording(), run.prices(), target);
   results.ceiling = shared.pinned ? advise::predict_ceiling(predictor, true) : results.advice.ceiling;
   if (shared.pinned) results.once_pinned = analyzer.predicted(shared).verdict;
   return {report::run_page(name, run.trace(), run.window(), results, timelines),

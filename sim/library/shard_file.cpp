@@ -74,8 +74,16 @@ sweep::LinkNeeds all_needs_from(const Json& object) {
 std::optional<sweep::PointPrice> price_from(const Json& point) {
   if (!point.contains("price_per_hour")) return std::nullopt;
   return sweep::PointPrice{
-      point.at("price_per_hour").get<double>(), point.value("priced_gpu", ""), time_in(point, "priced_ns"),
-      point.contains("priced_step_ns") ? std::optional(time_in(point, "priced_step_ns")) : std::nullopt};
+      point.at("price_per_hour").get<double>(),
+
+      time_in(point, "priced_ns"),
+      point.contains("priced_step_ns") ? std::optional(time_in(point, "priced_step_ns")) : std::nullopt,
+      point.value("priced_work", 1.0), !point.value("priced_gpu_too_small", false)};
+}
+
+std::optional<sweep::OwnGpuRun> own_gpu_from(const Json& point) {
+  if (!point.contains("own_gpu")) return std::nullopt;
+  return sweep::OwnGpuRun{point.at("own_gpu").get<std::string>(), time_in(point, "own_gpu_ns")};
 }
 
 sweep::SweepPoint sweep_point_from(const Json& object) {
@@ -89,7 +97,8 @@ sweep::SweepPoint sweep_point_from(const Json& object) {
       object.contains("predicted_low_ns") ? std::optional(time_range_in(object)) : std::nullopt,
       {},
       object.contains("same_data_baseline_ns") ? std::optional(time_in(object, "same_data_baseline_ns")) : std::nullopt,
-      price_from(object)};
+      price_from(object),
+      own_gpu_from(object)};
 }
 
 sweep::Sweep sweep_from(const Json& root) {
@@ -111,6 +120,7 @@ sweep::Sweep sweep_from(const Json& root) {
   for (const Json& point : root.at("points")) sweep.points.push_back(sweep_point_from(point));
   for (const Json& needs : root.at("needs")) sweep.needs.push_back(all_needs_from(needs));
   for (const Json& assumption : root.at("assumptions")) sweep.assumptions.insert(assumption.get<std::string>());
+  if (root.contains("notes")) root.at("notes").get_to(sweep.notes);
   for (const auto& [name, count] : root.at("warnings").items()) sweep.warnings[name] = count.get<std::uint64_t>();
   if (root.contains("warning_details")) root.at("warning_details").get_to(sweep.warning_details);
 

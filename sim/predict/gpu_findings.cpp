@@ -92,12 +92,28 @@ void vary_gpu(const Prediction& prediction, Variations& variations) {
        .alternatives = {perturbed({.gpu = {.efficiency = 1}}), perturbed({.gpu = {.efficiency = -1}})}});
 }
 
+bool lacks_own_gpu(const Prediction& prediction) {
+  // With a kernel speed, the user has already said how the GPUs compare.
+  return prediction.target_gpu != nullptr && prediction.target_gpu != prediction.gpu &&
+         prediction.what_if.kernel_speed == 1;
+}
+
+std::optional<std::string> note_on_kept_gpu(const Prediction& prediction) {
+  if (!lacks_own_gpu(prediction) || prediction.what_if.gpu != nullptr) return std::nullopt;
+  if (prediction.gpu == nullptr) {
+    return "Only the links change: linkcast does not know the recording's GPU, so kernels keep their time. For "
+           "another machine's GPU, add --kernel-speed.";
+  }
+  return fmt::format("Only the links are those of {}: the kernels run on your {}. For its {}, add --gpu {}.",
+                     prediction.what_if.to->name, prediction.gpu->called.front(), prediction.target_gpu->called.front(),
+                     prediction.target_gpu->name);
+}
+
 std::vector<what_if::WhatIf> with_own_gpus(std::span<const what_if::WhatIf> what_ifs, const models::Gpu* recorded) {
   std::vector<what_if::WhatIf> all;
   for (const what_if::WhatIf& what_if : what_ifs) {
     all.push_back(what_if);
     const models::Gpu* own = gpu_of_target(what_if);
-    // With a kernel speed, the user has already said how the GPUs compare.
     const bool is_stated = what_if.gpu != nullptr || what_if.kernel_speed != 1;
     if (is_stated || own == nullptr || recorded == nullptr || own == recorded) continue;
     what_if::WhatIf& added = all.emplace_back(what_if);

@@ -171,7 +171,7 @@ std::string describe_analysis(const analysis::Analysis& analysis,
     text += printable(fmt::format("Everything here is simulated, on {}: {} (90% range {}), speed-up {:.2f}x.",
                                   prediction->change, format_duration(prediction->predicted), format_range(*prediction),
                                   prediction->speedup())) +
-            "\n" + describe_doubts({&*prediction, 1});
+            "\n" + describe_notes({&*prediction, 1}) + describe_doubts({&*prediction, 1});
   } else {
     text += "The verdict is simulated, without the profiler's cost. The times below are measured.\n";
   }

@@ -35,13 +35,19 @@ Json point_as_json(const sweep::Sweep& sweep, const sweep::SweepPoint& point) {
   }
   object["upload_bytes_per_second"] = point.upload_rate.bytes_per_second;
   object["upload_origin"] = point.upload_origin;
+  if (point.own_gpu) {
+    object["own_gpu"] = point.own_gpu->gpu;
+    object["own_gpu_ns"] = point.own_gpu->time.count();
+  }
   if (const std::optional<sweep::PointPrice>& price = point.price) {
     object["price_per_hour"] = price->per_hour;
     object["price_per_run"] = price->of_run();
     object["priced_ns"] = price->time.count();
-    if (!price->own_gpu.empty()) object["priced_gpu"] = price->own_gpu;
+    if (point.own_gpu) object["priced_gpu"] = point.own_gpu->gpu;
     if (price->step) object["priced_step_ns"] = price->step->count();
     if (price->step) object["price_per_1000_steps"] = price->of_1000_steps();
+    object["priced_work"] = price->work;
+    object["priced_gpu_too_small"] = !price->fits;
   }
   return object;
 }
@@ -102,6 +108,7 @@ Json sweep_as_json(const sweep::Sweep& sweep, const sweep::Sensitivity& ranking)
                                {"share", term.share},
                                {"spearman", term.spearman ? Json(*term.spearman) : Json()}});
   }
+  if (!sweep.notes.empty()) root["notes"] = sweep.notes;
   root["warnings"] = sweep.warnings;
   root["warning_details"] = sweep.warning_details;
   return root;

@@ -51,6 +51,7 @@ std::string explain_points(const sweep::Sweep& sweep) {
   if (std::ranges::any_of(sweep.points, [](const auto& point) { return point.same_data_baseline.has_value(); })) {
     text += "Each speed-up is counted from the recording machine on the same amount of data.\n";
   }
+  for (const std::string& note : sweep.notes) text += printable(note) + "\n";
   if (has_slower_faster_link(sweep)) {
     text +=
         "A faster link is slower at some points: work is ready sooner, so kernels compete for the GPU or copies run in "
@@ -59,14 +60,13 @@ std::string explain_points(const sweep::Sweep& sweep) {
   return text;
 }
 
-// The columns of prices that any point has.
+// The columns about the machines as they are sold, if any point has them.
 struct PriceColumns {
   explicit PriceColumns(const sweep::Sweep& sweep) : currency(sweep.currency.value_or("")) {
     for (const sweep::SweepPoint& point : sweep.points) {
-      if (!point.price) continue;
-      has_run = true;
-      has_own_gpu |= !point.price->own_gpu.empty();
-      has_steps |= point.price->step.has_value();
+      has_own_gpu |= point.own_gpu.has_value();
+      has_run |= point.price.has_value();
+      has_steps |= point.price && point.price->step;
     }
   }
 
@@ -76,11 +76,11 @@ struct PriceColumns {
       if (shown[column]) row.push_back(std::move(cells[column]));
     }
   }
-  void add(const std::optional<sweep::PointPrice>& price, TableRow& row) const {
-    if (!price) return add(TableRow{"", "-", "-"}, row);
-    add(TableRow{price->own_gpu.empty() ? "" : fmt::format("{} on {}", format_duration(price->time), price->own_gpu),
-                 choice::format_price(price->of_run(), currency),
-                 price->step ? choice::format_price(price->of_1000_steps(), currency) : "-"},
+  void add(const sweep::SweepPoint& point, TableRow& row) const {
+    const std::optional<sweep::PointPrice>& price = point.price;
+    add(TableRow{point.own_gpu ? fmt::format("{} on {}", format_duration(point.own_gpu->time), point.own_gpu->gpu) : "",
+                 price ? choice::format_price(price->of_run(), currency) : "-",
+                 price && price->step ? choice::format_price(price->of_1000_steps(), currency) : "-"},
         row);
   }
 
@@ -92,15 +92,22 @@ struct PriceColumns {
 
 std::string name_cheapest_point(const sweep::Sweep& sweep) {
   if (!sweep.currency) return {};
+  const auto price_of_work = [](const sweep::SweepPoint& point) { return point.price->of_run() / point.price->work; };
   const sweep::SweepPoint* cheapest = nullptr;
+  bool differ_in_work = false;
   for (const sweep::SweepPoint& point : sweep.points) {
-    if (!point.price || point.price->time > sweep.target.value_or(Nanoseconds::max())) continue;
-    if (cheapest == nullptr || point.price->of_run() < cheapest->price->of_run()) cheapest = &point;
+    if (!point.price || !point.price->fits || point.price->time > sweep.target.value_or(Nanoseconds::max())) continue;
+    differ_in_work |= cheapest != nullptr && cheapest->price->work != point.price->work;
+    if (cheapest == nullptr || price_of_work(point) < price_of_work(*cheapest)) cheapest = &point;
   }
   const PriceColumns prices(sweep);
   if (!prices.has_run) return "No point has a price. Name machines of the list with --vary to=FIRST,SECOND.\n";
   std::string text = prices.has_own_gpu ? "A machine's price is for the run with its own GPU.\n" : "";
-  if (cheapest == nullptr) return text + "No point with a price meets the target.\n";
+  if (differ_in_work) text += "More ranks or data do more in a run, so the cheapest is that for equal work.\n";
+  if (cheapest == nullptr) {
+    return text + (sweep.target ? "No point with a price meets the target.\n"
+                                : "The job would not fit on any machine with a price.\n");
+  }
   TableRow settings;
   for (const std::size_t level : sweep::levels_at(sweep.factors, cheapest->index)) {
     const sweep::Factor& factor = sweep.factors[settings.size()];
@@ -146,7 +153,7 @@ std::string points_as_table(const sweep::Sweep& sweep) {
     row.insert(row.end(), {format_bandwidth(point->upload_rate) + " " + point->upload_origin,
                            format_duration(point->time), point->range ? range_as_text(*point->range) : "",
                            fmt::format("{:.2f}x", sweep.same_data_speedup(*point))});
-    prices.add(point->price, row);
+    prices.add(*point, row);
   }
   return fmt::format("\n{}.\n{}{}", heading, format_table(rows, alignment + "lrrrrrr"), explain_points(sweep));
 }
@@ -154,8 +161,15 @@ std::string points_as_table(const sweep::Sweep& sweep) {
 std::string count_points_on_target(const sweep::Sweep& sweep) {
   if (!sweep.target) return {};
   const auto meets = [&](const sweep::SweepPoint& point) { return point.error.empty() && point.time <= *sweep.target; };
-  return fmt::format("The target of {} is met at {} of the points.\n", format_duration(*sweep.target),
-                     std::ranges::count_if(sweep.points, meets));
+  const auto meets_as_sold = [&](const sweep::SweepPoint& point) {
+    return point.own_gpu ? point.own_gpu->time <= *sweep.target : meets(point);
+  };
+  const std::string as_sold = PriceColumns(sweep).has_own_gpu
+                                  ? fmt::format(" with your GPU, and at {} with each machine's own",
+                                                std::ranges::count_if(sweep.points, meets_as_sold))
+                                  : "";
+  return fmt::format("The target of {} is met at {} of the points{}.\n", format_duration(*sweep.target),
+                     std::ranges::count_if(sweep.points, meets), as_sold);
 }
 
 std::string name_systems_within(const sweep::LinkNeeds& needs, Nanoseconds goal) {
@@ -257,7 +271,7 @@ std::string csv_prices(const sweep::Sweep& sweep, const sweep::SweepPoint& point
   if (!price) return sweep.currency ? ",,,," : "";
   return fmt::format(",{:.6g},{},{},{}", price->of_run(),
                      price->step ? fmt::format("{:.6g}", price->of_1000_steps()) : "", price->time.count(),
-                     price->own_gpu.empty() ? "" : csv_text(price->own_gpu));
+                     point.own_gpu ? csv_text(point.own_gpu->gpu) : "");
 }
 
 std::string sweep_basis(const sweep::Sweep& sweep) {

@@ -7,6 +7,7 @@
 
 #include "models/base/units.hpp"
 #include "sim/choice/pricing.hpp"
+#include "sim/predict/gpu_findings.hpp"
 #include "sim/replay/replayer.hpp"
 #include "sim/report/assumptions.hpp"
 #include "sim/report/phases.hpp"
@@ -80,12 +81,6 @@ std::string describe_widest_doubt(std::span<const predict::Prediction> predictio
          "\n";
 }
 
-std::string describe_notes(std::span<const predict::Prediction> predictions) {
-  std::string text;
-  for (const std::string& note : distinct_notes(predictions)) text += printable(note) + "\n";
-  return text;
-}
-
 }  // namespace
 
 std::string whose_gpu(const predict::Prediction& prediction) {
@@ -128,6 +123,19 @@ std::vector<std::string> price_bases(std::span<const predict::Prediction> predic
     if (std::ranges::count(bases, basis) == 0) bases.push_back(std::move(basis));
   }
   return bases;
+}
+
+std::string describe_notes(std::span<const predict::Prediction> predictions) {
+  std::vector<std::string> notes = distinct_notes(predictions);
+  for (std::size_t index = 0; index < predictions.size(); ++index) {
+    const std::optional<std::string> note = predict::note_on_kept_gpu(predictions[index]);
+    if (note && !choice::is_followed_by_own_gpu(predictions, index) && std::ranges::count(notes, *note) == 0) {
+      notes.push_back(*note);
+    }
+  }
+  std::string text;
+  for (const std::string& note : notes) text += printable(note) + "\n";
+  return text;
 }
 
 std::string describe_doubts(std::span<const predict::Prediction> predictions) {

@@ -17,6 +17,8 @@ std::string to_text(const program::ByPhase<std::vector<predict::Prediction>>& pr
 std::string describe_source(const predict::Prediction& prediction);
 // That line, one with the baseline, and one more if the control replay misses the measured time.
 std::string describe_recording(const predict::Prediction& prediction);
+// The predictions' notes, and one for a machine that is shown only with the recording's GPU in place of its own.
+std::string describe_notes(std::span<const predict::Prediction> predictions);
 // The largest cause of the ranges, and the assumptions.
 std::string describe_doubts(std::span<const predict::Prediction> predictions);
 

@@ -60,6 +60,7 @@ class SweepTasks {
         point.upload_origin = prediction.upload_rate_basis;
         if (prediction.same_data) point.same_data_baseline = prediction.same_data->baseline;
         if (settings_.prices != nullptr) point.price = price_point(prediction);
+        add_gpu(prediction, point);
         note_doubts(prediction);
         if (settings_.all_ranges || point.index == 0 || point.index + 1 == grid_.size()) {
           ranges.add(std::move(prediction.what_if), point.range.emplace());
@@ -96,9 +97,9 @@ class SweepTasks {
     if (!price) return std::nullopt;
     const what_if::WhatIf as_sold = predict::with_own_gpus({&prediction.what_if, 1}, prediction.recorded_gpu).back();
     const bool is_same = as_sold.gpu == prediction.what_if.gpu;
-    if (is_same && loop_.steps.empty()) return PointPrice{price->per_hour, "", prediction.predicted};
+    if (is_same && loop_.steps.empty()) return PointPrice{price->per_hour, prediction.predicted};
     const predict::Prediction sold = predictor_.without_range(as_sold, analysis::step_timer(loop_));
-    return PointPrice{price->per_hour, is_same ? "" : as_sold.gpu->name, sold.predicted, sold.step};
+    return PointPrice{price->per_hour, sold.predicted, sold.step};
   }
 
   LinkNeeds needs_along(const BandwidthCurve& curve, std::string change,
@@ -137,6 +138,27 @@ class SweepTasks {
     what_if.bandwidth_scale = what_if::endless_scale;
     needs.floor_of_all_links = replay::Replayer(*replayer, analysis::without_exchanges(*replayer))
                                    .run(replayer->target_of(predictor_.source().system, what_if), what_if);
+  }
+
+  // Machines are compared with their own GPUs too. Where all points share one machine, a note says so, which saves
+  // a replay for each point.
+  void add_gpu(const predict::Prediction& prediction, SweepPoint& point) {
+    const replay::Recording& recording = predictor_.recording();
+    if (point.price) point.price->work = choice::work_of(recording, prediction.what_if);
+    if (prediction.gpu == prediction.recorded_gpu && !predict::lacks_own_gpu(prediction)) return;
+    predict::Prediction shown{.what_if = prediction.what_if};
+    const auto sets_machine = [](const Factor& factor) { return factor.name == "to" || factor.name == "scenario"; };
+    if (point.price || std::ranges::any_of(grid_.factors(), sets_machine)) {
+      shown.what_if = predict::with_own_gpus({&prediction.what_if, 1}, prediction.recorded_gpu).back();
+    }
+    if (shown.what_if.gpu != prediction.what_if.gpu) {
+      point.own_gpu = {shown.what_if.gpu->name, point.price ? point.price->time : predictor_.time(shown.what_if)};
+    }
+    predict::describe_gpu(recording, shown);
+    if (point.price) point.price->fits = shown.fits_gpu.value_or(true);
+    if (const std::optional<std::string> note = predict::note_on_kept_gpu(shown)) shown.notes.push_back(*note);
+    const std::lock_guard lock(doubts_);
+    sweep_.notes.insert(shown.notes.begin(), shown.notes.end());
   }
 
   struct RangeRequests {

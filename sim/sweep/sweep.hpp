@@ -27,12 +27,19 @@ struct TimeRange {
 // What a point costs on its machine as that is sold, which is with its own GPU.
 struct PointPrice {
   double per_hour = 0;
-  std::string own_gpu;  // empty if that is the point's GPU too, so that `time` is the point's
   Nanoseconds time{};
   std::optional<Nanoseconds> step;
+  double work = 1;   // choice::work_of()
+  bool fits = true;  // false if the job is known not to fit in that GPU's memory
 
   double of_run() const { return predict::Price{per_hour}.of(time); }
   double of_1000_steps() const { return predict::Price{per_hour}.of_1000_steps(*step); }
+};
+
+// A point's run with the GPU that its machine is sold with.
+struct OwnGpuRun {
+  std::string gpu;
+  Nanoseconds time{};
 };
 
 struct SweepPoint {
@@ -44,6 +51,7 @@ struct SweepPoint {
   std::string error;                              // why this combination cannot be simulated; the rest is then unset
   std::optional<Nanoseconds> same_data_baseline;  // if the point has more data: the unchanged machine's time on it
   std::optional<PointPrice> price;
+  std::optional<OwnGpuRun> own_gpu;  // if that is another GPU, and the sweep varies the machine or prices it
 };
 
 // How much bandwidth one what-if needs on one link. Bandwidths are those of one of its lanes.
@@ -97,6 +105,7 @@ struct Sweep {
   std::set<std::string> assumptions;
   traces::Warnings warnings;
   traces::WarningDetails warning_details;
+  std::set<std::string> notes;  // on the GPUs that run the kernels
 
   // Merges in warnings and assumptions. The order of the calls does not affect the result.
   void add_doubts(const traces::Warnings& more_warnings, const std::set<std::string>& more_assumptions);

@@ -219,6 +219,41 @@ class Machines(CommandTest):
         for words in "With your H100", "With its V100", "the job may not fit":
             self.assertTrue(words in page, words)
 
+    def test_a_command_that_keeps_the_gpu_says_so(self):
+        note = "Only the links are those of dgx1-v100: the kernels run on your H100. For its V100, add --gpu v100."
+        for command in ["analyze"], ["sweep", "--vary=bandwidth_scale=1,2"]:
+            self.assertIn(note, self.linkcast(*command, self.TRACE, "--to=dgx1-v100").stdout)
+            text = self.linkcast(*command, self.TRACE, "--to=dgx1-v100", "--gpu=v100").stdout
+            self.assertNotIn("Only the links", text)
+            self.assertIn("may not fit on the V100", text)
+        self.assertNotIn("Only the links", self.linkcast("predict", self.TRACE, "--to=dgx1-v100", "--quick").stdout)
+        unknown = self.write("run.json", Script().kernel(1000).sync().text())
+        self.assertIn("Only the links change", self.linkcast("predict", unknown, "--to=dgx-b200", "--quick").stdout)
+
+    def test_a_sweep_of_machines_shows_both_answers(self):
+        command = "sweep", self.TRACE, "--vary=to=dgx-h100,dgx1-v100,dgx-b200", "--target=45ms"
+        text = self.linkcast(*command, "-o", "whole.json").stdout
+        self.assertRegex(text, r"\ndgx1-v100 .* 1\.00x +2\d\d\S* ms on v100\n")
+        self.assertIn("met at 0 of the points with your GPU, and at 1 with each machine's own", text)
+        own, old, _ = json.loads((self.folder / "whole.json").read_text())["points"]
+        self.assertNotIn("own_gpu", own)
+        predicted = self.answer("predict", self.TRACE, "--to=dgx1-v100", "--gpu=v100", "--quick")
+        self.assertEqual(old["own_gpu_ns"], predicted["predicted_ns"])
+        for shard in "12":
+            self.linkcast(*command, f"--shard={shard}/2", "-o", f"{shard}.json")
+        self.assertEqual(self.linkcast("sweep", "--merge", "1.json", "2.json").stdout, text)
+
+    def test_the_cheapest_point_of_a_sweep_is_for_equal_work_and_fits(self):
+        prices = "--prices", self.write("p.csv", "system,price_per_hour\ndgx-h100,30\nrtx4090x8,1\n")
+        # One rank leaves seven of the GPUs that it pays for idle.
+        training = PAIRS / "resnet_training.h100.json.gz"
+        text = self.linkcast("sweep", training, "--to=dgx-h100", "--vary=ranks=1,8", *prices).stdout
+        self.assertIn("The cheapest run: ranks=8", text)
+        large = self.write("run.json", Script(H100).operator("aten::sum", [[15 * GIB]], STREAMING, 11000).sync().text())
+        text = self.linkcast("sweep", large, "--vary=to=rtx4090x8,dgx-h100", *prices).stdout
+        self.assertIn("would not fit on the RTX 4090", text)
+        self.assertIn("The cheapest run: to=dgx-h100", text)
+
     def test_a_sweep_varies_the_gpu(self):
         points = self.answer("sweep", self.TRACE, "--vary", "gpu=v100,a100,h100,b200")["points"]
         times = [point["predicted_ns"] for point in points]

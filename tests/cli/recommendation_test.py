@@ -4,11 +4,13 @@ import re
 import subprocess
 import unittest
 
+from harness import ROOT
 from inputs import system
 from jobs import A100, LARGE, Job
 from report_test import CHROMIUM, Page, ReportTest
 
 LABELS = ("slow",)
+ON_H100 = ROOT / "tests/fixtures/other_gpu/sort_and_join.h100.json.gz"
 
 
 class Choice(ReportTest):
@@ -84,10 +86,26 @@ class Choice(ReportTest):
         self.assert_says(self.first_sheet("sample:q6_scan"), "with its GH200", "With your GPU")
 
     def test_a_price_list_names_the_machines(self):
-        prices = self.write("p.csv", "system,price_per_hour\npcie3-x16,1\np5.48xlarge,50\n")
+        prices = self.write("p.csv", "system,price_per_hour\npcie3-x16,1\np5.48xlarge,50\ndgx-h10,1\n")
         page = self.first_sheet("run.json", "--prices", prices)
-        self.assert_says(page, "Choose pcie3-x16", "aws-p5")
+        self.assert_says(page, "aws-p5", "In the price list, but not compared: dgx-h10.")
         self.assertNotIn("gh200", page.text)
+        # The trace does not name its GPU.
+        self.assert_says(page, "By the links alone, choose pcie3-x16", "GPUs were not compared")
+
+    def test_a_machine_is_chosen_as_it_is_sold(self):
+        prices = "--prices", self.write("p.csv", "system,price_per_hour\nrtx4090x8,1\ndgx-h100,30\ndgx-b200,90\n")
+        page = self.first_sheet(ON_H100, *prices)
+        self.assert_says(page, "Choose rtx4090x8, if the job fits in 24 GiB", "The best that surely fits is dgx-h100.")
+        page = self.first_sheet(ON_H100, *prices, "--gpu=b200")
+        self.assert_says(page, "Choose dgx-b200", "not compared: dgx-h100 and rtx4090x8")
+        page = self.first_sheet(ON_H100, *prices, "--gpu=b200", "--to=rtx4090x8")
+        self.assert_says(page, "rtx4090x8 is sold with the RTX 4090, but timed with the B200")
+
+    def test_added_ranks_are_compared_on_servers_which_are_counted(self):
+        ranks = ON_H100, "--ranks=16", "--gradient-bytes=100MB"
+        self.assert_says(self.first_sheet(*ranks), "Choose 2 × dgx-b200", "2 × pcie5-8gpu")
+        self.assert_says(self.first_sheet(*ranks, "--to=dgx-h100"), "Only one machine was simulated: 2 × dgx-h100")
 
     def test_ranks_without_a_trace_are_counted(self):
         job = Job(16)

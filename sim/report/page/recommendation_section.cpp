@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "models/base/text.hpp"
 #include "models/base/units.hpp"
 #include "sim/choice/price_list.hpp"
+#include "sim/predict/gpu_findings.hpp"
 #include "sim/report/assumptions.hpp"
 #include "sim/report/text.hpp"
 #include "sim/what_if/knobs.hpp"
@@ -33,7 +35,16 @@ std::string name_of(const Option& option) {
   if (is_unnamed_recording_machine(option)) {
     return prediction.source_stated ? shortened(prediction.source.name) : "the recording machine";
   }
-  return shortened(option.with_recorded_gpu ? option.with_recorded_gpu->change : prediction.change);
+  const std::string name = shortened(option.with_recorded_gpu ? option.with_recorded_gpu->change : prediction.change);
+  const bool is_counted = option.machines > 1 && prediction.what_if.to && prediction.what_if.name.empty();
+  return is_counted ? fmt::format("{} \u00d7 {}", option.machines, name) : name;
+}
+
+// Whether some machines have GPUs of their own that could not be timed, since the recording's is unknown.
+bool compares_links_alone(const Recommendation& all) {
+  return std::ranges::any_of(all.options, [](const Option& one) {
+    return one.prediction.gpu == nullptr && predict::lacks_own_gpu(one.prediction);
+  });
 }
 
 std::string some_of(std::vector<std::string> names) {
@@ -104,8 +115,14 @@ std::string headline(const Recommendation& all) {
                        best.meets == Meets::no ? "meets" : "is likely to meet", target_in_words(*all.target),
                        name_of(best), format_duration(best.time));
   }
-  return fmt::format("{} {}: {}.", best.is_recording_machine ? "Keep" : "Choose", name_of(best),
-                     reason_for_choice(all));
+  if (all.options.size() == 1 && !all.target && !best.price) {
+    return fmt::format("Only one machine was simulated: {}. Name others with --to.", name_of(best));
+  }
+  const char* verb = best.is_recording_machine ? "Keep" : "Choose";
+  return fmt::format(
+      "{} {}{}: {}.", compares_links_alone(all) ? "By the links alone, " + to_lower(verb) : verb, name_of(best),
+      best.may_not_fit() ? ", if the job fits in " + format_bytes(best.prediction.gpu->memory_bytes) : "",
+      reason_for_choice(all));
 }
 
 // The recommended machine's figures, and what paying more would buy.
@@ -128,6 +145,31 @@ Html summary_of_choice(const Recommendation& all) {
     text += ".";
   }
   return html("<p class=\"lead\">{}{}</p>\n", {text, simulated_tag()});
+}
+
+// What the buyer must know about the recommended machine's GPU.
+Html questions_about_gpu(const Recommendation& all) {
+  const Option& best = all.options.front();
+  const predict::Prediction& chosen = best.prediction;
+  Html items;
+  if (compares_links_alone(all)) {
+    items += html(
+        "<li><b>The machines' GPUs were not compared:</b> linkcast does not know the recording's, so kernels keep "
+        "their time on all. Time the job on each GPU.</li>\n");
+  } else if (predict::lacks_own_gpu(chosen)) {
+    items += html("<li><b>{} is sold with the {}, but timed with the {}.</b> Leave out --gpu for its own.</li>\n",
+                  {shortened(chosen.what_if.to->name), chosen.target_gpu->called.front(), chosen.gpu->called.front()});
+  }
+  if (!best.may_not_fit()) return items;
+  const auto safe = std::ranges::find_if(
+      all.options, [](const Option& one) { return one.fits() && !one.may_not_fit() && one.is_in_time(); });
+  return items +
+         html(
+             "<li><b>The job may not fit on {}:</b> {} has {} of memory, and yours has {}. Check the job's peak.{}"
+             "</li>\n",
+             {name_of(best), whose_gpu(chosen), format_bytes(chosen.gpu->memory_bytes),
+              format_bytes(chosen.recorded_gpu->memory_bytes),
+              safe == all.options.end() ? "" : fmt::format(" The best that surely fits is {}.", name_of(*safe))});
 }
 
 // Rivals with the same reason and the same remedy share a sentence.
@@ -178,13 +220,7 @@ Html open_questions(const Recommendation& all) {
     items += html("<li>{}</li>\n", {question});
   }
   if (questions.size() > most_questions) items += html("<li>More machines are close; see the table below.</li>\n");
-  const predict::Prediction& chosen = best.prediction;
-  if (chosen.gpu != chosen.recorded_gpu && !chosen.fits_gpu) {
-    items += html(
-        "<li><b>The job may not fit on {}:</b> {} has {} of memory, and yours has {}. Check the job's peak.</li>\n",
-        {name_of(best), whose_gpu(chosen), format_bytes(chosen.gpu->memory_bytes),
-         format_bytes(chosen.recorded_gpu->memory_bytes)});
-  }
+  items += questions_about_gpu(all);
   return items.empty() ? items : html("<ul class=\"open\">{}</ul>\n", {items});
 }
 
@@ -266,7 +302,7 @@ Html option_name_cell(const Option& option, bool is_best) {
   if (option.is_recording_machine && prediction.source_stated) remarks.emplace_back("the recording machine");
   if (prediction.gpu != nullptr) remarks.push_back("with " + whose_gpu(prediction));
   if (!option.fits()) remarks.emplace_back("too little memory");
-  if (prediction.gpu != prediction.recorded_gpu && !prediction.fits_gpu) remarks.emplace_back("may not fit");
+  if (option.may_not_fit()) remarks.emplace_back("may not fit");
   if (prediction.price) remarks.push_back(prediction.price->basis);
   return with_note(is_best ? html("<b>{}</b>", {name_of(option)}) : Html(name_of(option)),
                    fmt::format("{}", fmt::join(remarks, "; ")));
@@ -324,6 +360,11 @@ Html choice_notes(const Recommendation& all, std::size_t shown) {
     text += " No prices were compared: give them with --prices.";
   } else if (!unpriced.empty()) {
     text += fmt::format(" No price is listed for {}.", some_of(unpriced));
+  }
+  if (!all.left_out.empty()) {
+    std::vector<std::string> names;
+    for (const std::string& system : all.left_out) names.push_back(shortened(system));
+    text += fmt::format(" In the price list, but not compared: {}.", some_of(names));
   }
   if (all.differ_in_work)
     text += " Machines with more ranks or data do more in a run, so the choice is for equal work.";

@@ -51,6 +51,10 @@ class Point(GridPoint):
     priced_ns: int | None
     priced_step_ns: int | None
     priced_gpu: str | None
+    priced_work: float | None
+    priced_gpu_too_small: bool | None
+    own_gpu: str | None
+    own_gpu_ns: int | None
 
 
 class Need(Record):
@@ -127,6 +131,7 @@ class Sweep(Grid, OfRecording):
     currency: str | None
     points: Rows[Point]
     needs: Rows[LinkNeeds]
+    notes: list[str] | None
     warning_details: dict[str, str]
     phases: Rows[Phase] | None
     steady: "Sweep | None"
