@@ -142,7 +142,7 @@ class RealPrograms(DataParallelTest):
 
     def test_the_buckets_are_ddp_s(self):
         for program in "resnet50", "gpt2":
-            self.linkcast("report", REAL / f"{program}.h100.json.zst", "--ranks=2", "-o", "page.html")
+            self.linkcast("report", REAL / f"{program}.h100.json.zst", "--ranks=2", "--to=dgx-h100", "-o", "page.html")
             page = (self.folder / "page.html").read_text()
             buckets = RUNS[program]["bucket_bytes"]
             self.assertEqual(self.exchange(REAL / f"{program}.h100.json.zst")[1], len(buckets))

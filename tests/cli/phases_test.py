@@ -119,7 +119,7 @@ class Phases(ProgramTest):
         run = self.saved(training(start_up_us=5_000_000))
         self.linkcast("report", run, "--bandwidth-scale", "2", "-o", "page.html")
         self.assertRegex(
-            (self.folder / "page.html").read_text(), r"(?s)<h1>Bound by the link.*Whole run: Bound by the host"
+            (self.folder / "page.html").read_text(), r"(?s)The job.*Bound by the link.*Whole run: Bound by the host"
         )
 
     def test_a_sweep_is_of_both(self):
