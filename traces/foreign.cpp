@@ -28,6 +28,7 @@ constexpr Kind kinds[] = {
     {"\x89LCT", "a linkcast trace damaged by a text-mode or partial transfer", "copy it again as binary"},
     {"NVR\0"sv, "an Nsight Compute report, which has no timeline", "record with Nsight Systems or linkcast capture"},
     {"brain.Event:", "a TensorBoard event log", "give the .xplane.pb file under plugins/profile beside it", anywhere},
+    {R"({"Event":)", "a Spark event log", "give its path to analyze, predict or sweep"},
     {"version https://git-lfs", "a Git LFS pointer", "fetch the file itself with git lfs pull"},
     {"\xff\xfe", "UTF-16 text", "save it as UTF-8"},
     {"\xfe\xff", "UTF-16 text", "save it as UTF-8"},

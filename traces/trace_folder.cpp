@@ -96,7 +96,11 @@ std::vector<std::string> traces_in(const std::string& folder) {
   }
   std::vector<std::string> files;
   add_traces(listing, 0, files);
-  if (files.empty()) files.assign(listing.files.begin(), listing.files.end());
+  if (files.empty()) {
+    // The first of these is refused, and one with content says best what the folder is.
+    files.assign(listing.files.begin(), listing.files.end());
+    std::ranges::stable_partition(files, [](const std::string& file) { return !fs::is_empty(file); });
+  }
   if (files.empty()) throw TraceError(fmt::format("{}: the folder holds no files; give a trace", folder));
   return files;
 }

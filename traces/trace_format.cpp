@@ -17,6 +17,7 @@ Format recognise(InputFile& file) {
   if (head.starts_with(lct::signature)) return Format::lct;
   if (head.starts_with(sqlite_signature)) return Format::nsight_export;
   if (is_xplane(head)) return Format::xplane;
+  if (head.starts_with(R"({"Event":)")) return Format::foreign;  // Spark's log
   // Logs and INI files start with a bracket too.
   const std::size_t second = head.find_first_not_of(" \t\r\n", first + 1);
   const bool opens_events = second == std::string_view::npos || head[second] == '{' || head[second] == ']';

@@ -28,12 +28,8 @@ JobSummary summarize(const JobReplay& replay) {
   JobSummary job{application.name,  application.uses_rapids,   application.executors,
                  application.slots, application.stages.size(), 0,
                  replay.measured(), replay.time({}),           application.notes};
-  bool times_gpu = false;
-  for (const std::vector<TaskParts>& stage : replay.parts()) {
-    job.tasks += stage.size();
-    times_gpu |= std::ranges::any_of(stage, [](const TaskParts& task) { return task[Part::gpu] > Duration(0); });
-  }
-  if (job.uses_rapids && !times_gpu) {
+  for (const Stage& stage : application.stages) job.tasks += stage.tasks.size();
+  if (job.uses_rapids && !replay.times_gpu()) {
     job.notes.emplace_back("RAPIDS logged no GPU time here, so any that there was counts for the CPU or as unknown.");
   }
   if (std::abs(replay_error(job)) > usual_replay_error) {

@@ -21,10 +21,13 @@ struct TaskRun {
   Duration gpu{};       // in the GPU's operators, where RAPIDS does not log `gpu_held`
   Duration gpu_held{};  // holding the GPU's semaphore
   Duration gpu_wait{};
-  Duration gpu_copies{};  // between the GPU and host memory: spills, and columns from the CPU's operators
+  Duration gpu_copies{};  // between the GPU and host memory: spills and shuffle output
+  Duration gpu_disk{};    // writing the GPU's spills to disk, and reading them back
 
-  double file_bytes = 0;  // read and written
-  double shuffle_bytes = 0;
+  double file_bytes = 0;     // read and written
+  double shuffle_bytes = 0;  // read and written
+  double remote_bytes = 0;   // of those, read from other executors
+  double local_bytes = 0;    // and from its own
   double spilled_bytes = 0;  // to disk
 };
 
@@ -35,7 +38,8 @@ struct Stage {
   std::vector<std::int64_t> parents;
   Nanoseconds submitted = Nanoseconds::max();  // but not before the application's first launch
   Nanoseconds completed = Nanoseconds::max();
-  bool runs_python = false;  // in other processes, whose CPU time Spark does not count
+  bool runs_python = false;    // in other processes, whose CPU time Spark does not count
+  double succeeded_tasks = 0;  // as the stage's own event counts them
   std::vector<TaskRun> tasks;
 };
 
@@ -50,10 +54,11 @@ struct Application {
   std::vector<std::string> notes;
 };
 
-// Whether a file, or the first in a folder, starts as a Spark event log does. A pipe is not read.
+// Whether a file, or those of a folder, start as a Spark event log does. A pipe is not read.
 bool is_event_log(const std::string& path);
 
-// Reads a plain, zstd or gzip file, or a folder of rolling files. Throws InputError.
+// Reads a plain, zstd or gzip file, a folder of rolling files, or a folder that holds one of those.
+// Throws InputError.
 Application read_event_log(const std::string& path);
 
 }  // namespace linkcast::spark

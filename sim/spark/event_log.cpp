@@ -66,13 +66,16 @@ void for_each_in(Value list, Visit visit) {
 }
 
 void add_rapids_metrics(Value metrics, TaskRun& task) {
-  static const std::map<std::string_view, Duration TaskRun::*> parts{{"gpuTime", &TaskRun::gpu_held},
-                                                                     {"gpuSemaphoreWait", &TaskRun::gpu_wait},
-                                                                     {"gpuSpillToHostTime", &TaskRun::gpu_copies},
-                                                                     {"gpuReadSpillFromHostTime", &TaskRun::gpu_copies},
-                                                                     {"copy buffer time", &TaskRun::gpu_copies},
-                                                                     {"op time", &TaskRun::gpu},
-                                                                     {"GPU decode time", &TaskRun::gpu}};
+  static const std::map<std::string_view, Duration TaskRun::*> parts{
+      {"gpuTime", &TaskRun::gpu_held},
+      {"gpuSemaphoreWait", &TaskRun::gpu_wait},
+      {"gpuSpillToHostTime", &TaskRun::gpu_copies},
+      {"gpuReadSpillFromHostTime", &TaskRun::gpu_copies},
+      {"deviceToHost memory copy time", &TaskRun::gpu_copies},
+      {"gpuSpillToDiskTime", &TaskRun::gpu_disk},
+      {"gpuReadSpillFromDiskTime", &TaskRun::gpu_disk},
+      {"op time", &TaskRun::gpu},
+      {"GPU decode time", &TaskRun::gpu}};
   for_each_in(metrics, [&](Value metric) {
     const auto part = parts.find(text_of(metric["Name"]));
     if (part != parts.end()) task.*part->second += rapids_time(metric["Update"]);
@@ -87,8 +90,9 @@ void add_metrics(Value metrics, TaskRun& task) {
   task.fetch_wait = in_ms(read["Fetch Wait Time"]);
   task.shuffle_write = Duration(number(written["Shuffle Write Time"]));
   task.file_bytes = number(metrics["Input Metrics"]["Bytes Read"]) + number(metrics["Output Metrics"]["Bytes Written"]);
-  task.shuffle_bytes =
-      number(read["Remote Bytes Read"]) + number(read["Local Bytes Read"]) + number(written["Shuffle Bytes Written"]);
+  task.remote_bytes = number(read["Remote Bytes Read"]);
+  task.local_bytes = number(read["Local Bytes Read"]);
+  task.shuffle_bytes = task.remote_bytes + task.local_bytes + number(written["Shuffle Bytes Written"]);
   task.spilled_bytes = number(metrics["Disk Bytes Spilled"]);
 }
 
@@ -112,12 +116,16 @@ class EventReader {
     }
   }
 
+  bool has_several_applications() const { return applications_ > 1; }
+
   Application finish(const std::string& path) && {
     const auto fail = [&](std::string_view problem) {
       throw InputError(fmt::format("{}: {}", printable(path), problem));
     };
-    if (applications_ > 1) fail("it holds several applications or attempts; give the log of one");
+    if (has_several_applications()) fail("it holds several applications or attempts; give the log of one");
+    double missing_tasks = 0;
     for (auto& [key, stage] : stages_) {
+      missing_tasks += std::max(0.0, stage.succeeded_tasks - static_cast<double>(stage.tasks.size()));
       // A speculative copy may run on after its stage has ended.
       const Nanoseconds end = stage.completed;
       std::erase_if(stage.tasks, [end](const TaskRun& task) { return task.launched > end; });
@@ -128,11 +136,19 @@ class EventReader {
     }
     if (application_.stages.empty())
       fail("no task has finished in this log; give that of an application that ran a job");
-    if (executor_changes_.empty()) fail("the log names no executor; give it from its start, with all its files");
+    if (std::ranges::none_of(executor_changes_, &ExecutorChange::cores)) {
+      fail("the log names no executor; give it from its start, with all its files");
+    }
     order_stages();
     count_slots();
     if (!ended_) note("The log ends before the application did. Only the tasks that finished are counted.");
     if (bad_events_ > 0) note(fmt::format("Events that are cut off or damaged were left out: {}.", bad_events_));
+    if (missing_tasks > 0) {
+      note(
+          fmt::format("Tasks that ran are missing, so their time counts for other things: {:.0f}. Give all of the "
+                      "log's files, or raise spark.scheduler.listenerbus.eventqueue.capacity.",
+                      missing_tasks));
+    }
     return std::move(application_);
   }
 
@@ -197,6 +213,9 @@ class EventReader {
     stage.name = text_of(info["Stage Name"]);
     if (const std::optional time = time_of(info["Submission Time"])) stage.submitted = *time;
     if (const std::optional time = time_of(info["Completion Time"])) stage.completed = *time;
+    if (stage.completed != Nanoseconds::max() && text_of(info["Failure Reason"]).empty()) {
+      stage.succeeded_tasks = number(info["Number of Tasks"]);
+    }
     stage.parents.clear();
     for_each_in(info["Parent IDs"], [&](Value parent) { stage.parents.push_back(std::llround(number(parent))); });
     for_each_in(info["RDD Info"], [&](Value data) {
@@ -270,31 +289,62 @@ class EventReader {
   bool ended_ = false;
 };
 
+using Paths = std::vector<std::filesystem::path>;
+
+Paths visible_entries(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  Paths entries(std::filesystem::directory_iterator(folder, ignored), {});
+  std::erase_if(entries, [](const auto& entry) { return entry.filename().string().starts_with('.'); });
+  std::ranges::sort(entries);
+  return entries;
+}
+
 // Spark names a rolling log's files events_N_ID, and Databricks names them eventlog and eventlog-DATE.gz.
-std::vector<std::string> files_of(const std::string& path) {
-  std::error_code error;
-  std::vector<std::string> files;
-  for (const std::filesystem::path& file : std::filesystem::directory_iterator(path, error)) {
-    if (file.filename().string().starts_with("event") && is_regular_file(file)) files.push_back(file);
+Paths rolling_files(const std::filesystem::path& folder) {
+  Paths files = visible_entries(folder);
+  std::erase_if(files, [](const auto& file) {
+    std::error_code ignored;
+    return !file.filename().string().starts_with("event") || !is_regular_file(file, ignored);
+  });
+  return files;
+}
+
+// A folder is a rolling log, or spark.eventLog.dir, which has a file or a rolling log for each application.
+Paths files_of(const std::string& path) {
+  if (Paths rolling = rolling_files(path); !rolling.empty()) return rolling;
+  Paths files;
+  for (const std::filesystem::path& entry : visible_entries(path)) {
+    const Paths own = entry.filename().string().starts_with("eventlog_v2_") ? rolling_files(entry) : Paths{entry};
+    files.insert(files.end(), own.begin(), own.end());
   }
-  std::ranges::sort(files);
-  return error ? std::vector{path} : files;
+  return files.empty() ? Paths{path} : files;
+}
+
+bool starts_with_event(const std::filesystem::path& path) {
+  if (std::error_code ignored; !is_regular_file(path, ignored)) return false;
+  try {
+    traces::InputFile file(path);
+    const std::string_view head = file.peek(event_name_bytes);
+    return head.substr(0, 12).find("\"Event\"") != std::string_view::npos || head.starts_with("LZ4Block") ||
+           head.starts_with("\x82SNAPPY");
+  } catch (const InputError&) {
+    return false;  // the reader of traces says what is wrong, if it needs this file
+  }
 }
 
 }  // namespace
 
 bool is_event_log(const std::string& path) {
-  const std::vector<std::string> files = files_of(path);
-  if (std::error_code ignored; files.empty() || !std::filesystem::is_regular_file(files.front(), ignored)) return false;
-  traces::InputFile file(files.front());
-  const std::string_view head = file.peek(event_name_bytes);
-  return head.substr(0, 12).find("\"Event\"") != std::string_view::npos || head.starts_with("LZ4Block") ||
-         head.starts_with("\x82SNAPPY");
+  // A folder of traces may hold a stray log. Of a rolling log only the first file counts: the newest may be empty.
+  const Paths rolling = rolling_files(path);
+  return rolling.empty() ? std::ranges::all_of(files_of(path), starts_with_event) : starts_with_event(rolling.front());
 }
 
 Application read_event_log(const std::string& path) {
   EventReader reader;
-  for (const std::string& file : files_of(path)) reader.read(file);
+  for (const std::filesystem::path& file : files_of(path)) {
+    if (!reader.has_several_applications()) reader.read(file);
+  }
   return std::move(reader).finish(path);
 }
 

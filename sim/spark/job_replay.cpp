@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
 #include "models/base/errors.hpp"
 #include "models/base/rounding.hpp"
@@ -16,6 +15,12 @@ namespace {
 constexpr double slowdown_of_doubled_cores = 1.3;
 // Assumed: Parquet files and shuffle blocks are up to this many times smaller than their columns.
 constexpr double most_compression = 4;
+// Assumed: each executor's network, in bytes per second. Spark's guide to hardware advises 10 Gb/s or more.
+constexpr double usual_network = 10e9 / 8;
+constexpr double slowest_network = 1e9 / 8;
+// The slots on one of the engine's links. So many even out each other's use of the GPUs; the others share nothing.
+constexpr double slots_that_share_gpus = 256;
+constexpr double slots_without_gpus = 8;
 
 Interval span_of(const Stage& stage) {
   return {stage.submitted, std::ranges::max(stage.tasks, {}, &TaskRun::finished).finished};
@@ -106,15 +111,32 @@ Cluster cluster_of(const Application& application, const ClusterChange& change) 
   return {executors, std::round(executors * each)};
 }
 
+// The slots, and the GPUs that running tasks share. An event costs the engine a step for each task on its link, so a
+// large cluster's GPUs form several links, which take the tasks in turn.
+engine::Machine machine_of(const Cluster& cluster, double tasks_on_a_gpu, bool uses_gpus, std::size_t tasks) {
+  const double at_once = cluster.tasks_at_once(tasks);
+  const double links = std::ceil(uses_gpus ? std::min(cluster.executors, at_once / slots_that_share_gpus)
+                                           : at_once / slots_without_gpus);
+  engine::Machine machine;
+  for (std::uint32_t link = 0; link < links; ++link) {
+    machine.link_bytes_per_second.push_back(cluster.executors * tasks_on_a_gpu / links);
+    machine.engines.push_back({.route = {link}, .at_once = static_cast<int>(cluster.slots), .queue = 0});
+  }
+  return machine;
+}
+
 class TaskCosts final : public engine::Costs {
  public:
-  TaskCosts(const graph::WorkGraph& graph, bool without_driver) : graph_(graph), without_driver_(without_driver) {}
+  TaskCosts(const graph::WorkGraph& graph, std::size_t engines, bool without_driver)
+      : graph_(graph), engines_(engines), without_driver_(without_driver) {}
 
-  void add(const TaskParts& parts) {
-    const Duration time = std::max(std::accumulate(parts.times.begin(), parts.times.end(), Duration()), Duration(1));
-    const double on_gpu = (parts[Part::gpu] + parts[Part::host_link]) / time;
-    tasks_.push_back(
-        {.kind = engine::Task::Kind::transfer, .alone = rounded(time), .demand = std::clamp(on_gpu, 1e-9, 1.0)});
+  // `on_gpu` is the time of one of a GPU's places that the task uses up.
+  void add(Duration time, Duration on_gpu) {
+    time = std::max(time, Duration(1));
+    tasks_.push_back({.kind = engine::Task::Kind::transfer,
+                      .resource = static_cast<Index>(tasks_.size() % engines_),
+                      .alone = rounded(time),
+                      .demand = std::max(on_gpu / time, 1e-9)});
   }
 
   engine::Task task(Index node) const override { return tasks_[graph_.nodes()[node].op]; }
@@ -123,6 +145,7 @@ class TaskCosts final : public engine::Costs {
 
  private:
   const graph::WorkGraph& graph_;
+  std::size_t engines_;
   bool without_driver_;
   std::vector<engine::Task> tasks_;
 };
@@ -142,36 +165,66 @@ double tasks_on_a_gpu(const Application& application, const std::vector<std::vec
 // How the tasks of one stage change.
 class StageChange {
  public:
-  StageChange(const Question& question, const Cluster& before, const Cluster& after, std::size_t tasks, Bandwidth link)
+  StageChange(const Question& question, const Cluster& before, const Cluster& after, std::size_t tasks, Bandwidth link,
+              double tasks_on_a_gpu)
       : question_(question),
         change_(question.change),
         more_at_once_(after.tasks_at_once(tasks) / before.tasks_at_once(tasks)),
         neighbours_(after.on_an_executor(tasks)),
         more_neighbours_(neighbours_ / before.on_an_executor(tasks)),
+        newly_remote_(std::max(0.0, 1 - before.executors / after.executors)),
+        beyond_old_cores_(std::max(1.0, neighbours_ * before.executors / before.slots)),
+        tasks_on_a_gpu_(tasks_on_a_gpu),
         old_link_(link),
         link_{change_.link.value_or(link).bytes_per_second * change_.bandwidth_scale} {}
 
   TaskParts apply(TaskParts task) const {
     const Duration held_before = task[Part::gpu] + task[Part::host_link];
+    const Duration least_fetch = least_fetch_wait(task);
     apply_reading(task);
-    task[Part::fetch] /= change_.network_speed;
+    task[Part::fetch] = std::max(task[Part::fetch] / change_.network_speed, least_fetch);
     task[Part::storage] /= change_.storage_speed;
     task[Part::shuffle_write] /= change_.storage_speed;
     task[Part::host_link] *= old_link_.bytes_per_second / link_.bytes_per_second;
     task[Part::gpu] /= change_.kernel_speed;
     if (change_.gpu_speedup) {
-      task[Part::operators] /= *change_.gpu_speedup;
+      task[Part::operators] *= beyond_old_cores_ / *change_.gpu_speedup;       // more cores make no faster GPU
       task[Part::operators] += neighbours_ * link_.time_for(task.link_bytes);  // the executor's tasks share its link
     }
     for (const Part part : question_.without) task[part] = {};
-    // The wait for the GPU follows how long the others hold it, and how many they are.
+    // The wait for the GPU follows how long the others hold it, and how many are in the queue.
     const Duration held = task[Part::gpu] + task[Part::host_link];
     task[Part::gpu_wait] *=
-        more_neighbours_ * (held_before > Duration(0) ? held / held_before : 1 / change_.kernel_speed);
+        longer_queue() * (held_before > Duration(0) ? held / held_before : 1 / change_.kernel_speed);
     return task;
   }
 
+  // The tasks on a GPU share its link, so a copy at the link's full rate uses up all of its places.
+  Duration use_of_gpu(const TaskParts& task) const {
+    const Duration at_full_rate = std::min(task[Part::host_link], link_.time_for(task.link_bytes));
+    return std::max(task[Part::gpu] + task[Part::host_link], tasks_on_a_gpu_ * at_full_rate);
+  }
+
  private:
+  double old_neighbours() const { return neighbours_ / more_neighbours_; }
+
+  double longer_queue() const {
+    if (more_neighbours_ >= 1) return more_neighbours_;
+    return neighbours_ <= tasks_on_a_gpu_ ? 0 : (neighbours_ - tasks_on_a_gpu_) / (old_neighbours() - tasks_on_a_gpu_);
+  }
+
+  // Spark fetches ahead, so a log has no wait for the bytes that arrived while the task worked. A slower network, or
+  // more executors, may bring them too late.
+  Duration least_fetch_wait(const TaskParts& task) const {
+    const double bytes = task.remote_bytes + newly_remote_ * task.local_bytes;
+    const Duration time = task.total();
+    if (bytes == 0 || time <= Duration(0) || question_.reading == Reading::other_waits) return {};
+    const double assumed = question_.reading == Reading::shared_storage ? slowest_network : usual_network;
+    const double seen = old_neighbours() * task.remote_bytes / std::chrono::duration<double>(time).count();
+    const Bandwidth network{std::max(assumed, seen) * change_.network_speed};
+    return task[Part::fetch] + std::min(neighbours_, old_neighbours()) * network.time_for(bytes) - time;
+  }
+
   void apply_reading(TaskParts& task) const {
     const auto move = [&task](Part from, Part to, Duration most) {
       const Duration time = std::min(task[from], most);
@@ -205,15 +258,20 @@ class StageChange {
   double more_at_once_;
   double neighbours_;  // the tasks on one executor
   double more_neighbours_;
+  double newly_remote_;  // the share of local shuffle blocks that other executors would hold
+  double beyond_old_cores_;
+  double tasks_on_a_gpu_;
   Bandwidth old_link_;
   Bandwidth link_;
 };
 
-void check_applies(const ClusterChange& change, bool uses_rapids) {
+void check_applies(const ClusterChange& change, const JobReplay& replay) {
+  const bool uses_rapids = replay.application().uses_rapids;
+  const bool changes_link = change.link || change.bandwidth_scale != 1;
   if (uses_rapids && change.gpu_speedup) throw UnanswerableError("this job runs on GPUs already; use --kernel-speed");
-  if (uses_rapids ||
-      (change.kernel_speed == 1 && (change.gpu_speedup || (!change.link && change.bandwidth_scale == 1))))
-    return;
+  if (change.kernel_speed == 1 && (change.gpu_speedup || !changes_link)) return;
+  if (replay.times_gpu()) return;
+  if (uses_rapids) throw UnanswerableError("RAPIDS logged no GPU time here; record the job with a newer release");
   throw UnanswerableError("this job uses no GPU; say with --gpu-speedup how fast one would run its operators");
 }
 
@@ -222,20 +280,33 @@ void check_applies(const ClusterChange& change, bool uses_rapids) {
 JobReplay::JobReplay(Application application, Bandwidth link)
     : application_(std::move(application)),
       link_(link),
-      parts_(split_tasks(application_, link)),
+      parts_(split_tasks(application_, link, application_.slots)),
       graph_(StageGraphBuilder().build(application_.stages)) {}
 
+bool JobReplay::times_gpu() const {
+  return std::ranges::any_of(parts_, [](const std::vector<TaskParts>& stage) {
+    return std::ranges::any_of(stage, [](const TaskParts& task) {
+      return task[Part::gpu] + task[Part::host_link] + task[Part::gpu_wait] > Duration(0);
+    });
+  });
+}
+
 Nanoseconds JobReplay::time(const Question& question) const {
-  check_applies(question.change, application_.uses_rapids);
+  check_applies(question.change, *this);
   const Cluster before = cluster_of(application_, {});
   const Cluster after = cluster_of(application_, question.change);
-  TaskCosts costs(graph_, question.without_driver);
-  for (const std::vector<TaskParts>& stage : parts_) {
-    const StageChange change(question, before, after, stage.size(), link_);
-    for (const TaskParts& task : stage) costs.add(change.apply(task));
+  std::vector<std::vector<TaskParts>> on_fewer_slots;
+  if (after.slots < before.slots) on_fewer_slots = split_tasks(application_, link_, static_cast<int>(after.slots));
+  const double places = tasks_on_a_gpu(application_, parts_);
+  const engine::Machine machine = machine_of(after, places, application_.uses_rapids, graph_.nodes().size());
+  TaskCosts costs(graph_, machine.engines.size(), question.without_driver);
+  for (const std::vector<TaskParts>& stage : on_fewer_slots.empty() ? parts_ : on_fewer_slots) {
+    const StageChange change(question, before, after, stage.size(), link_, places);
+    for (const TaskParts& recorded : stage) {
+      const TaskParts task = change.apply(recorded);
+      costs.add(task.total(), change.use_of_gpu(task));
+    }
   }
-  const engine::Machine machine{.link_bytes_per_second = {after.executors * tasks_on_a_gpu(application_, parts_)},
-                                .engines = {{.route = {0}, .at_once = static_cast<int>(after.slots)}}};
   return engine::simulate(graph_, costs, machine).back().end;
 }
 

@@ -37,6 +37,8 @@ class JobReplay {
 
   const Application& application() const { return application_; }
   const std::vector<std::vector<TaskParts>>& parts() const { return parts_; }
+  // Whether RAPIDS logged any time on a GPU, or waiting for one.
+  bool times_gpu() const;
   // From the first task's launch to the last one's end.
   Nanoseconds measured() const { return graph_.nodes().back().recorded.end - graph_.nodes().front().recorded.start; }
 

@@ -27,6 +27,7 @@ class Log:
         self.now += after
         info = {
             "Stage ID": self.stages,
+            "Number of Tasks": len(tasks),
             "Parent IDs": parents,
             "Submission Time": self.now,
             "RDD Info": [{"Name": kind}],
@@ -44,12 +45,13 @@ class Log:
         return "".join(json.dumps(event) + "\n" for event in [*self.events, {"Event": "SparkListenerApplicationEnd"}])
 
 
-def task(length, cpu=0, fetch=0, read=0, **rapids):
+def task(length, cpu=0, fetch=0, read=0, remote=0, local=0, **rapids):
     metrics = {"Executor Run Time": length, "Executor CPU Time": cpu * 10**6, "Input Metrics": {"Bytes Read": read}}
     counters = [{"Name": name, "Update": f"00:00:{time / 1000:06.3f}"} for name, time in rapids.items()]
-    return length, metrics | {"Shuffle Read Metrics": {"Fetch Wait Time": fetch}}, counters
+    shuffle = {"Fetch Wait Time": fetch, "Remote Bytes Read": remote, "Local Bytes Read": local}
+    return length, metrics | {"Shuffle Read Metrics": shuffle}, counters
 
 
-def on_gpus(cores, at_once):
+def on_gpus(cores, at_once, executors=1):
     settings = {"spark.plugins": "com.nvidia.spark.SQLPlugin", "spark.rapids.sql.concurrentGpuTasks": str(at_once)}
-    return Log(cores=cores, settings=settings)
+    return Log(executors, cores, settings=settings)

@@ -51,6 +51,34 @@ class Replay(SparkTest):
         self.assert_predicts(log, "--bandwidth-scale 2", 800)
         self.assert_predicts(log, "--to pcie3-x16", 600 + 400 * 26.24 / 12.4)
 
+    def test_executors_that_came_late_are_not_missed(self):
+        log = Log(executors=8, cores=1)
+        log.slots = 1
+        log.stage([task(100, cpu=100)] * 20)
+        self.assert_predicts(log, "--executors 1", 2000)
+
+    def test_a_slow_network_cannot_hide_behind_the_work(self):
+        # At 10 Gb/s, the two tasks of an executor get their bytes in 200 ms.
+        log = Log(executors=2).stage([task(1000, cpu=1000, remote=125_000_000)] * 4)
+        self.assert_predicts(log, "--network-speed 0.5", 1000)
+        self.assert_predicts(log, "--network-speed 0.1", 2000)
+        alone = Log().stage([task(1000, cpu=1000, local=250_000_000)] * 4)
+        self.assert_predicts(alone, "--network-speed 0.1", 2000)
+        self.assert_predicts(alone, "--executors 2 --network-speed 0.05", 4000)
+        self.assert_predicts(Log().stage([task(1000, cpu=1000, remote=10**10)]), "", 1000)
+
+    def test_the_tasks_on_a_gpu_share_its_link(self):
+        log = on_gpus(2, 2).stage([task(100, read=1_312_000_000, gpuTime=100)] * 2)
+        self.assert_predicts(log, "--bandwidth-scale 0.01", 10_000)
+
+    def test_a_task_alone_does_not_wait_for_the_gpu(self):
+        log = on_gpus(2, 1).stage([task(50, gpuTime=50), task(100, gpuTime=50, gpuSemaphoreWait=50)])
+        self.assert_predicts(log, "--cores 1", 100)
+
+    def test_a_large_cluster_shares_all_its_slots_and_gpus(self):
+        self.assert_predicts(Log(100, 8).stage([task(100, cpu=100)] * 1000), "--executors 25", 500)
+        self.assert_predicts(on_gpus(2, 2, 64).stage([task(100, cpu=100, gpuTime=50)] * 1024), "--cores 16", 400)
+
     def test_any_job_replays_as_recorded_and_gains_from_slots(self):
         for seed in range(6):
             dice, log = random.Random(seed), Log(executors=1 + seed % 3)
@@ -79,6 +107,22 @@ class Verdicts(SparkTest):
         }
         self.assertEqual([self.ask("analyze", log)["bound_by"] for log in jobs.values()], list(jobs))
 
+    def test_only_copies_across_the_link_count_for_it(self):
+        limits = {
+            "deviceToHost memory copy time": "host_link",
+            "copy buffer time": "gpu",
+            "gpuSpillToDiskTime": "storage",
+            "gpuReadSpillFromDiskTime": "storage",
+        }
+        for metric, limit in limits.items():
+            log = on_gpus(1, 1).stage([task(100, gpuTime=100, **{metric: 80})])
+            self.assertEqual(self.ask("analyze", log)["bound_by"], limit, metric)
+
+    def test_more_cores_do_not_make_an_added_gpu_faster(self):
+        log = Log().stage([task(100, cpu=100)] * 8)
+        self.assert_predicts(log, "--gpu-speedup 4", 100)
+        self.assert_predicts(log, "--gpu-speedup 4 --cores 8", 100)
+
     def test_the_bound_and_the_break_even_of_a_gpu(self):
         # Two tasks share PCIe 3, so each takes 400 ms for its bytes.
         log = Log().stage([task(1000, cpu=800, read=2_480_000_000)] * 2)
@@ -104,6 +148,26 @@ class Files(SparkTest):
         self.write("resaved", "\ufeff" + "".join(lines).replace("\n", "\r\n"))
         self.assertEqual([self.answer("analyze", name) for name in ("rolling", "resaved")], [expected] * 2)
 
+    def test_the_folder_that_spark_logs_to_opens_if_it_has_one_application(self):
+        expected = self.ask("analyze", self.log)
+        (self.folder / "logs/eventlog_v2_job").mkdir(parents=True)
+        self.write("logs/eventlog_v2_job/events_1_job", self.log.text())
+        self.write("logs/eventlog_v2_job/appstatus_job", "")
+        self.assertEqual(self.answer("analyze", "logs"), expected)
+        self.assert_refused(["advise", "logs/eventlog_v2_job"], "Spark event log", "analyze")
+        self.write("logs/app-2", self.log.text())
+        self.assert_refused(["analyze", "logs"], "several applications")
+
+    def test_a_sweep_can_replace_its_output(self):
+        for _ in range(2):
+            answer = self.answer("sweep", "-o", "out.csv", self.write("log", self.log.text()), "--vary", "cores=1,2")
+            self.assertEqual(len(answer["points"]), 2)
+
+    def test_events_that_spark_dropped_are_missed(self):
+        lines = self.log.text().splitlines(keepends=True)
+        answer = self.answer("analyze", self.write("log", "".join(lines[:5] + lines[7:])))
+        self.assertRegex(" ".join(answer["notes"]), "Tasks that ran are missing.*: 2")
+
     def test_a_log_that_is_cut_off_says_so(self):
         text = self.log.text()
         answer = self.answer("analyze", self.write("log", text[: text.rindex("Finish Time")]))
@@ -112,9 +176,13 @@ class Files(SparkTest):
 
     def test_what_cannot_be_answered_is_refused(self):
         files = {Log().text(): "no task", self.log.text() * 2: "several applications", "LZ4Block...": "zstd"}
+        files[self.log.text().replace("Total Cores", "Cores")] = "no executor"
         for content, words in files.items():
             self.assert_refused(["analyze", self.write("log", content)], words)
         name = self.write("log", self.log.text())
         self.assert_refused(["predict", name, "--to", "gh200"], "--gpu-speedup")
         self.assert_refused(["predict", name, "--cores", "0"], "--cores")
         self.assert_refused(["sweep", name, "--vary", "core=1,2"], "did you mean cores")
+        self.assert_refused(["report", name, "-o", "page.html"], "Spark event log", "analyze")
+        untimed = self.write("log", on_gpus(1, 1).stage([task(100)]).text())
+        self.assert_refused(["predict", untimed, "--kernel-speed", "2"], "no GPU time")

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "models/base/errors.hpp"
 #include "models/base/text.hpp"
@@ -22,7 +23,8 @@ void print_spark_answer(const SparkOptions& options, const auto& answer) {
 }  // namespace
 
 bool mentions_spark_log(std::span<char* const> words) {
-  for (const std::string word : words) {
+  for (bool is_output = false; const std::string word : words) {
+    if (std::exchange(is_output, word == "-o" || word == "--output")) continue;
     if (word.starts_with("sample:spark")) return true;
     std::error_code ignored;
     if (!library::names_yaml_file(word) && std::filesystem::exists(word, ignored)) return spark::is_event_log(word);

@@ -16,7 +16,7 @@ struct SparkOptions {
   bool json = false;
 };
 
-// Whether the first word that names a file names a Spark event log.
+// Whether the first word that names an input names a Spark event log.
 bool mentions_spark_log(std::span<char* const> words);
 
 void run_spark_analyze(const SparkOptions& options);
