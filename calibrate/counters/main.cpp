@@ -42,9 +42,13 @@ std::unique_ptr<SharedLibrary> open_cupti(const SharedLibrary& driver) {
   int version = 0;
   driver.call("cuDriverGetVersion", &version);
   const capture::CuptiFile file = capture::open_cupti(version);
-  if (file.handle != nullptr) return std::make_unique<SharedLibrary>(file.path.c_str());
-  std::fprintf(stderr, "%s\n", file.problem.c_str());
-  return nullptr;
+  if (file.handle == nullptr) {
+    std::fprintf(stderr, "%s\n", file.problem.c_str());
+    return nullptr;
+  }
+  // CUPTI opens this by its name alone. In a wheel the loader would not find it, or would find another release's.
+  const SharedLibrary metrics((file.path.substr(0, file.path.rfind('/') + 1) + "libnvperf_host.so").c_str());
+  return std::make_unique<SharedLibrary>(file.path.c_str());
 }
 
 // Reads one GPU by the best way that works, and by the next if that one fails later.

@@ -10,8 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 # pyproject.toml names the same folder, so each wheel compiles only the binding.
 BUILD = ROOT / "build-wheel"
 PACKAGES = ROOT / "build/packages"
-# The last wheel has the stable ABI, and serves every later version.
-PYTHONS = ("3.10", "3.11", "3.12")
+# The first wheel has the stable ABI, and serves every later version.
+PYTHONS = ("3.12", "3.11", "3.10")
 NO_CLIENT_STATUS = 3
 
 
