@@ -67,10 +67,15 @@ class Toolchain(unittest.TestCase):
 class OnRhel8:
     """Runs the packages of `./dev package` on RHEL 8's glibc and libstdc++."""
 
-    def rhel8(self, *command):
+    def setUp(self):
+        # First, since a wheel's tests have another HOME, where the toolchain would be fetched again.
         toolchain = conda_toolchain.Toolchain(CLIENT)
         runtime = conda_toolchain.Prefix("rhel8", "libstdcxx-ng=8.5 libgcc-ng=8.5 libzlib=1.2.11", False, "")
-        return run(*on_old_glibc(toolchain, toolchain.install(runtime) / "lib"), *command, cwd=self.folder)
+        self.loader = on_old_glibc(toolchain, toolchain.install(runtime) / "lib")
+        super().setUp()
+
+    def rhel8(self, *command):
+        return run(*self.loader, *command, cwd=self.folder)
 
     def test_the_programs_run_on_rhel_8(self):
         question = "predict", SCAN, "--to", "gh200", "--json"

@@ -131,6 +131,7 @@ def setUpModule():
     variables = {
         "LINKCAST_TOOLCHAIN": "system",
         "CMAKE_ARGS": " ".join(f"-D{name}={SETTINGS[name]}" for name in same_flags),
+        "CUDAARCHS": SETTINGS.get("CMAKE_CUDA_ARCHITECTURES", ""),
         "CCACHE_BASEDIR": str(SCRATCH),
         "TMPDIR": str(SCRATCH),
         "PIP_CACHE_DIR": str(SCRATCH / "cache"),  # where pip keeps the wheel of a URL that names a commit
