@@ -1,4 +1,4 @@
-// Lets a kernel run its thread blocks in another order, and record which cache lines each block touches.
+// Lets a kernel with a grid of one dimension run its blocks in another order, and record the cache lines of each.
 //
 //   template <class Blocks>
 //   __global__ void scale(Blocks blocks, const float* in, float* out) {
@@ -7,7 +7,7 @@
 //   }
 //
 // Launch it once with FootprintRecorder::device(), give the saved file to `linkcast locality`, and from then on launch
-// it with BlockOrder::device(). The grid has one dimension. This header needs only C++17 and the CUDA runtime.
+// it with BlockOrder::device(). A launch with another grid fails. This header needs only C++17 and the CUDA runtime.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -56,6 +56,11 @@ struct Touch {
   unsigned position;       // among the block's lines, by first touch
 };
 
+// An order or a recording is of one grid, and a launch with another would read past its tables.
+__device__ inline void require_grid(unsigned blocks) {
+  if (gridDim.x != blocks || gridDim.y != 1 || gridDim.z != 1) __trap();
+}
+
 // The finaliser of SplitMix64.
 __device__ inline std::uint64_t mix(std::uint64_t value) {
   value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
@@ -68,8 +73,13 @@ __device__ inline std::uint64_t mix(std::uint64_t value) {
 // The kernel's argument in normal use. It costs one load for each thread. An empty one keeps the GPU's own order.
 struct OrderedBlocks {
   const unsigned* order = nullptr;
+  unsigned blocks = 0;
 
-  __device__ unsigned index() const { return order != nullptr ? order[blockIdx.x] : blockIdx.x; }
+  __device__ unsigned index() const {
+    if (order == nullptr) return blockIdx.x;
+    blocks_detail::require_grid(blocks);
+    return order[blockIdx.x];
+  }
   template <class T>
   __device__ const T& read(const T& value) const {
     return value;
@@ -84,6 +94,7 @@ struct OrderedBlocks {
 struct RecordedBlocks {
   blocks_detail::Touch* table;
   unsigned* counts;  // of each block's lines, and then of the touches that found no slot
+  unsigned blocks;
   unsigned slots;
   unsigned sampling;
 
@@ -111,6 +122,7 @@ struct RecordedBlocks {
 
   __device__ __noinline__ void insert(std::uint64_t line, unsigned sector_bit) const {
     using namespace blocks_detail;
+    require_grid(blocks);
     constexpr unsigned most_probes = 256;  // a longer run means that the table is nearly full
     const unsigned long long key = (std::uint64_t{blockIdx.x + 1} << line_bits) | line;
     for (unsigned probe = 0; probe < most_probes; ++probe) {
@@ -129,7 +141,7 @@ struct RecordedBlocks {
 // An order of a kernel's blocks, on the current GPU. Throws std::runtime_error unless it has each block once.
 class BlockOrder {
  public:
-  explicit BlockOrder(const std::vector<unsigned>& order) {
+  explicit BlockOrder(const std::vector<unsigned>& order) : blocks_(static_cast<unsigned>(order.size())) {
     std::vector<bool> seen(order.size());
     for (const unsigned block : order) {
       if (block >= order.size() || seen[block]) throw std::runtime_error("linkcast: an order needs each block once");
@@ -143,7 +155,7 @@ class BlockOrder {
   // From the file that `linkcast locality -o` wrote for a grid of this many blocks.
   BlockOrder(const std::string& path, unsigned blocks) : BlockOrder(read(path, blocks)) {}
 
-  OrderedBlocks device() const { return {order_.get()}; }
+  OrderedBlocks device() const { return {order_.get(), blocks_}; }
 
  private:
   static std::vector<unsigned> read(const std::string& path, unsigned blocks) {
@@ -157,6 +169,7 @@ class BlockOrder {
     return order;
   }
 
+  unsigned blocks_;
   std::unique_ptr<unsigned, blocks_detail::Free> order_;
 };
 
@@ -190,7 +203,9 @@ class FootprintRecorder {
     counts_ = zeros_on_device<unsigned>(settings.blocks + 1);
   }
 
-  RecordedBlocks device() const { return {table_.get(), counts_.get(), settings_.slots, settings_.sampling}; }
+  RecordedBlocks device() const {
+    return {table_.get(), counts_.get(), settings_.blocks, settings_.slots, settings_.sampling};
+  }
 
   // Waits for the GPU, and writes the footprints as JSON.
   void save(const std::string& path) const {

@@ -33,6 +33,7 @@ if(LINKCAST_HAS_CUDA)
 
   add_executable(block_orders block_orders.cu)
   target_link_libraries(block_orders PRIVATE CUDA::cudart_static)
+  set_target_properties(block_orders PROPERTIES EXCLUDE_FROM_ALL OFF)  # a GPU test runs it
 
   add_executable(call_costs call_costs.cu)
   target_link_libraries(call_costs PRIVATE CUDA::cudart_static CUDA::nvtx3 Threads::Threads)
