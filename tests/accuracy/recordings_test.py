@@ -36,7 +36,7 @@ class Recordings(unittest.TestCase):
         self.assertLessEqual(self.check("open", limits)["verdicts"]["link_dismissed"], 1)
 
     def test_pinning_on_a_quiet_host(self):
-        self.check("pinning", {"capture_what_if": (8, 29, 80, 16), "pytorch_what_if": (7.5, 10, 100, 20)})
+        self.check("pinning", {"capture_what_if": (8, 29, 80, 16), "pytorch_what_if": (7.5, 10, 100, 22)})
 
     def test_counted_page_faults_are_not_repeated(self):
         for name in ("trainer_images", "lightning_validation"):

@@ -19,7 +19,7 @@ class Manual(CommandTest):
             with self.subTest(page.name):
                 (folder := self.folder / page.stem).mkdir()
                 script = "".join(COMMANDS.findall(page.read_text()))
-                self.assertTrue(script or page.name == "measure.md", "a guide has commands")
+                self.assertTrue(script or page.stem in ("measure", "workflows"), "only these need a GPU or a download")
                 command = ["bash", "-euo", "pipefail", "-c", script]
                 done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
                 self.assertEqual(done.returncode, 0, done.stderr)

@@ -214,4 +214,4 @@ class Targets(UploadTest):
         )
         text = self.linkcast("predict", run, "--quick", "--scenario", self.write("links.yaml", scenarios)).stdout
         self.assertRegex(text, r'"three.* is faster than that of "two.*kernels of several streams meet')
-        self.assertIn("kernels meet", self.linkcast("sweep", run, "--vary", "bandwidth_scale=2,3").stdout)
+        self.assertIn("kernels compete", self.linkcast("sweep", run, "--vary", "bandwidth_scale=2,3").stdout)

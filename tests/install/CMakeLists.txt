@@ -33,4 +33,4 @@ if(TARGET linkcast_python AND CCACHE AND EXISTS ${PROJECT_SOURCE_DIR}/.git)
 endif()
 add_test(NAME install_portable COMMAND ${LINKCAST_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/portable_test.py --verbose)
 set_tests_properties(install_portable PROPERTIES
-  LABELS slow ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "there is no micromamba")
+  LABELS slow ENVIRONMENT "${environment}" SKIP_REGULAR_EXPRESSION "LINKCAST_PACKAGES is not set")

@@ -18,7 +18,6 @@ CLIENT = conda_toolchain.find_client()
 PACKAGES = os.environ.get("LINKCAST_PACKAGES")
 SCAN = ROOT / "traces/samples/q6_scan.lct"
 
-needs_conda = unittest.skipUnless(CLIENT, "optional: there is no micromamba, mamba or conda")
 needs_packages = unittest.skipUnless(PACKAGES, "optional: LINKCAST_PACKAGES is not set")
 
 
@@ -35,9 +34,9 @@ def on_old_glibc(toolchain, *folders):
     return libraries / "ld-linux-x86-64.so.2", "--inhibit-cache", "--library-path", path
 
 
-@needs_conda
+@needs_packages
 class Toolchain(unittest.TestCase):
-    """All of linkcast takes this toolchain minutes. This builds the part that depends most on the C library."""
+    """The part of linkcast that depends most on the C library."""
 
     @classmethod
     def setUpClass(cls):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import linkcast
 import linkcast.results
+import recorded_workflows
 import spark_logs
 import tool_outputs
 from linkcast.results.record import Record, Rows, field_types
@@ -115,6 +116,9 @@ class SameAsCommand(PackageTest):
             "cost dgx-h100 --op all_reduce --bytes 64MiB --gpus 16 --nvlink on",
         )
         yield linkcast.cost("dgx-a100", against=measured), "cost dgx-a100 --against all_gather.txt"
+        workflow = self.write("workflow.json", json.dumps(recorded_workflows.instance()))
+        yield linkcast.place(workflow), "place workflow.json"
+        yield linkcast.sweep_placements(workflow, nodes=[1, 2]), "sweep workflow.json --vary nodes=1,2"
         small = {"size": 4096, "block": 1024, "moves": 20}
         options = "--size 4096 --block 1024 --moves 20 --system dgx1-v100"
         yield linkcast.place("lu", "dgx1-v100", gpus=2, **small), f"place lu {options} --gpus 2"
