@@ -63,6 +63,9 @@ class Recordings(unittest.TestCase):
     def test_advice_that_was_followed(self):
         self.check(RECORDINGS.parents[1] / "fixtures/mendable", {"capture_what_if": (3, 10, 100, 20)})
 
+    def test_spark_jobs_on_other_cores(self):
+        self.check(RECORDINGS.parents[1] / "fixtures/spark", {"spark_what_if": (11, 20, 90, 40)})
+
     def test_programs_captured_by_validate(self):
         limits = {"capture_what_if": (3, 5, 100, 15), "capture_unchanged": (3, 5, 100, 25)}
         self.check(RECORDINGS.parents[1] / "fixtures/waits/timed", limits)
