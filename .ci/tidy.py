@@ -19,11 +19,11 @@ CPP_FLAGS = ["-w", "-fdelayed-template-parsing"]
 
 
 def compile_commands(build: Path) -> dict[Path, list[str]]:
-    """One for each target that compiles the file. Generated files are left out."""
+    """One for each target that compiles the file. Generated files and nanobind's own are left out."""
     commands = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"]).resolve()
-        if build not in file.parents:
+        if build not in file.parents and "site-packages" not in file.parts:
             commands[file].append(entry["command"])
     return dict(commands)
 

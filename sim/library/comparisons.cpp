@@ -65,7 +65,8 @@ std::vector<std::string> default_names(std::span<const RunRequest> runs) {
   std::map<std::string, int> uses;
   for (std::size_t index = 0; index < runs.size(); ++index) {
     std::string& name = names[index];
-    if (files > 1 || name.empty()) name = tail_of(path_of(runs[index]), parts) + (name.empty() ? "" : ", " + name);
+    if (files > 1 || name.empty())
+      name = fmt::format("{}{}{}", tail_of(path_of(runs[index]), parts), name.empty() ? "" : ", ", name);
     if (const int use = ++uses[name]; use > 1) name += fmt::format(" ({})", use);
   }
   return names;

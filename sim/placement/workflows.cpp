@@ -100,7 +100,7 @@ class WorkflowBuilder {
     add_version(buffer, {.writer = static_cast<Index>(graph_.tasks.size() - 1), .bytes = bytes});
   }
 
-  void add_task(std::string name, std::array<Index, 2> tile, const std::vector<Index>& operands, auto kernel,
+  void add_task(const std::string& name, std::array<Index, 2> tile, const std::vector<Index>& operands, auto kernel,
                 double work) {
     if (graph_.tasks.size() == most_tasks) {
       throw InputError(fmt::format("{} has over {} tasks; give a larger --block", graph_.name, most_tasks));
@@ -114,7 +114,7 @@ class WorkflowBuilder {
       if (!latest_.contains(buffer)) add_input(buffer, block_bytes());
       graph_.data[latest_[buffer]].readers.push_back(static_cast<Index>(graph_.tasks.size()));
     }
-    graph_.tasks.push_back({.name = std::move(name), .cpu = time_on(cpu_), .gpu = time_on(gpu_), .tile = tile});
+    graph_.tasks.push_back({.name = name, .cpu = time_on(cpu_), .gpu = time_on(gpu_), .tile = tile});
   }
 
   // A task that overwrites its last operand.

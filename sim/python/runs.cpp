@@ -130,7 +130,7 @@ nb::tuple timeline_of(const Run& run, const Questions& questions, const Watcher&
 }  // namespace
 
 void bind_runs(nb::module_& module) {
-  nb::class_<Run>(module, "Run");
+  const nb::class_<Run> handle(module, "Run");
   def_unlocked(
       module, "read",
       +[](const Texts& paths, const Settings& options) { return std::make_unique<Run>(run_request(paths, options)); });

@@ -35,7 +35,7 @@ Forms job_sweep(const JobReplay& job, const Texts& vary, const Settings& fixed) 
 }  // namespace
 
 void bind_spark_jobs(nb::module_& module) {
-  nb::class_<JobReplay>(module, "SparkJob");
+  const nb::class_<JobReplay> handle(module, "SparkJob");
   def_unlocked(module, "is_spark_log", spark::is_event_log);
   def_unlocked(module, "read_spark", read_job);
   def_unlocked(module, "analyze_spark", job_analysis);

@@ -23,6 +23,7 @@ struct SimulatedRun {
   std::shared_ptr<const traces::Trace> own_trace;
 
   const traces::Trace& trace_or(const traces::Trace& recorded) const { return own_trace ? *own_trace : recorded; }
+  const traces::Trace& trace_or(traces::Trace&& temporary) const = delete;
 };
 
 // Converts one of the replayer's timelines from graph nodes to the trace's ops and calls.

@@ -58,7 +58,7 @@ JobAnalysis::Offload offload_over(const JobReplay& replay, const std::string& sy
 JobAnalysis analyze_job(const JobReplay& replay) {
   JobAnalysis analysis{summarize(replay)};
   std::vector<Question> questions;
-  const auto add = [&](std::string_view key, std::string_view name, std::vector<Part> parts) {
+  const auto add = [&](std::string_view key, std::string_view name, const std::vector<Part>& parts) {
     JobAnalysis::Limit& limit = analysis.limits.emplace_back(JobAnalysis::Limit{key, name});
     for (const std::vector<TaskParts>& stage : replay.parts()) {
       for (const TaskParts& task : stage) {

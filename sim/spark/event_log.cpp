@@ -62,7 +62,7 @@ template <class Visit>
 void for_each_in(Value list, Visit visit) {
   simdjson::dom::array items;
   if (list.get(items) != simdjson::SUCCESS) return;
-  for (simdjson::dom::element item : items) visit(Value(std::move(item)));
+  for (const simdjson::dom::element item : items) visit(Value(simdjson::dom::element(item)));
 }
 
 void add_rapids_metrics(Value metrics, TaskRun& task) {

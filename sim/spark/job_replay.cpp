@@ -105,8 +105,8 @@ struct Cluster {
 
 Cluster cluster_of(const Application& application, const ClusterChange& change) {
   const double executors = change.executors.value_or(application.executors);
-  const double each =
-      change.cores ? *change.cores / application.cpus_per_task : 1.0 * application.slots / application.executors;
+  const double each = change.cores ? std::floor(1.0 * *change.cores / application.cpus_per_task)
+                                   : 1.0 * application.slots / application.executors;
   if (each < 1) throw UnanswerableError("a task of this job needs more cores than that; give at least spark.task.cpus");
   return {executors, std::round(executors * each)};
 }

@@ -81,7 +81,7 @@ struct OrderedBlocks {
     return order[blockIdx.x];
   }
   template <class T>
-  __device__ const T& read(const T& value) const {
+  __device__ T read(const T& value) const {
     return value;
   }
   template <class T>
@@ -100,7 +100,7 @@ struct RecordedBlocks {
 
   __device__ unsigned index() const { return blockIdx.x; }
   template <class T>
-  __device__ const T& read(const T& value) const {
+  __device__ T read(const T& value) const {
     touch(&value, sizeof(T), 0);
     return value;
   }

@@ -17,9 +17,9 @@ with linkcast.window():
         subprocess.run([sys.argv[1], "copy", "3"], check=True)
 subprocess.run([sys.argv[1], "copy-until", "closed"], check=True)
 )";
-  const Launch job{
-      .command = {"env", "PYTHONPATH=" LINKCAST_PYTHON_PATH, LINKCAST_INTERPRETER, "-c", script, LINKCAST_STAND_IN},
-      .library = LINKCAST_NVTX_HOOKS};
+  const Launch job{.command = {"env", std::string("PYTHONPATH=") + LINKCAST_PYTHON_PATH, LINKCAST_INTERPRETER, "-c",
+                               script, LINKCAST_STAND_IN},
+                   .library = LINKCAST_NVTX_HOOKS};
   const std::string messages = testing::written_to(STDERR_FILENO, [&] {
     traces::OutputFile file(trace_path());
     CHECK(record_run(job, file).exit_status == 0);

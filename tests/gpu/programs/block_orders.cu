@@ -51,7 +51,9 @@ __global__ void __launch_bounds__(threads, 2)
   }
 #pragma unroll
   for (unsigned at = 0; at < 64; ++at) {
-    blocks.write(c[(row + y + 16 * (at / 8)) * side + column + x + 16 * (at % 8)]) = sums[at / 8][at % 8];
+    const unsigned down = y + 16 * (at / 8);
+    const unsigned across = x + 16 * (at % 8);
+    blocks.write(c[(row + down) * side + column + across]) = sums[at / 8][at % 8];
   }
 }
 

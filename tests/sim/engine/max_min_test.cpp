@@ -104,7 +104,7 @@ TEST_CASE("rates kept as flows come and go are those of progressive filling") {
     FairRates kept(capacities, 1e-9);
     std::vector<Flow> afresh;
     for (int change = 0; change < 1500; ++change) {
-      if (dice.below(4 * links) < afresh.size()) {
+      if (dice.below(std::size_t{4} * links) < afresh.size()) {
         const std::size_t position = dice.below(afresh.size());
         kept.remove(position);
         afresh[position] = afresh.back();
