@@ -99,7 +99,7 @@ std::vector<std::string> traces_in(const std::string& folder) {
   if (files.empty()) {
     // The first of these is refused, and one with content says best what the folder is.
     files.assign(listing.files.begin(), listing.files.end());
-    std::ranges::stable_partition(files, [](const std::string& file) { return !fs::is_empty(file); });
+    std::stable_partition(files.begin(), files.end(), [](const std::string& file) { return !fs::is_empty(file); });
   }
   if (files.empty()) throw TraceError(fmt::format("{}: the folder holds no files; give a trace", folder));
   return files;

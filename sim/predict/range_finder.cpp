@@ -231,7 +231,7 @@ class RangeFinder::Search {
     if (due.empty()) return;
     // A variation's replays of the baseline and of a prediction share a condensed graph. Side by side, one would wait
     // for the other to make it.
-    std::ranges::stable_partition(due, [this](const Trial* trial) { return trial->run != &baseline_; });
+    std::stable_partition(due.begin(), due.end(), [this](const Trial* trial) { return trial->run != &baseline_; });
     std::optional<replay::Replayer> rewritten;
     if (program.rewritten_by != nullptr) rewritten.emplace(recorded, program.rewritten_by->rewrite(recorded));
     parallel_for(due.size(), replay_threads_, {}, [&](std::size_t index) {
