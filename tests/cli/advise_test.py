@@ -1,4 +1,3 @@
-
 from harness import ROOT, CommandTest
 from scripts import Script
 
@@ -6,6 +5,8 @@ SCAN = ROOT / "traces/samples/q6_scan.lct"
 
 
 class Advise(CommandTest):
+    LABELS = ("slow",)
+
     def test_agrees_with_predict(self):
         advice = self.answer("advise", SCAN)
         for found, options in [
@@ -34,6 +35,8 @@ def rounds(body):
 
 
 class Causes(CommandTest):
+    LABELS = ("slow",)
+
     def advice(self, script):
         return self.answer("advise", self.write("run.json", script.text()))
 

@@ -35,6 +35,8 @@ class AnalysisTest(CommandTest):
 
 
 class Analyze(AnalysisTest):
+    LABELS = ("slow",)
+
     def counts(self, *arguments):
         answer = self.analysis(*arguments)
         return [answer[field] for field in ("span_ns", "kernels", "copies", "memsets", "h2d_bytes", "d2h_bytes")]

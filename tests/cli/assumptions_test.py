@@ -13,6 +13,8 @@ BOX = system().replace("  pinned:", f"  methods: {{staged: {CURVE}, prefetch: {C
 
 
 class Assumptions(CommandTest):
+    LABELS = ("slow",)
+
     def predict(self, *options):
         return self.answer(
             "predict", self.write("run.json", pytorch_trace()), "--from", self.write("box.yaml", BOX), *options

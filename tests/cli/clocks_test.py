@@ -19,6 +19,8 @@ def with_gpu_late(text, late_us):
 
 
 class Clocks(CommandTest):
+    LABELS = ("slow",)
+
     def predict(self, text, late_us):
         return self.answer("predict", self.write("run.json", with_gpu_late(text, late_us)), "--to", "gh200")
 

@@ -41,6 +41,8 @@ class CompareTest(CommandTest):
 
 
 class Figures(CompareTest):
+    LABELS = ("slow",)
+
     def test_they_are_those_of_analyze_and_predict(self):
         runs = self.save(training([1000] * 6), training([1000] * 6, memory="Pageable"))
         compared = self.answer("compare", *runs, "--to", "pcie4-x16", "--to", "gh200", "--batch-size", "64")

@@ -109,6 +109,8 @@ class Refusals(CommandTest):
 
 
 class Timeline(CommandTest):
+    LABELS = ("slow",)
+
     def timeline(self, *arguments):
         self.linkcast("convert", *arguments, "-o", "out.pftrace")
         return pftrace.read(self.folder / "out.pftrace")

@@ -58,6 +58,8 @@ class DataParallelTest(CommandTest):
 
 
 class Generated(DataParallelTest):
+    LABELS = ("slow",)
+
     def all_reduce_ms(self, mib):
         question = f"cost dgx-h100 --op all_reduce --bytes {mib}MiB --gpus 8 --nvlink off".split()
         return self.answer(*question)["time_ns"] / 1e6

@@ -53,6 +53,8 @@ class Help(CommandTest):
 
 
 class Layout(CommandTest):
+    LABELS = ("slow",)
+
     def test_the_common_what_ifs_come_first_and_the_others_are_named(self):
         brief, full = (self.linkcast("predict", flag).stdout for flag in ("--help", "--help-all"))
         self.assertRegex(brief, r"Common what-ifs:\n  --to SYSTEM ")

@@ -10,6 +10,8 @@ ROUNDS, ROUND_TRIP_BYTES = 10, 32 << 20
 
 
 class Captures(CommandTest):
+    LABELS = ("slow",)
+
     def test_each_way_to_order_and_to_copy_predicts_its_rerun(self):
         for name, rerun in RERUNS.items():
             with self.subTest(name):

@@ -21,6 +21,8 @@ def width(answer):
 class RealPrograms(CommandTest):
     """Each was traced with shapes, and timed seven times without a profiler, on an H100 and on an H200."""
 
+    LABELS = ("slow",)
+
     def errors(self, trace_of):
         errors, missed = [], 0
         for case in json.loads((PAIRS / "truth.json").read_text()):
@@ -108,6 +110,8 @@ class Generations(CommandTest):
 
 
 class OneKernel(CommandTest):
+    LABELS = ("slow",)
+
     def on(self, gpu, script):
         return self.answer("predict", self.write("run.json", script.sync().text()), "--gpu", gpu)
 
@@ -198,6 +202,8 @@ class OneKernel(CommandTest):
 
 
 class Machines(CommandTest):
+    LABELS = ("slow",)
+
     TRACE = PAIRS / "decode_products.h100.json.gz"
 
     def test_to_alone_keeps_the_gpu(self):

@@ -50,6 +50,8 @@ class ProgramTest(CommandTest):
 
 
 class Steps(ProgramTest):
+    LABELS = ("slow",)
+
     def steps(self, program):
         steps = self.answer("analyze", self.saved(program))["steps"]
         return steps and (steps["name"], len(steps["each"]))
@@ -179,6 +181,8 @@ class Phases(ProgramTest):
 
 
 class Parts(ProgramTest):
+    LABELS = ("slow",)
+
     def uploads(self, *arguments):
         return self.answer("analyze", "run.json", *arguments)["copies"]
 

@@ -46,6 +46,8 @@ class GraphTest(CommandTest):
 
 
 class Place(GraphTest):
+    LABELS = ("slow",)
+
     def test_every_form_of_a_graph_gives_the_time_worked_out_by_hand(self):
         self.linkcast("place", "steps.yaml", *BOX, "-o", "written.dot")
         saved_on_windows = self.write("steps.txt", DOT.replace("\n", "\r\n").encode("utf-16"))
@@ -198,6 +200,8 @@ class Place(GraphTest):
 
 
 class Execute(GraphTest):
+    LABELS = ("slow",)
+
     SHAPE = "--size", "48", "--block", "16", "--cores", "2"
 
     def test_it_runs_what_place_chose_with_the_times_that_it_measured(self):

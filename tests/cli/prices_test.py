@@ -105,6 +105,8 @@ class Lists(PriceTest):
 
 
 class Bills(PriceTest):
+    LABELS = ("slow",)
+
     def test_a_run_and_its_steps_cost_their_time(self):
         answer = self.answer(
             "predict", "sample:q6_scan", "--to=gh200", "--prices", self.write("p.csv", HEADER + "gh200,3")

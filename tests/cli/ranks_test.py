@@ -39,6 +39,8 @@ def pipeline(stages, batches=1):
 
 
 class Matching(JobTest):
+    LABELS = ("slow",)
+
     def test_a_kernel_is_split_into_waiting_and_moving(self):
         analysis = self.answer("analyze", self.saved(with_straggler()))
         self.assertEqual(analysis["ranks"], {"world_size": 4, "recorded": 4, "collectives": 3, "matched": 3})

@@ -23,6 +23,8 @@ class UploadTest(CommandTest):
 
 
 class Guess(UploadTest):
+    LABELS = ("slow",)
+
     def test_without_pinned_copies_the_gpu_gives_the_link(self):
         links = {
             "Tesla P100-PCIE-16GB": 12.4,
@@ -96,6 +98,8 @@ class Guess(UploadTest):
 
 
 class Hosts(UploadTest):
+    LABELS = ("slow",)
+
     def test_a_shipped_target_keeps_the_recordings_host(self):
         for gpu, rate in (("Tesla T4", 3.9), ("NVIDIA H100 80GB HBM3", 9)):
             run = self.uploads(gpu, [rate] * 10)
