@@ -118,8 +118,8 @@ class WorkflowBuilder {
   }
 
   // A task that overwrites its last operand.
-  void update(std::string name, std::array<Index, 2> tile, const Workflow::Step& step) {
-    add_task(std::move(name), tile, step.operands, step.kernel, std::pow(workflow_.block, 3));
+  void update(const std::string& name, std::array<Index, 2> tile, const Workflow::Step& step) {
+    add_task(name, tile, step.operands, step.kernel, std::pow(workflow_.block, 3));
     workflow_.steps.push_back(step);
     write(step.operands.back(), block_bytes());
   }
