@@ -4,7 +4,6 @@
 #include <optional>
 
 #include "models/base/units.hpp"
-#include "sim/replay/data_parallel.hpp"
 #include "sim/replay/job_target.hpp"
 #include "sim/replay/replay_shortcuts.hpp"
 
@@ -35,10 +34,8 @@ constexpr std::size_t parallel_bytes_per_node = 100;
 }  // namespace
 
 struct Replayer::WithExchange {
-  ExchangePlan plan;
-  std::mutex building;
   std::unique_ptr<const Recording> recording;
-  std::optional<Replayer> replayer;
+  std::unique_ptr<const Replayer> replayer;
 };
 
 Replayer::Replayer(const Recording& recording, infer::Hypothesis hypothesis, std::vector<infer::Batch> batches)
@@ -100,22 +97,13 @@ std::shared_ptr<const Replayer> Replayer::with_ranks(const what_if::WhatIf& what
                                                      const Perturbation& perturbation) const {
   const std::optional<ExchangePlan> plan = plan_exchange(recording_, what_if, perturbation.ddp_work);
   if (!plan) return {std::shared_ptr<void>(), this};
-  std::unique_lock lock(exchanges_->mutex);
-  std::vector<std::shared_ptr<WithExchange>>& kept = exchanges_->latest_first;
-  const auto known = std::ranges::find_if(kept, [&](const auto& one) { return one->plan == *plan; });
-  const std::shared_ptr<WithExchange> changed = known != kept.end() ? *known : std::make_shared<WithExchange>();
-  if (known == kept.end()) changed->plan = *plan;
-  std::erase(kept, changed);
-  kept.insert(kept.begin(), changed);
-  kept.resize(std::min(kept.size(), std::max<std::size_t>(2, most_kept_nodes / built_->graph.nodes().size())));
-  lock.unlock();
-
-  const std::lock_guard building(changed->building);
-  if (!changed->replayer) {
-    changed->recording = with_exchange(recording_, *plan);
-    changed->replayer.emplace(*changed->recording, hypothesis_);
-  }
-  return {changed, &*changed->replayer};
+  const std::size_t most_kept = std::max<std::size_t>(2, most_kept_nodes / built_->graph.nodes().size());
+  const std::shared_ptr<const WithExchange> changed = exchanges_->get(*plan, most_kept, [&] {
+    WithExchange made{with_exchange(recording_, *plan)};
+    made.replayer = std::make_unique<const Replayer>(*made.recording, hypothesis_);
+    return made;
+  });
+  return {changed, changed->replayer.get()};
 }
 
 std::shared_ptr<const Replayer> Replayer::under(const what_if::WhatIf& what_if,

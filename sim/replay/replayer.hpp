@@ -6,6 +6,8 @@
 
 #include "sim/engine/engine.hpp"
 #include "sim/graph/build.hpp"
+#include "sim/replay/data_parallel.hpp"
+#include "sim/replay/recent_results.hpp"
 #include "sim/replay/recorded_work.hpp"
 #include "sim/replay/retiming.hpp"
 
@@ -87,10 +89,7 @@ class Replayer {
 
   // A recording with a gradient exchange, and its replayer.
   struct WithExchange;
-  struct RecentExchanges {
-    std::mutex mutex;
-    std::vector<std::shared_ptr<WithExchange>> latest_first;
-  };
+  using RecentExchanges = RecentResults<ExchangePlan, WithExchange>;
 
   Nanoseconds run_own_graph(const models::System& target, const what_if::WhatIf& what_if,
                             const Perturbation& perturbation) const;
