@@ -126,6 +126,7 @@ struct Op {
   std::uint8_t repeats = 0;  // as Call::repeats, and also for a copy in a graph, whose launch is not repeated
 
   bool crosses_host_link() const { return copy == CopyKind::h2d || copy == CopyKind::d2h; }
+  bool is_exchange() const { return is_nccl || copy == CopyKind::peer; }  // between GPUs
   // A record of a batch may hold many.
   std::uint64_t copies() const { return kind == OpKind::copy ? std::max<std::uint64_t>(1, shape.blocks) : 0; }
 };

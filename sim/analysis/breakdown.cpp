@@ -53,15 +53,15 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
   BusyTime either;
   BusyTime any;
   std::vector<KernelWait> waits;
-  const auto is_exchange = [](const traces::Op& op) { return op.is_nccl || op.copy == traces::CopyKind::peer; };
-  const bool has_exchanges = std::ranges::any_of(ops, [&](const auto& op) { return is_exchange(trace.ops[op.index]); });
+  const bool has_exchanges =
+      std::ranges::any_of(ops, [&](const auto& op) { return trace.ops[op.index].is_exchange(); });
   BusyTime without_exchanges;
   BusyTime computing;
   std::vector<Interval> useful;  // all but NCCL's waits
   for (const auto& [index, time] : ops) {
     const traces::Op& op = trace.ops[index];
     any.add(time);
-    if (is_exchange(op)) {
+    if (op.is_exchange()) {
       const auto wait = run.peer_waits.find(index);
       const Nanoseconds waited = wait == run.peer_waits.end() ? Nanoseconds(0) : wait->second;
       useful.push_back({std::clamp(time.start + waited, time.start, time.end), time.end});
@@ -77,7 +77,7 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
     }
     either.add(active);
     (op.crosses_host_link() ? copying : working).add(active);
-    if (has_exchanges && !op.crosses_host_link() && !is_exchange(op)) computing.add(active);
+    if (has_exchanges && !op.crosses_host_link() && !op.is_exchange()) computing.add(active);
   }
   const Interval whole{Nanoseconds(0), run.length};
   Breakdown parts{.compute_only = either.during(whole) - copying.during(whole)};

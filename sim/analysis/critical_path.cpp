@@ -161,8 +161,7 @@ class PathFinder::Walk {
   }
 
   PathCause cause_of(const traces::Op& op) const {
-    if (!op.crosses_host_link())
-      return op.is_nccl || op.copy == traces::CopyKind::peer ? PathCause::peer : PathCause::compute;
+    if (!op.crosses_host_link()) return op.is_exchange() ? PathCause::peer : PathCause::compute;
     // A small pageable upload is staged inside its call, and its record is a pinned copy.
     const bool is_upload = op.copy == traces::CopyKind::h2d;
     if (is_staged(op) && !(is_upload && op.bytes <= program::staging_buffer_bytes)) return PathCause::staging;

@@ -27,7 +27,7 @@ Slice slice_of(const traces::Trace& trace, const replay::SimulatedRun::Timed& ti
                  : op.copy == traces::CopyKind::peer ? "Copy to a peer"
                                                      : "Copy";
   }
-  if (op.is_nccl || op.copy == traces::CopyKind::peer) slice.tone = Tone::exchange;
+  if (op.is_exchange()) slice.tone = Tone::exchange;
   // Work that was launched before the window can still be running at its start.
   slice.time = {std::max(timed.time.start, Nanoseconds(0)), std::max(timed.time.end, Nanoseconds(0))};
   if (slice.time != timed.time) slice.bytes = 0;
