@@ -3,8 +3,6 @@
 #include <simdjson.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <vector>
 
 #include "traces/importers/fitted.hpp"
@@ -13,12 +11,13 @@
 #include "traces/importers/pytorch_nccl.hpp"
 #include "traces/importers/pytorch_operators.hpp"
 #include "traces/importers/pytorch_processes.hpp"
+#include "traces/importers/pytorch_values.hpp"
 #include "traces/warnings.hpp"
 
 namespace linkcast::traces {
 namespace {
 
-namespace json = simdjson::ondemand;
+using namespace pytorch_values;
 
 enum class Category : std::uint8_t {
   unused,
@@ -66,8 +65,6 @@ std::optional<HostEvent> host_event(Category category) {
 
 // The fields of a trace event that matter here. Numbers that are absent or negative, Kineto's "unknown", are empty.
 struct Event {
-  using Number = std::optional<std::uint64_t>;
-
   Event() {}  // a defaulted one would clear every byte first, which is slow
 
   std::string_view phase, name, pid;
@@ -83,126 +80,6 @@ struct Event {
   PytorchInputs inputs;
   Number device_type, allocated_bytes;  // of a memory event
 };
-
-// The first eight characters of a key as one number, to switch on. A key of eight or more needs comparing as well.
-constexpr std::uint64_t key_start(const char* key) {
-  std::uint64_t start = 0;
-  for (int at = 0; at < 8 && key[at] != '"' && key[at] != '\0'; ++at) {
-    start = start << 8 | static_cast<unsigned char>(key[at]);
-  }
-  return start;
-}
-
-// Copying a field out, or passing a value by copy, stalls the CPU on stores that it has just made: half of the parsing.
-json::field& field_in(simdjson::simdjson_result<json::field>& result) {
-  if (result.error() != simdjson::SUCCESS) throw simdjson::simdjson_error(result.error());
-  return result.value_unsafe();
-}
-
-// A number's or a string's text as it stands in the file.
-std::string_view bare_token(json::value& value) {
-  std::string_view token = value.raw_json_token();
-  token.remove_prefix(!token.empty() && token.front() == '"' ? 1 : 0);
-  // Nothing below a space is valid JSON but white space.
-  while (!token.empty() && (token.back() == '"' || static_cast<unsigned char>(token.back()) <= ' '))
-    token.remove_suffix(1);
-  return token;
-}
-
-// Moves the digits at the start of `text` to the end of `number`, and returns how many there were.
-std::size_t append_digits(std::string_view& text, std::uint64_t& number) {
-  std::size_t count = 0;
-  for (; count < text.size() && text[count] >= '0' && text[count] <= '9'; ++count) {
-    number = number * 10 + static_cast<unsigned>(text[count] - '0');
-  }
-  text.remove_prefix(count);
-  return count;
-}
-
-// The form that Kineto writes: at most 16 digits, and at most three decimals.
-std::optional<Nanoseconds> plain_microseconds(std::string_view text) {
-  constexpr std::uint64_t scales[] = {1000, 100, 10, 1};
-  std::uint64_t number = 0;
-  const std::size_t digits = append_digits(text, number);
-  if (!text.empty() && text.front() == '.') text.remove_prefix(1);
-  const std::size_t decimals = append_digits(text, number);
-  if (!text.empty() || digits == 0 || digits > 16 || decimals > 3) return std::nullopt;
-  number *= scales[decimals];
-  return number < latest_time.count() / 1000 * 1000 ? std::optional(Nanoseconds(number)) : std::nullopt;
-}
-
-// Microseconds with decimals. The parts are read apart: one double would lose an epoch timestamp's nanoseconds.
-std::optional<Nanoseconds> microseconds(json::value& value) {
-  const std::string_view token = bare_token(value);
-  if (const std::optional<Nanoseconds> plain = plain_microseconds(token)) return plain;
-  const char* const end = token.data() + token.size();
-  std::int64_t whole = 0;
-  const auto [rest, error] = std::from_chars(token.data(), end, whole);
-  constexpr std::int64_t limit = latest_time.count() / 1000;
-  if (error != std::errc() || token.front() == '-' || whole >= limit) return std::nullopt;
-
-  if (std::any_of(rest, end, [](char c) { return c == 'e' || c == 'E'; })) {
-    long double number = 0;
-    const bool valid = std::from_chars(token.data(), end, number).ptr == end && number < limit;
-    return valid ? std::optional(Nanoseconds(std::llround(number * 1000))) : std::nullopt;
-  }
-  double fraction = 0;
-  if (rest != end && *rest != '.') return std::nullopt;
-  std::from_chars(rest, end, fraction);
-  return Nanoseconds(whole * 1000 + std::llround(fraction * 1e3));
-}
-
-Event::Number natural(json::value& value) {
-  std::uint64_t number = 0;
-  if (value.get(number) == simdjson::SUCCESS) return number;
-  if (const std::string_view token = bare_token(value); value.type() == json::json_type::string) {
-    const auto [rest, error] = std::from_chars(token.data(), token.data() + token.size(), number);
-    return error == std::errc() && rest == token.data() + token.size() ? Event::Number(number) : std::nullopt;
-  }
-  // A trace that has been through a data frame writes 4 as 4.0.
-  double real = -1;
-  const bool whole = value.get(real) == simdjson::SUCCESS && real >= 0 && real < 0x1p53 && real == std::floor(real);
-  return whole ? Event::Number(static_cast<std::uint64_t>(real)) : std::nullopt;
-}
-
-std::uint32_t narrow(Event::Number number) { return fitted<std::uint32_t>(number.value_or(0)); }
-
-// Throws for a bad escape, which the splitter then mends.
-std::string_view text(json::value& value) {
-  return value.type() == json::json_type::string ? std::string_view(value.get_string()) : "";
-}
-
-std::uint64_t volume(json::value& dimensions) {
-  if (dimensions.type() != json::json_type::array) return 0;
-  std::uint64_t product = 1;
-  for (json::value extent : dimensions.get_array()) product *= natural(extent).value_or(0);
-  return product;
-}
-
-std::string_view without_fraction(std::string_view token) {
-  return token.ends_with(".0") ? token.substr(0, token.size() - 2) : token;
-}
-
-// Ids come as numbers of any sign and size, and as strings. Equal digits mean the same thing.
-std::uint64_t identifier(json::value& value) {
-  const std::string_view token = without_fraction(bare_token(value));
-  std::int64_t id = 0;
-  const auto [rest, error] = std::from_chars(token.data(), token.data() + token.size(), id);
-  return error == std::errc() && rest == token.data() + token.size() ? id : std::hash<std::string_view>()(token);
-}
-
-// -1 is Kineto's "unknown". Other negative ids are 32-bit ones that have wrapped.
-std::uint64_t correlation(json::value& value) {
-  if (value.type() == json::json_type::null) return 0;
-  const std::uint64_t id = identifier(value);
-  return id == static_cast<std::uint64_t>(-1) ? 0 : id;
-}
-
-template <class Read>
-void read_each(json::value& list, Read read) {
-  if (list.type() != json::json_type::array) return;
-  for (json::value element : list.get_array()) read(element);
-}
 
 void read_nccl_argument(json::raw_json_string key, json::value& value, PytorchNccl& nccl) {
   if (key == "Collective name") nccl.collective = text(value);
@@ -328,7 +205,7 @@ std::uint32_t context_of(const Event& event) {
   return narrow(event.context) != 0 ? narrow(event.context) : narrow(event.device);
 }
 
-std::optional<StreamKey> stream_key(const Event& event, Event::Number stream) {
+std::optional<StreamKey> stream_key(const Event& event, Number stream) {
   // An unknown stream is written as -1, in some versions unsigned.
   if (!stream || *stream >= std::numeric_limits<std::uint32_t>::max()) return std::nullopt;
   return StreamKey{context_of(event), narrow(stream)};
@@ -358,7 +235,7 @@ OpRecord device_op(const Event& event, OpKind kind, Interval time) {
                         fitted<std::uint16_t>(narrow(event.registers))}};
   if (kind == OpKind::copy) describe_copy(event.name, op);
   // Either end may run a peer copy.
-  const Event::Number peer = event.to_device == event.device ? event.from_device : event.to_device;
+  const Number peer = event.to_device == event.device ? event.from_device : event.to_device;
   if (op.copy == CopyKind::peer) op.peer_device = peer ? narrow(peer) : op.device;
   return op;
 }
@@ -491,8 +368,8 @@ class Importer final : public JsonHandler {
         json::value value = document[name];
         return natural(value);
       };
-      const Event::Number rank = number_at("rank");
-      const Event::Number size = number_at("world_size");
+      const Number rank = number_at("rank");
+      const Number size = number_at("world_size");
       if (rank && size) place_ = RankRecord{narrow(rank), narrow(size)};
     } catch (const simdjson::simdjson_error&) {
       // The ranks are then numbered by their GPUs.
