@@ -10,7 +10,7 @@
 namespace linkcast::choice {
 namespace {
 
-// Two runs on one quiet machine differ by about this share (docs/accuracy.md), so no smaller difference can be shown.
+// Assumed: two runs on one quiet machine differ by about this share, so no smaller difference can be shown.
 constexpr double least_difference = 0.01;
 
 std::vector<Option> list_options(std::span<const predict::Prediction> predictions, const predict::Prediction& unchanged,
