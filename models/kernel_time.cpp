@@ -18,14 +18,8 @@ constexpr double clocks_per_block = 1.2;
 // A kernel this near to that rate is held back by nothing else.
 constexpr double binding_dispatch_share = 0.9;
 
-double multiprocessor_ratio(std::uint64_t blocks, const Gpu& from, const Gpu& to) {
-  const auto used = static_cast<double>(blocks);
-  const double clocks = from.clock_hertz / to.clock_hertz;
-  if (blocks == 0 || used >= filling_share * from.multiprocessors) {
-    return clocks * from.multiprocessors / to.multiprocessors;
-  }
-  return clocks * std::max(1.0, used / to.multiprocessors);
-}
+// std::hypot guards against overflow, which shares of a time cannot reach, and takes ten times as long.
+double norm(double a, double b, double c = 0) { return std::sqrt(a * a + b * b + c * c); }
 
 }  // namespace
 
@@ -57,20 +51,39 @@ void set_shares(KernelBounds& bounds, const Gpu& gpu, double bytes, double opera
   bounds.arithmetic = std::chrono::duration<double>(operations / sustained_rate(gpu, bounds.unit)) / busy;
 }
 
-double time_ratio(const KernelBounds& bounds, const Gpu& from, const Gpu& to) {
+GpuChange::GpuChange(const Gpu& from, const Gpu& to)
+    : from_(from),
+      to_(to),
+      memory_ratio_(from.memory_bandwidth.bytes_per_second / to.memory_bandwidth.bytes_per_second),
+      clock_ratio_(from.clock_hertz / to.clock_hertz) {
+  std::ranges::transform(arithmetics, units_.begin(), [&](Arithmetic unit) {
+    return Unit{sustained_rate(from, unit) / sustained_rate(to, unit), unit_on(from, unit) == unit_on(to, unit)};
+  });
+}
+
+double GpuChange::multiprocessor_ratio(std::uint64_t blocks) const {
+  const auto used = static_cast<double>(blocks);
+  if (blocks == 0 || used >= filling_share * from_.multiprocessors) {
+    return clock_ratio_ * from_.multiprocessors / to_.multiprocessors;
+  }
+  return clock_ratio_ * std::max(1.0, used / to_.multiprocessors);
+}
+
+double GpuChange::time_ratio(const KernelBounds& bounds) const {
   // Shares that do not fit in the time were counted too high.
-  const double known = std::hypot(bounds.memory, bounds.arithmetic);
+  const double known = norm(bounds.memory, bounds.arithmetic);
   const double fit = 1 / std::max(1.0, known);
   const double rest = bounds.is_bound_by_dispatch() ? 0 : std::sqrt(std::max(0.0, 1 - known * known));
 
-  const double memory = from.memory_bandwidth.bytes_per_second / to.memory_bandwidth.bytes_per_second;
-  const double unit = sustained_rate(from, bounds.unit) / sustained_rate(to, bounds.unit);
-  const bool keeps_unit = unit_on(from, bounds.unit) == unit_on(to, bounds.unit);
-  const double on_unit = keeps_unit ? bounds.rest_on_unit : std::min(bounds.rest_on_unit, rest_on_other_unit);
-  const double others = multiprocessor_ratio(bounds.blocks, from, to);
-  const double dispatch = (bounds.is_bound_by_dispatch() ? 1 : bounds.dispatch) * from.clock_hertz / to.clock_hertz;
-  return std::max(dispatch, std::hypot(fit * bounds.memory * memory, fit * bounds.arithmetic * unit,
-                                       rest * others * std::pow(unit / others, on_unit)));
+  const Unit& unit = units_[static_cast<std::size_t>(bounds.unit)];
+  const double on_unit = unit.is_kept ? bounds.rest_on_unit : std::min(bounds.rest_on_unit, rest_on_other_unit);
+  const double others = multiprocessor_ratio(bounds.blocks);
+  const double rest_ratio = on_unit == 0   ? others
+                            : on_unit == 1 ? unit.ratio
+                                           : others * std::pow(unit.ratio / others, on_unit);
+  const double dispatch = (bounds.is_bound_by_dispatch() ? 1 : bounds.dispatch) * clock_ratio_;
+  return std::max(dispatch,
+                  norm(fit * bounds.memory * memory_ratio_, fit * bounds.arithmetic * unit.ratio, rest * rest_ratio));
 }
 
 }  // namespace linkcast::models

@@ -40,7 +40,29 @@ Arithmetic unit_on(const Gpu& gpu, Arithmetic unit);
 // Sets the two shares of a kernel that moved `bytes` and did `operations` in `busy`, its time beyond the latency.
 void set_shares(KernelBounds& bounds, const Gpu& gpu, double bytes, double operations, Duration busy);
 
-// The time beyond the latency on `to`, over that on `from`.
-double time_ratio(const KernelBounds& bounds, const Gpu& from, const Gpu& to);
+// Moves kernels from one GPU to another. It keeps references to both.
+class GpuChange {
+ public:
+  GpuChange(const Gpu& from, const Gpu& to);
+
+  // The time beyond the latency on `to`, over that on `from`.
+  double time_ratio(const KernelBounds& bounds) const;
+  // Whether both GPUs do that unit's work on the same kind of unit.
+  bool keeps(Arithmetic unit) const { return units_[static_cast<std::size_t>(unit)].is_kept; }
+
+ private:
+  struct Unit {
+    double ratio = 1;
+    bool is_kept = true;
+  };
+
+  double multiprocessor_ratio(std::uint64_t blocks) const;
+
+  const Gpu& from_;
+  const Gpu& to_;
+  double memory_ratio_;
+  double clock_ratio_;
+  std::array<Unit, arithmetics.size()> units_;
+};
 
 }  // namespace linkcast::models

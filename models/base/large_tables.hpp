@@ -19,10 +19,10 @@ void reserve_table(std::vector<Row>& table, std::size_t rows) {
 }
 
 template <class Row>
-std::vector<Row> make_table(std::size_t rows) {
+std::vector<Row> make_table(std::size_t rows, const Row& value = Row()) {
   std::vector<Row> table;
   reserve_table(table, rows);
-  table.resize(rows);
+  table.resize(rows, value);
   return table;
 }
 

@@ -26,6 +26,9 @@ namespace {
 // How many more threads an outermost loop and those inside it may start. Null outside every loop.
 thread_local std::atomic<std::size_t>* idle_threads = nullptr;
 
+class ParallelLoop;
+thread_local ParallelLoop* innermost_loop = nullptr;
+
 class ParallelLoop {
  public:
   ParallelLoop(std::size_t count, std::size_t threads, const ProgressCallback& progress,
@@ -50,36 +53,6 @@ class ParallelLoop {
     if (!failures_.empty()) std::rethrow_exception(failures_.begin()->second);
   }
 
- private:
-  template <class Action>
-  void attempt(std::size_t index, const Action& action) {
-    try {
-      action();
-    } catch (...) {
-      next_ = count_;
-      const std::lock_guard lock(mutex_);
-      failures_.emplace(index, std::current_exception());
-    }
-  }
-
-  // The last worker to leave passes its turn to the caller, which goes on after the loop.
-  void drain() {
-    std::atomic<std::size_t>* const outer = std::exchange(idle_threads, &idle_);
-    for (std::size_t index = next_++; index < count_; index = next_++) {
-      attempt(index, [&] {
-        checkpoint();
-        recruit();
-        work_(index);
-        if (!progress_) return;
-        const std::lock_guard lock(mutex_);
-        progress_(++done_, count_);
-      });
-    }
-    idle_threads = outer;
-    const std::lock_guard lock(mutex_);
-    --workers_ > 0 ? static_cast<void>(++idle_) : all_left_.notify_one();
-  }
-
   // Threads become idle as other loops end, so this is tried before each index.
   void recruit() {
     if (idle_ == 0) return;
@@ -98,6 +71,38 @@ class ParallelLoop {
         return;  // a limit on memory or processes allows no more threads, so those that started do all the work
       }
     }
+  }
+
+ private:
+  template <class Action>
+  void attempt(std::size_t index, const Action& action) {
+    try {
+      action();
+    } catch (...) {
+      next_ = count_;
+      const std::lock_guard lock(mutex_);
+      failures_.emplace(index, std::current_exception());
+    }
+  }
+
+  // The last worker to leave passes its turn to the caller, which goes on after the loop.
+  void drain() {
+    std::atomic<std::size_t>* const outer = std::exchange(idle_threads, &idle_);
+    ParallelLoop* const outer_loop = std::exchange(innermost_loop, this);
+    for (std::size_t index = next_++; index < count_; index = next_++) {
+      attempt(index, [&] {
+        checkpoint();
+        recruit();
+        work_(index);
+        if (!progress_) return;
+        const std::lock_guard lock(mutex_);
+        progress_(++done_, count_);
+      });
+    }
+    idle_threads = outer;
+    innermost_loop = outer_loop;
+    const std::lock_guard lock(mutex_);
+    --workers_ > 0 ? static_cast<void>(++idle_) : all_left_.notify_one();
   }
 
   const std::size_t count_;
@@ -139,6 +144,10 @@ std::size_t usable_cores() {
 void parallel_for(std::size_t count, std::size_t threads, const ProgressCallback& progress,
                   const std::function<void(std::size_t)>& work) {
   ParallelLoop(count, threads, progress, work).run();
+}
+
+void recruit_idle_threads() {
+  if (innermost_loop != nullptr) innermost_loop->recruit();
 }
 
 void parallel_for(std::string_view stage, std::size_t count, std::size_t threads,

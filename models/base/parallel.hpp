@@ -21,7 +21,11 @@ using ProgressCallback = std::function<void(std::size_t done, std::size_t all)>;
 void parallel_for(std::size_t count, std::size_t threads, const ProgressCallback& progress,
                   const std::function<void(std::size_t)>& work);
 
-// The same as a ProgressStage of that name, with a unit for each index.
+// Starts the innermost loop's remaining calls on threads that have become idle. The loop does so before each call, so
+// only a call that lasts as long as the whole loop needs this.
+void recruit_idle_threads();
+
+// parallel_for() as a ProgressStage of that name, with a unit for each index.
 void parallel_for(std::string_view stage, std::size_t count, std::size_t threads,
                   const std::function<void(std::size_t)>& work);
 

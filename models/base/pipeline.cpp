@@ -25,6 +25,7 @@ class Pipeline {
 
   void serve(std::size_t worker, const Take& take, const Work& work) {
     while (true) {
+      recruit_idle_threads();
       std::unique_lock taking(taking_);
       if (is_drained_ || has_failed_) return;
       const std::size_t item = taken_++;

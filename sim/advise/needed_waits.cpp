@@ -50,9 +50,9 @@ std::vector<bool> find_needed_waits(const replay::Recording& recording) {
   std::vector<Nanoseconds> next_launch(trace.threads.size(), Nanoseconds::min());
   for (std::size_t index = program.steps.size(); index-- > 0;) {
     const program::Step& step = program.steps[index];
-    needed[index] = has_time_in(results[trace.threads[step.thread].process], step.time) ||
-                    has_time_in(uses[step.thread], {step.time.end, next_launch[step.thread]});
-    if (step.op_count > 0) next_launch[step.thread] = step.time.start;
+    needed[index] = has_time_in(results[trace.threads[step.thread].process], program.time_of(step)) ||
+                    has_time_in(uses[step.thread], {program.time_of(step).end, next_launch[step.thread]});
+    if (step.op_count > 0) next_launch[step.thread] = program.time_of(step).start;
   }
   return needed;
 }

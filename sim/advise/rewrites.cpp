@@ -109,7 +109,7 @@ class Rewriter {
     } else if (copy.memory == traces::HostMemory::pageable) {
       time = std::max(time, staging.time(bytes) * pace);
       // The call now lasts until the copy ends, and only the host's work after it follows that.
-      const Nanoseconds rest_of_call = program_.steps[last].time.end - graph_.node(node_of_step_[last]).recorded.end;
+      const Nanoseconds rest_of_call = program_.time_of(last).end - graph_.node(node_of_step_[last]).recorded.end;
       for (const Arc& next : graph_.effects(node_of_step_[last])) {
         graph::Edge edge = next.edge;
         edge.lag = std::max(Nanoseconds(0), edge.lag - rest_of_call);
@@ -266,7 +266,7 @@ class Rewriter {
   Nanoseconds remove_call(Index index, bool keeps_return) {
     Nanoseconds removed{};
     const program::Step& step = program_.steps[index];
-    const Nanoseconds gap = step.time.start - program_.steps[step.previous].time.end;
+    const Nanoseconds gap = program_.time_of(step).start - program_.time_of(step.previous).end;
     for (Index node = node_of_step_[index]; node > node_of_step_[step.previous];) {
       Arc& own = **std::ranges::find_if(graph_.causes(node), [](const Arc* arc) {
         return arc->edge.cause == graph::Cause::host_order || arc->edge.cause == graph::Cause::call_cost;

@@ -38,7 +38,7 @@ class SiteTable {
       streams.push_back(trace.streams[stream].id);
     }
     site.steps.push_back(index);
-    site.call_time += step.time.length();
+    site.call_time += program_.time_of(step).length();
     return site;
   }
 

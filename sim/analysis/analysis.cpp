@@ -53,7 +53,7 @@ std::string_view origin_of_peak(const LinkLoad& link, const what_if::WhatIf& wha
 }
 
 replay::SimulatedRun run_as_recorded(const program::Program& program, const graph::BuiltGraph& built) {
-  const Interval span = program::recorded_span(program.window, program.trace);
+  const Interval span = program.span;
   replay::SimulatedRun run{.length = span.length()};
   for (Index index = 0; index < program.trace.ops.size(); ++index) {
     const traces::Op& op = program.trace.ops[index];

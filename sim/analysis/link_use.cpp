@@ -38,7 +38,7 @@ MeasuredLink link_over_time(const traces::GpuCounters& counters, traces::Counter
 
 std::vector<MeasuredLink> measure_links(const replay::Recording& recording, const replay::Routes& routes) {
   const traces::Trace& trace = recording.program.trace;
-  const Interval span = program::recorded_span(recording.program.window, trace);
+  const Interval span = recording.program.span;
   if (trace.counters.empty() || span.length() <= Nanoseconds(0)) return {};
   std::vector<models::PerDirection<std::uint64_t>> by_kernels(trace.counters.size());
   for (const auto& [op, kernel] : recording.host_use.kernels) {

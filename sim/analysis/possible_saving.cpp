@@ -29,7 +29,7 @@ Duration time_of_pinned_copies(const LinkComparison& runs) {
   }
   if (recorded == Duration(0)) return on_link;
   // Of copies that run side by side, as those of several GPUs do, only one can be on the critical path.
-  return on_link * (busy.during(program::recorded_span(program.window, program.trace)) / recorded);
+  return on_link * (busy.during(program.span) / recorded);
 }
 
 std::optional<double> saving_with_other_waits(const LinkComparison& runs, const RunVerdict& verdict,

@@ -53,8 +53,9 @@ predict::StepTimer step_timer(const program::MainLoop& loop) {
   if (loop.steps.empty()) return {};
   return [&loop](const replay::Replayer& replayer, const engine::Timeline& timeline) {
     const program::Program& program = replayer.recording().program;
-    const auto lay_out = program.faults.empty() ? replay::lay_out_ops : replay::lay_out_run;
-    const Steps steps = time_steps(program, loop, lay_out(replayer, timeline));
+    const Steps steps = time_steps(program, loop,
+                                   program.faults.empty() ? replay::lay_out_ops(replayer, timeline, loop.process)
+                                                          : replay::lay_out_run(replayer, timeline));
     return steps.each.empty() ? std::nullopt : std::optional(steps.period());
   };
 }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sim/engine/condensing.hpp"
 #include "sim/engine/engine.hpp"
 
 // Most nodes of a large graph are plain delays: host code, and kernels that have their GPU to themselves. Replays that
@@ -15,44 +16,30 @@
 
 namespace linkcast::engine {
 
-// How a node's costs depend on the replay, among replays that share one condensed graph.
-enum class Variability : std::uint8_t {
-  fixed,        // a delay of a fixed length, with fixed lags on the edges into it
-  task,         // its task varies, or uses a resource
-  task_and_in,  // so may the edges into it, or one of them is lifted or `continues` a stream of copies
-};
-
-// Says which nodes a condensed graph must keep, by raising those `fixed` ones that an edge with varying costs leaves.
-// Returns whether few enough are left for condensing to pay.
-bool plan_condensing(const graph::WorkGraph& graph, std::span<Variability> nodes);
-
 // It keeps a reference to the whole graph.
 class CondensedGraph {
  public:
-  // `nodes` have been through plan_condensing(). It takes about as long as a replay of the whole graph.
-  CondensedGraph(const graph::WorkGraph& whole, std::span<const Variability> nodes, const Costs& costs);
-
-  // What simulate() gives as the end of the whole graph, for `costs` that agree with the constructor's on what is
-  // fixed.
-  // Nothing if a launch queue may have filled up.
-  std::optional<Nanoseconds> length(const Costs& costs, const Machine& machine) const;
-  const graph::WorkGraph& graph() const { return *graph_; }
-
- private:
-  class Condenser;
-  class LookedUpCosts;
-
-  // `later` must end at least `gap` after `earlier` does.
-  struct Condition {
-    Index earlier = 0;
-    Index later = 0;
-    Nanoseconds gap{};
+  // The fixed times of some costs, added up.
+  struct Sums {
+    std::vector<Nanoseconds> lags;
+    std::vector<Nanoseconds> gaps;  // by condition: the least time between its two nodes' ends
   };
 
+  // `nodes` have been through mark_kept_nodes().
+  CondensedGraph(const graph::WorkGraph& whole, std::span<const Variability> nodes)
+      : whole_(whole), plan_(plan_condensing(whole, nodes)) {}
+
+  Sums add_up(const Costs& costs) const;
+  // What simulate() gives as the end of the whole graph, for `costs` that agree with those of `sums` on what is fixed.
+  // Nothing if a launch queue may have filled up.
+  std::optional<Nanoseconds> length(const Sums& sums, const Costs& costs, const Machine& machine) const;
+  const graph::WorkGraph& graph() const { return plan_.graph; }
+
+ private:
+  class LookedUpCosts;
+
   const graph::WorkGraph& whole_;
-  std::vector<Index> originals_;  // by node
-  std::vector<Condition> conditions_;
-  std::optional<graph::WorkGraph> graph_;
+  CondensingPlan plan_;
 };
 
 }  // namespace linkcast::engine

@@ -4,6 +4,7 @@
 #include <queue>
 #include <unordered_map>
 
+#include "models/base/large_tables.hpp"
 #include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 
@@ -19,8 +20,14 @@ constexpr double waiting_speed = 0.5;
 // A few milliseconds of work.
 constexpr std::size_t events_between_checkpoints = 1 << 16;
 
-template <bool Explains>
+// What a simulation keeps of each node.
+enum class Keeps : std::uint8_t { end, interval, reason };
+
+template <Keeps Kept>
 class Simulation {
+  static constexpr bool explains = Kept == Keeps::reason;
+  using Time = std::conditional_t<Kept == Keeps::end, Nanoseconds, Interval>;
+
  public:
   Simulation(const graph::WorkGraph& graph, const Costs& costs, const Machine& machine, const ProgressObserver& observe)
       : graph_(graph),
@@ -28,10 +35,10 @@ class Simulation {
         machine_(machine),
         lifts_any_(costs.lifts_any()),
         sharing_(machine, observe),
-        timeline_(graph.nodes().size(), {long_ago, long_ago}),
-        unfinished_causes_(graph.nodes().size()),
+        timeline_(make_table(graph.nodes().size(), unreached())),
+        unfinished_causes_(make_table<std::uint32_t>(graph.nodes().size())),
         engines_(machine.engines.size()),
-        reasons_(Explains ? timeline_.size() : 0),
+        reasons_(explains ? timeline_.size() : 0),
         awaits_room_(reasons_.size()) {
     for (const graph::Edge& edge : graph.edges()) unfinished_causes_[edge.to] += is_lifted(edge) ? 0 : 1;
     for (Index index = 0; index < engines_.size(); ++index) {
@@ -40,10 +47,10 @@ class Simulation {
     }
   }
 
-  ExplainedTimeline run() && {
+  std::pair<std::vector<Time>, std::vector<Reason>> run() && {
     for (Index node = 0; node < timeline_.size(); ++node) {
       if (unfinished_causes_[node] > 0) continue;
-      timeline_[node].start = Nanoseconds(0);
+      start_of(timeline_[node]) = Nanoseconds(0);
       released_.push_back(node);
     }
     dispatch_released();
@@ -85,6 +92,17 @@ class Simulation {
     Index freed_by = none;
   };
 
+  // A node's start is not needed once it has ended, so one time can serve as both.
+  static Nanoseconds& start_of(Nanoseconds& time) { return time; }
+  static Nanoseconds& end_of(Nanoseconds& time) { return time; }
+  static Nanoseconds& start_of(Interval& time) { return time.start; }
+  static Nanoseconds& end_of(Interval& time) { return time.end; }
+  static Time unreached() {
+    Time time{};
+    start_of(time) = end_of(time) = long_ago;
+    return time;
+  }
+
   bool is_lifted(const graph::Edge& edge) const { return lifts_any_ && costs_.lifts(edge); }
   Index engine_of(const Task& task) const {
     return task.kind == Task::Kind::transfer ? queue_of_[task.resource] : none;
@@ -92,12 +110,12 @@ class Simulation {
 
   // Until a node starts, its timeline entry holds the time at which it is ready. `engine` is the node's, if it has one.
   void release_successors(Index node, Index engine = none) {
-    const Nanoseconds ended = timeline_[node].end;
+    const Nanoseconds ended = end_of(timeline_[node]);
     for (const graph::Edge& edge : graph_.edges_from(node)) {
       if (is_lifted(edge)) continue;
       const Nanoseconds due = later(ended, costs_.lag(edge));
-      Nanoseconds& ready = timeline_[edge.to].start;
-      if constexpr (Explains) {
+      Nanoseconds& ready = start_of(timeline_[edge.to]);
+      if constexpr (explains) {
         if (due >= ready) reasons_[edge.to] = {node, static_cast<Index>(&edge - graph_.edges().data())};
       }
       ready = std::max(ready, due);
@@ -118,12 +136,12 @@ class Simulation {
       released_.pop_back();
       const Task task = graph_.nodes()[node].is_op() ? costs_.task(node) : Task{};
       if (task.kind == Task::Kind::delay) {
-        timeline_[node].end = later(timeline_[node].start, task.alone);
+        end_of(timeline_[node]) = later(start_of(timeline_[node]), task.alone);
         release_successors(node);
-      } else if (timeline_[node].start <= now_ && is_all_that_happens_now()) {
+      } else if (start_of(timeline_[node]) <= now_ && is_all_that_happens_now()) {
         arrive(node, task);
       } else {
-        events_.emplace(std::max(timeline_[node].start, now_), node, false);
+        events_.emplace(std::max(start_of(timeline_[node]), now_), node, false);
       }
     }
   }
@@ -145,20 +163,20 @@ class Simulation {
   Nanoseconds occupy(Engine& engine, Index node) {
     --engine.free;
     const Nanoseconds available = engine.free_since + costs_.turnaround(node);
-    if constexpr (Explains) {
-      const bool waited = available > timeline_[node].start && engine.freed_by != none;
+    if constexpr (explains) {
+      const bool waited = available > start_of(timeline_[node]) && engine.freed_by != none;
       if (waited && reasons_[node].node != engine.freed_by) reasons_[node] = {engine.freed_by};
     }
-    return std::max({now_, timeline_[node].start, available});
+    return std::max({now_, start_of(timeline_[node]), available});
   }
 
   void start(Index node, const Task& task) {
-    timeline_[node].start = now_;
+    start_of(timeline_[node]) = now_;
     for_each_part(machine_, task, [&](const Task& part) {
       sharing_.start(node, part, now_);
       if (task.has_parts()) ++parts_running_[node];
     });
-    if constexpr (Explains) {
+    if constexpr (explains) {
       const Sharing::Running& started = sharing_.running_with(task)[sharing_.find(node, task).position];
       awaits_room_[node] = task.kind == Task::Kind::kernel && started.speed < waiting_speed;
     }
@@ -176,8 +194,8 @@ class Simulation {
       parts_running_.erase(ended.node);
     }
     const Index engine = engine_of(ended.task);
-    timeline_[ended.node].end = now_;
-    if constexpr (Explains) note_freed(ended, engine);
+    end_of(timeline_[ended.node]) = now_;
+    if constexpr (explains) note_freed(ended, engine);
     release_successors(ended.node, engine);
     if (engine != none) serve_next(engines_[engine]);
     dispatch_released();
@@ -210,7 +228,7 @@ class Simulation {
 
   Nanoseconds now_ = long_ago;
   Sharing sharing_;
-  Timeline timeline_;
+  std::vector<Time> timeline_;
   std::vector<std::uint32_t> unfinished_causes_;
   std::vector<Index> released_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
@@ -225,11 +243,16 @@ class Simulation {
 
 Timeline simulate(const graph::WorkGraph& graph, const Costs& costs, const Machine& machine,
                   const ProgressObserver& observe) {
-  return Simulation<false>(graph, costs, machine, observe).run().timeline;
+  return Simulation<Keeps::interval>(graph, costs, machine, observe).run().first;
+}
+
+std::vector<Nanoseconds> end_times(const graph::WorkGraph& graph, const Costs& costs, const Machine& machine) {
+  return Simulation<Keeps::end>(graph, costs, machine, {}).run().first;
 }
 
 ExplainedTimeline explain(const graph::WorkGraph& graph, const Costs& costs, const Machine& machine) {
-  return Simulation<true>(graph, costs, machine, {}).run();
+  auto [timeline, reasons] = Simulation<Keeps::reason>(graph, costs, machine, {}).run();
+  return {std::move(timeline), std::move(reasons)};
 }
 
 }  // namespace linkcast::engine

@@ -34,6 +34,9 @@ class Costs {
 Timeline simulate(const graph::WorkGraph& graph, const Costs& costs, const Machine& machine,
                   const ProgressObserver& observe = {});
 
+// When each node ends in simulate()'s timeline. It takes less memory.
+std::vector<Nanoseconds> end_times(const graph::WorkGraph& graph, const Costs& costs, const Machine& machine);
+
 // The last thing that a node waited for. Following these back from the end gives the critical path.
 struct Reason {
   Index node = none;  // none if it waited for nothing

@@ -46,6 +46,8 @@ struct Task {
   double demand = 0;                   // what it uses when alone: a kernel's waves, or a transfer's bytes per second
   std::array<float, 2> host_demand{};  // the bytes per second that a kernel reads from host memory, and writes to it
 
+  bool operator==(const Task&) const = default;
+
   bool is_on_links() const { return kind >= Kind::transfer; }
   bool uses_host() const { return kind == Kind::kernel && host_demand != std::array<float, 2>{}; }
   bool has_parts() const { return kind == Kind::collective || uses_host(); }

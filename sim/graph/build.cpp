@@ -84,7 +84,7 @@ class Builder {
   // anything.
   bool may_have_blocked(const program::Step& step) const {
     if (step.op_count > 0 || (!traces::is_copy(step.kind) && step.kind != traces::CallKind::unknown)) return false;
-    return step.time.length() > program::reaction_time;
+    return program_.time_of(step).length() > program::reaction_time;
   }
 
   void add_host_function(const program::Step& step, Index issued) {
@@ -100,14 +100,15 @@ class Builder {
     const Index makes_room = step.op_count == 0 ? none : queue_.makes_room(step, stream);
 
     if (released_by != none) {
-      host_.advance(step.thread, step.time.start, Cause::host_order);
-      host_.advance(step.thread, step.time.end, Cause::call_cost, queue_.own_cost(step));
+      host_.advance(step.thread, program_.time_of(step).start, Cause::host_order);
+      host_.advance(step.thread, program_.time_of(step).end, Cause::call_cost, queue_.own_cost(step));
       draft_.link(released_by, host_.latest(step.thread), Cause::queue_full, true);
     } else {
       // An idle GPU starts the work before the call returns.
       const Nanoseconds started =
-          step.op_count == 0 ? step.time.end : trace_.ops[program_.ops_of(step).front()].time.start;
-      host_.advance(step.thread, std::clamp(started, step.time.start, step.time.end), Cause::host_order);
+          step.op_count == 0 ? program_.time_of(step).end : trace_.ops[program_.ops_of(step).front()].time.start;
+      host_.advance(step.thread, std::clamp(started, program_.time_of(step).start, program_.time_of(step).end),
+                    Cause::host_order);
       if (makes_room != none) {
         draft_.link(makes_room, host_.latest(step.thread), Cause::queue_full, false, Nanoseconds(0));
       }
@@ -129,11 +130,11 @@ class Builder {
     // been waiting for room, or working all the while.
     const auto has_fed_link = [&](infer::Hypothesis hypothesis) {
       const traces::Op& fed = hypothesis == infer::Hypothesis::loose ? trace_.ops[program_.ops_of(step).front()] : op;
-      return fed.time.start <= step.time.end;
+      return fed.time.start <= program_.time_of(step).end;
     };
     if (step.kind == traces::CallKind::prefetch && draft_.decide(hypothesis_, has_fed_link)) return Cause::host_sync;
     if (step.kind != traces::CallKind::copy && step.kind != traces::CallKind::async_copy) return std::nullopt;
-    if (op.time.start > step.time.end + program::clock_skew) return std::nullopt;
+    if (op.time.start > program_.time_of(step).end + program::clock_skew) return std::nullopt;
     if (op.copy == traces::CopyKind::h2h) return Cause::host_sync;
     if (!op.crosses_host_link()) return std::nullopt;
     if (step.kind == traces::CallKind::copy) return Cause::host_sync;
@@ -142,10 +143,10 @@ class Builder {
   }
 
   void add_blocking_copy(const program::Step& step, Cause cause) {
-    const Index entered = host_.advance(step.thread, step.time.start, Cause::host_order);
+    const Index entered = host_.advance(step.thread, program_.time_of(step).start, Cause::host_order);
     streams_.launch(step, entered);
     values_.add_step(step, entered);
-    const Index returned = host_.advance(step.thread, step.time.end, Cause::call_cost);
+    const Index returned = host_.advance(step.thread, program_.time_of(step).end, Cause::call_cost);
     const Index copy = program_.ops_of(step).back();
     draft_.link(draft_.node_of_op[copy], returned, cause);
     if (trace_.ops[copy].memory != traces::HostMemory::pageable || !trace_.ops[copy].crosses_host_link()) return;
@@ -153,8 +154,15 @@ class Builder {
     draft_.nodes[returned].on_link = true;
   }
 
+  // Steps are asked for in order.
+  infer::InferredWait inferred_wait(Index step) {
+    while (next_inferred_ < inferred_.size() && inferred_[next_inferred_].step < step) ++next_inferred_;
+    const bool is_found = next_inferred_ < inferred_.size() && inferred_[next_inferred_].step == step;
+    return is_found ? inferred_[next_inferred_] : infer::InferredWait();
+  }
+
   Streams::Frontier inferred_frontier(Index index) {
-    const Index op = inferred_[index].op;
+    const Index op = inferred_wait(index).op;
     if (op != none) return {streams_.pending(draft_.node_of_op[op], true)};
     ++unresolved_waits_;
     return {};
@@ -168,7 +176,7 @@ class Builder {
       return streams_.wait(call.stream, recorded);
     }
     const Streams::Frontier awaited = inferred_frontier(index);
-    if (!awaited.empty()) streams_.wait(inferred_[index].stream, awaited);
+    if (!awaited.empty()) streams_.wait(inferred_wait(index).stream, awaited);
   }
 
   static bool awaits_device(const program::Step& step) {
@@ -179,7 +187,8 @@ class Builder {
   Streams::Frontier ended_in_own_stream(const program::Step& step) const {
     const Index stream = stream_of(step);
     Streams::Frontier ended = stream == none ? Streams::Frontier() : streams_.of_stream(stream);
-    std::erase_if(ended, [&](const Streams::Pending& op) { return draft_.end_of(op.node) <= step.time.start; });
+    std::erase_if(ended,
+                  [&](const Streams::Pending& op) { return draft_.end_of(op.node) <= program_.time_of(step).start; });
     for (Streams::Pending& op : ended) op.inferred = true;
     return ended;
   }
@@ -187,7 +196,8 @@ class Builder {
   Streams::Frontier awaited_by_sync(Index index) {
     const program::Step& step = program_.steps[index];
     const traces::Call& call = program_.call_of(step);
-    if (awaits_device(step)) return streams_.await_context(call.stream, threads_[step.thread].settled, step.time.start);
+    if (awaits_device(step))
+      return streams_.await_context(call.stream, threads_[step.thread].settled, program_.time_of(step).start);
     if (call.event_known) return streams_.of_event(call.awaited);
     if (may_have_blocked(step)) return ended_in_own_stream(step);
     return call.stream != none && step.kind != traces::CallKind::event_sync ? streams_.of_stream(call.stream)
@@ -196,15 +206,15 @@ class Builder {
 
   void add_sync(Index index) {
     const program::Step& step = program_.steps[index];
-    streams_.add_backlog_until(step.time.end);
+    streams_.add_backlog_until(program_.time_of(step).end);
     Streams::Frontier awaited = awaited_by_sync(index);
     Index first_unfinished = none;
     for (const Streams::Pending& op : awaited) {
-      if (draft_.end_of(op.node) > step.time.end) first_unfinished = std::min(first_unfinished, op.node);
+      if (draft_.end_of(op.node) > program_.time_of(step).end) first_unfinished = std::min(first_unfinished, op.node);
     }
     // What was still running at the return was not waited for: it is another GPU's, or another thread's later work.
     std::erase_if(awaited, [&](const Streams::Pending& op) {
-      return draft_.end_of(op.node) > step.time.end + program::clock_skew;
+      return draft_.end_of(op.node) > program_.time_of(step).end + program::clock_skew;
     });
 
     ThreadState& thread = threads_[step.thread];
@@ -212,18 +222,20 @@ class Builder {
       return op.node < thread.device_synced && draft_.end_of(op.node) <= draft_.end_of(thread.device_synced) &&
              !op.host_function;
     });
-    const Streams::HostFunctionLags held = streams_.host_function_lags(awaited, step.time.start, step.time.end);
+    const Streams::HostFunctionLags held =
+        streams_.host_function_lags(awaited, program_.time_of(step).start, program_.time_of(step).end);
 
     // A long call that returns just as some op ends was waiting for that op, whatever else is known.
-    Nanoseconds explained = step.time.start;
+    Nanoseconds explained = program_.time_of(step).start;
     for (const Streams::Pending& op : awaited) explained = std::max(explained, draft_.end_of(op.node));
-    if (step.time.end - explained > program::reaction_time && !held.after_op) {
-      const Index op = program_.op_ending_before(step.time.end, [&](Index i) { return draft_.node_of_op[i] != none; });
+    if (program_.time_of(step).end - explained > program::reaction_time && !held.after_op) {
+      const Index op =
+          program_.op_ending_before(program_.time_of(step).end, [&](Index i) { return draft_.node_of_op[i] != none; });
       if (op != none) awaited.push_back({draft_.node_of_op[op], true});
     }
 
-    host_.advance(step.thread, step.time.start, Cause::host_order);
-    const Index returned = host_.advance(step.thread, step.time.end, Cause::call_cost, held.after_issue);
+    host_.advance(step.thread, program_.time_of(step).start, Cause::host_order);
+    const Index returned = host_.advance(step.thread, program_.time_of(step).end, Cause::call_cost, held.after_issue);
     for (const Streams::Pending& op : awaited) {
       draft_.link(op.node, returned, Cause::host_sync, op.inferred, held.after_op);
     }
@@ -263,7 +275,7 @@ class Builder {
   }
 
   void add_window_end() {
-    const Index end = draft_.add_instant(program::recorded_span(program_.window, trace_).end);
+    const Index end = draft_.add_instant(program_.span.end);
     const auto link = [&](Index from, Nanoseconds lag) { draft_.link(from, end, Cause::window_end, false, lag); };
     const std::vector<bool> counts = threads_that_set_the_end();
 
@@ -290,6 +302,7 @@ class Builder {
   LaunchQueue queue_;
   ValueWaits values_;
   std::vector<infer::InferredWait> inferred_;
+  std::size_t next_inferred_ = 0;
   HostThreads host_;
   std::vector<ThreadState> threads_;
   std::vector<Index> node_of_step_;  // its last instant

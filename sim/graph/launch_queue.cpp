@@ -17,7 +17,7 @@ LaunchQueue::LaunchQueue(const Draft& draft, const Streams& streams)
     : draft_(draft), streams_(streams), own_cost_(draft.program.trace.names.size()) {
   std::map<traces::NameId, std::vector<Nanoseconds>> lengths;
   for (const program::Step& step : draft.program.steps) {
-    lengths[draft.program.call_of(step).name].push_back(step.time.length());
+    lengths[draft.program.call_of(step).name].push_back(draft_.program.time_of(step).length());
   }
   // Estimate each function's unblocked cost. Once the queue is full nearly all calls block, so also look at the first
   // calls, which find it empty.
@@ -34,11 +34,11 @@ std::size_t LaunchQueue::ended_by(Index stream, Nanoseconds time) const {
 }
 
 Index LaunchQueue::released_by(const program::Step& step, Index stream) const {
-  if (step.time.length() <= 2 * own_cost(step)) return none;
+  if (draft_.program.time_of(step).length() <= 2 * own_cost(step)) return none;
   const std::vector<Index>& ops = streams_.history(stream);
-  const std::size_t ended = ended_by(stream, step.time.end);
+  const std::size_t ended = ended_by(stream, draft_.program.time_of(step).end);
   if (ended == 0 || ops.size() - ended < least_depth) return none;
-  return draft_.end_of(ops[ended - 1]) > step.time.start ? ops[ended - 1] : none;
+  return draft_.end_of(ops[ended - 1]) > draft_.program.time_of(step).start ? ops[ended - 1] : none;
 }
 
 Index LaunchQueue::makes_room(const program::Step& step, Index stream) const {
@@ -47,7 +47,7 @@ Index LaunchQueue::makes_room(const program::Step& step, Index stream) const {
   // CUDA graphs and CUDA_SCALE_LAUNCH_QUEUES allow a deeper queue. The recording then shows the op ending after the
   // call.
   const Index oldest = ops[ops.size() - queue_depth];
-  return draft_.end_of(oldest) <= step.time.start ? oldest : none;
+  return draft_.end_of(oldest) <= draft_.program.time_of(step).start ? oldest : none;
 }
 
 }  // namespace linkcast::graph

@@ -1,5 +1,7 @@
 #include "sim/graph/profiler_cost.hpp"
 
+#include <boost/sort/spinsort/spinsort.hpp>
+
 #include "models/base/rounding.hpp"
 #include "models/base/statistics.hpp"
 #include "sim/graph/lags.hpp"
@@ -29,7 +31,7 @@ constexpr double largest_share = 0.85;
 Nanoseconds launch_time(const program::Program& program) {
   std::vector<ShortTime> times;
   for (const program::Step& step : program.steps) {
-    const Nanoseconds time = step.time.length();
+    const Nanoseconds time = program.time_of(step).length();
     if (step.kind == traces::CallKind::launch && time <= program::reaction_time) times.emplace_back(time);
   }
   return quantile<ShortTime>(std::move(times), 0.5, usual_launch);
@@ -42,7 +44,9 @@ ProfilerCost::ProfilerCost(const Draft& draft)
   charge_calls(unit);
   charge_other_records(unit);
   for (std::vector<Charge>& charges : charges_) {
-    if (!std::ranges::is_sorted(charges, {}, &Charge::time)) std::ranges::stable_sort(charges, {}, &Charge::time);
+    // Each kind of record is nearly in order, which this sort makes use of.
+    const auto by_time = [](const Charge& a, const Charge& b) { return a.time < b.time; };
+    if (!std::ranges::is_sorted(charges, by_time)) boost::sort::spinsort(charges.begin(), charges.end(), by_time);
     Nanoseconds sum{};
     for (Charge& charge : charges) charge.cost = sum = later(sum, charge.cost);
   }

@@ -128,7 +128,7 @@ class GraphJoiner {
 
   BuiltGraph finish() && {
     const traces::Trace& trace = program_.trace;
-    const Nanoseconds end = program::recorded_span(program_.window, trace).end;
+    const Nanoseconds end = program_.span.end;
     graph_.nodes.push_back({.recorded = {end, end}});
     for (Edge& edge : graph_.edges) edge.to = std::min(edge.to, firsts_.back());
     std::ranges::sort(kernels_, {}, &NcclNodes::op);

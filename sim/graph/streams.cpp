@@ -184,7 +184,7 @@ void Streams::wait_in_context(Index any_stream, const Frontier& awaited) {
 void Streams::run_host_function(const program::Step& step, Index stream) {
   if (stream == none) return;
   Frontier frontier = of_stream(stream);
-  for (Pending& op : frontier) op.host_function = op.host_function.value_or(step.time.start);
+  for (Pending& op : frontier) op.host_function = op.host_function.value_or(draft_.program.time_of(step).start);
   set_frontier(stream, std::move(frontier));
   note_change(stream);
   streams_[stream].uninterrupted = false;

@@ -1,46 +1,49 @@
 #include "sim/graph/work_graph.hpp"
 
-#include <boost/graph/compressed_sparse_row_graph.hpp>
-#include <boost/iterator/counting_iterator.hpp>
-#include <boost/iterator/transform_iterator.hpp>
 #include <cassert>
+#include <numeric>
+#include <utility>
+
+#include "models/base/large_tables.hpp"
 
 namespace linkcast::graph {
+namespace {
 
-using Rows =
-    boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, Edge, boost::no_property, Index, Index>;
-
-// Boost can also sort the edges in place, but there each move waits for the cache miss of the one before.
-struct WorkGraph::Storage {
-  template <class Ends>
-  Storage(Ends ends_of, const std::vector<Edge>& edges, Index nodes)
-      : rows(boost::edges_are_unsorted_multi_pass,
-             boost::make_transform_iterator(boost::counting_iterator<Index>(0), ends_of),
-             boost::make_transform_iterator(boost::counting_iterator<Index>(static_cast<Index>(edges.size())), ends_of),
-             edges.begin(), nodes) {}
-
-  Rows rows;
-};
-
-WorkGraph::WorkGraph(std::vector<Node> nodes, std::vector<Index> sources, std::vector<Edge> edges, BusyTime stalls)
-    : nodes_(std::move(nodes)), stalls_(std::move(stalls)) {
-  const auto ends_of = [&](Index edge) {
-    assert(sources[edge] < edges[edge].to && edges[edge].to < nodes_.size());
-    return std::pair(sources[edge], edges[edge].to);
+// Moves each edge to its place without a second table. Every swap puts one edge where it belongs. Following a cycle of
+// the permutation makes each cache miss wait for the one before, so sweeps of independent swaps come first, each of
+// which places at least half of the edges that are left.
+void permute(std::span<Edge> edges, std::span<Index> places) {
+  constexpr int sweeps = 4;
+  const auto send_off = [&](Index at) {
+    const Index place = places[at];
+    std::swap(edges[at], edges[place]);
+    std::swap(places[at], places[place]);
   };
-  storage_ = std::make_unique<Storage>(ends_of, edges, static_cast<Index>(nodes_.size()));
-  sources = std::vector<Index>();
-  edges = std::vector<Edge>();
-  const Rows& rows = storage_->rows;
-  rows_.resize(nodes_.size() + 1);
-  for (Index node = 0; node < nodes_.size(); ++node) rows_[node + 1] = rows_[node] + boost::out_degree(node, rows);
-  if (rows_.back() == 0) return;
-  // A compressed sparse row graph keeps its edges in one array, ordered by source.
-  edges_ = {&rows[boost::edge_from_index(Index{0}, rows)], rows_.back()};
-  assert(&edges_.back() == &rows[boost::edge_from_index(rows_.back() - 1, rows)]);
+  for (int sweep = 0; sweep < sweeps; ++sweep) {
+    for (Index at = 0; at < places.size(); ++at) send_off(at);
+  }
+  for (Index at = 0; at < places.size(); ++at) {
+    while (places[at] != at) send_off(at);
+  }
 }
 
-WorkGraph::WorkGraph(WorkGraph&&) noexcept = default;
-WorkGraph::~WorkGraph() = default;
+}  // namespace
+
+// Boost's compressed sparse row graph would hold each target and each row a second time, and all edges while it sorts.
+WorkGraph::WorkGraph(std::vector<Node> nodes, std::vector<Index> sources, std::vector<Edge> edges, BusyTime stalls)
+    : nodes_(std::move(nodes)),
+      edges_(std::move(edges)),
+      rows_(make_table<Index>(nodes_.size() + 1)),
+      stalls_(std::move(stalls)) {
+  for (Index edge = 0; edge < sources.size(); ++edge) {
+    assert(sources[edge] < edges_[edge].to && edges_[edge].to < nodes_.size());
+    ++rows_[sources[edge]];
+  }
+  std::partial_sum(rows_.begin(), rows_.end(), rows_.begin());
+  const bool is_sorted = std::ranges::is_sorted(sources);
+  std::vector<Index>& places = sources;
+  for (std::size_t edge = sources.size(); edge-- > 0;) places[edge] = --rows_[sources[edge]];
+  if (!is_sorted) permute(edges_, places);
+}
 
 }  // namespace linkcast::graph

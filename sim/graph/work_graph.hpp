@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -90,13 +89,12 @@ class WorkGraph {
  public:
   // `sources` has an entry for each edge. `stalls` are the times in which the profiler held threads up.
   WorkGraph(std::vector<Node> nodes, std::vector<Index> sources, std::vector<Edge> edges, BusyTime stalls = {});
-  WorkGraph(WorkGraph&&) noexcept;
-  ~WorkGraph();
+  WorkGraph(WorkGraph&&) noexcept = default;
 
   std::span<const Node> nodes() const { return nodes_; }
   std::span<const Edge> edges() const { return edges_; }
   std::span<const Edge> edges_from(Index node) const {
-    return edges_.subspan(rows_[node], rows_[node + 1] - rows_[node]);
+    return {edges_.data() + rows_[node], edges_.data() + rows_[node + 1]};
   }
 
   // The part of the lag in which the profiler is known to have held the thread up.
@@ -109,14 +107,10 @@ class WorkGraph {
   }
 
  private:
-  struct Storage;
-
   std::vector<Node> nodes_;
-  BusyTime stalls_;
-  std::unique_ptr<Storage> storage_;
-  // These keep Boost.Graph out of this header, and its calls out of the engine's inner loop.
-  std::span<const Edge> edges_;
+  std::vector<Edge> edges_;  // by source
   std::vector<Index> rows_;  // by node, into edges_
+  BusyTime stalls_;
 };
 
 }  // namespace linkcast::graph

@@ -8,6 +8,7 @@
 #include "sim/infer/requests.hpp"
 #include "sim/program/allocations.hpp"
 #include "sim/program/places.hpp"
+#include "traces/row_order.hpp"
 
 namespace linkcast::infer {
 namespace {
@@ -32,38 +33,45 @@ class Activity {
     for (Index step = 0; step < program.steps.size(); ++step) {
       if (program.drives_gpu[program.steps[step].thread] == of_drivers) all_.push_back(step);
     }
-    std::ranges::stable_sort(all_, {}, [&](Index step) { return program.steps[step].time.end; });
-    for (const Index step : all_) of_thread_[program.steps[step].thread].push_back(program.steps[step].time);
+    const auto end_of = [&](Index step) { return program.time_of(step).end.count(); };
+    if (!std::ranges::is_sorted(all_, {}, end_of)) traces::order_rows(all_, end_of);
+    for (const Index step : all_) of_thread_[program.steps[step].thread].push_back(step);
   }
 
   // Null if none ended by then.
   const program::Step* latest_by(Nanoseconds time) const {
-    const auto after =
-        std::ranges::upper_bound(all_, time, {}, [&](Index step) { return program_.steps[step].time.end; });
+    const auto after = first_after(all_, time);
     return after == all_.begin() ? nullptr : &program_.steps[after[-1]];
   }
 
   // The chance that a gap which is independent of `other`'s thread fits around that thread's calls as closely.
   double chance_of_fit(Interval gap, const program::Step& other) const {
-    const std::vector<Interval>& steps = of_thread_[other.thread];
-    const auto next = std::ranges::upper_bound(steps, gap.end, {}, &Interval::end);
-    const Nanoseconds pause_ends = next == steps.end() ? program_.window.host.end : next->end;
-    const double at_end = ratio(gap.end - other.time.end, pause_ends - other.time.end);
+    const std::vector<Index>& steps = of_thread_[other.thread];
+    const auto next = first_after(steps, gap.end);
+    const Nanoseconds pause_ends = next == steps.end() ? program_.window.host.end : program_.time_of(*next).end;
+    const Nanoseconds signalled = program_.time_of(other).end;
+    const double at_end = ratio(gap.end - signalled, pause_ends - signalled);
 
-    const auto first = std::ranges::upper_bound(steps, gap.start, {}, &Interval::end);
+    const auto first = first_after(steps, gap.start);
+    const Nanoseconds started = program_.time_of(*first).start;
     // Only a driver's calls are replayed from their causes, so only its start can stand for its end.
-    if (!of_drivers_ || first->start < gap.start) return at_end;
-    const Nanoseconds pause_began = first == steps.begin() ? program_.window.host.start : first[-1].end;
-    const double at_start = ratio(first->start - gap.start, first->start - pause_began);
+    if (!of_drivers_ || started < gap.start) return at_end;
+    const Nanoseconds pause_began =
+        first == steps.begin() ? program_.window.host.start : program_.time_of(first[-1]).end;
+    const double at_start = ratio(started - gap.start, started - pause_began);
     const double better = std::min(at_end, at_start);
     return better * (2 - better);  // of two tries
   }
 
  private:
+  std::vector<Index>::const_iterator first_after(const std::vector<Index>& steps, Nanoseconds time) const {
+    return std::ranges::upper_bound(steps, time, {}, [this](Index step) { return program_.time_of(step).end; });
+  }
+
   const program::Program& program_;
   bool of_drivers_;
   std::vector<Index> all_;
-  std::vector<std::vector<Interval>> of_thread_;
+  std::vector<std::vector<Index>> of_thread_;
 };
 
 bool holds_signalled_wait(const traces::Thread& thread, Interval gap) {
@@ -84,10 +92,10 @@ Interval waiting_part(const program::Program& program, const program::Allocation
   if (program.trace.waits_recorded) return holds_signalled_wait(thread, gap) ? Interval{gap.end, gap.end} : gap;
   // A thread's time off the CPU is known from its first call on.
   if (!program.trace.blocking_known || step.previous == none) return gap;
-  if (step.blocked_before < shortest_wait || mostly_asleep(thread, gap)) return {gap.end, gap.end};
+  if (program.blocked_before(step) < shortest_wait || mostly_asleep(thread, gap)) return {gap.end, gap.end};
   const std::span inside = samples_in(thread, gap);
   for (std::size_t left = inside.size(); left > 0 && inside[left - 1].state == traces::ThreadState::running; --left) {
-    gap.end = std::max(inside[left - 1].time, std::min(gap.end, gap.start + step.blocked_before));
+    gap.end = std::max(inside[left - 1].time, std::min(gap.end, gap.start + program.blocked_before(step)));
   }
   return gap;
 }
@@ -106,27 +114,44 @@ struct Handoffs {
 };
 
 struct Gaps {
-  std::vector<Request> all;  // each as far as it may be a wait
+  bool may_hold_wait = false;  // one is longer than picking an item up ever takes
+  std::vector<Index> steps;    // that follow them, under `loose` and if so
   Handoffs from_drivers;
   Handoffs from_others;  // such as a loader's pinning thread, which keep their recorded pace
 };
 
-// `blocked` is how much of the gap the thread is known to have waited.
-void add_handoff(const program::Step& step, Interval gap, std::optional<Nanoseconds> blocked, const Activity& activity,
+// How much of the gap before a step its thread is known to have waited.
+std::optional<Nanoseconds> known_blocked(const program::Program& program, const program::Step& step, Interval gap) {
+  if (!program.trace.blocking_known || program.trace.waits_recorded || step.previous == none) return std::nullopt;
+  return std::min(program.blocked_before(step), gap.length());
+}
+
+void add_handoff(const program::Program& program, const program::Step& step, Interval gap, const Activity& activity,
                  Handoffs& handoffs) {
-  const program::Step* other = gap.length() < shortest_wait ? nullptr : activity.latest_by(gap.end);
-  if (other == nullptr || other->thread == step.thread || other->time.end <= gap.start) return;
-  const Nanoseconds woke = std::max(other->time.end, gap.start + blocked.value_or(Nanoseconds(0)));
+  const program::Step* other = activity.latest_by(gap.end);
+  if (other == nullptr || other->thread == step.thread) return;
+  const Nanoseconds signalled = program.time_of(*other).end;
+  if (signalled <= gap.start) return;
+  const std::optional<Nanoseconds> blocked = known_blocked(program, step, gap);
+  const Nanoseconds woke = std::max(signalled, gap.start + blocked.value_or(Nanoseconds(0)));
   const Interval time{blocked ? woke - *blocked : gap.start, woke};
-  handoffs.waits.push_back({step.thread, time, HostWait::For::thread, other->thread, other->time.end});
+  handoffs.waits.push_back({step.thread, time, HostWait::For::thread, other->thread, signalled});
   handoffs.time += time.length();
   handoffs.evidence -= std::log(activity.chance_of_fit(gap, *other));
 }
 
-void add_clock_waits(const program::Program& program, const std::vector<Request>& gaps, std::vector<HostWait>& waits) {
-  if (gaps.size() < 2) return;
-  for (const RecordedLoader::Ask& ask : split_requests(gaps)) {
-    if (ask.wait > Nanoseconds(0))
+void add_clock_waits(const program::Program& program, const program::Allocations& allocations,
+                     std::span<const Index> steps, std::vector<HostWait>& waits) {
+  if (steps.size() < 2) return;
+  std::vector<Request> gaps(steps.size());
+  std::ranges::transform(steps, gaps.begin(), [&](Index step) {
+    const Interval gap = waiting_part(program, allocations, step);
+    const std::optional<Nanoseconds> blocked = known_blocked(program, program.steps[step], gap);
+    return Request{step, {gap.end - blocked.value_or(gap.length()), gap.end}, blocked.has_value()};
+  });
+  const RequestSplitter splitter(gaps);
+  for (const Request& gap : gaps) {
+    if (const RecordedLoader::Ask ask = splitter.split(gap); ask.wait > Nanoseconds(0))
       waits.push_back({program.steps[ask.step].thread, {ask.asked, ask.taken()}, HostWait::For::clock});
   }
 }
@@ -139,7 +164,7 @@ void add_burst_waits(const program::Program& program, const Activity& activity, 
     const Nanoseconds begun = std::max(idle_since, std::min(burst.begun_by, burst.time.end - burst.work));
     const program::Step* order = activity.latest_by(begun);
     if (order == nullptr || begun > program.window.host.end) continue;
-    waits.push_back({thread, {idle_since, begun}, HostWait::For::thread, order->thread, order->time.end});
+    waits.push_back({thread, {idle_since, begun}, HostWait::For::thread, order->thread, program.time_of(*order).end});
     idle_since = begun + burst.work;
   }
 }
@@ -173,18 +198,21 @@ std::vector<HostWait> infer_gap_waits(const program::Program& program, std::span
   const Activity others(program, false);
   const program::Allocations allocations(program);
   program::ByPlace<Gaps> places;
+  const auto may_wait = [&](Index step) { return program.drives_gpu[program.steps[step].thread] && !is_request[step]; };
+  bool any_may_hold_wait = false;
   for (Index index = 0; index < program.steps.size(); ++index) {
-    const program::Step& step = program.steps[index];
-    if (!program.drives_gpu[step.thread] || is_request[index]) continue;
+    if (!may_wait(index) || gap_before(program, index).length() < shortest_wait) continue;
     const Interval gap = waiting_part(program, allocations, index);
-    if (gap.length() < shortest_wait && hypothesis != Hypothesis::loose) continue;
-    std::optional<Nanoseconds> blocked;
-    if (program.trace.blocking_known && !program.trace.waits_recorded && step.previous != none)
-      blocked = std::min(step.blocked_before, gap.length());
+    if (gap.length() < shortest_wait) continue;
     Gaps& gaps = places[program::place_of_gap(program, index)];
-    gaps.all.push_back({index, {gap.end - blocked.value_or(gap.length()), gap.end}, blocked.has_value()});
-    add_handoff(step, gap, blocked, drivers, gaps.from_drivers);
-    add_handoff(step, gap, blocked, others, gaps.from_others);
+    any_may_hold_wait |= gaps.may_hold_wait |= gap.length() > longest_dequeue;
+    add_handoff(program, program.steps[index], gap, drivers, gaps.from_drivers);
+    add_handoff(program, program.steps[index], gap, others, gaps.from_others);
+  }
+  // What is a wait depends on all the gaps of a place, the short ones too.
+  for (Index index = 0; index < program.steps.size() && any_may_hold_wait && hypothesis == Hypothesis::loose; ++index) {
+    const auto place = may_wait(index) ? places.find(program::place_of_gap(program, index)) : places.end();
+    if (place != places.end() && place->second.may_hold_wait) place->second.steps.push_back(index);
   }
 
   const bool is_known_to_wait = program.trace.blocking_known || drivers_take_turns(program);
@@ -202,7 +230,7 @@ std::vector<HostWait> infer_gap_waits(const program::Program& program, std::span
     if (by_default || is_significant(chosen)) {
       waits.insert(waits.end(), chosen.waits.begin(), chosen.waits.end());
     } else if (hypothesis == Hypothesis::loose) {
-      add_clock_waits(program, gaps.all, waits);
+      add_clock_waits(program, allocations, gaps.steps, waits);
     }
   }
   for (Index thread = 0; thread < loads.size() && hypothesis == Hypothesis::tight && !program.trace.waits_recorded;

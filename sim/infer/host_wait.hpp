@@ -38,8 +38,8 @@ struct HostWait {
 // The time between a step and its thread's previous one.
 inline Interval gap_before(const program::Program& program, Index step) {
   const program::Step& next = program.steps[step];
-  const Nanoseconds since = next.previous == none ? program.window.host.start : program.steps[next.previous].time.end;
-  return {std::min(since, next.time.start), next.time.start};
+  const Nanoseconds since = next.previous == none ? program.window.host.start : program.time_of(next.previous).end;
+  return {std::min(since, program.time_of(next).start), program.time_of(next).start};
 }
 
 }  // namespace linkcast::infer

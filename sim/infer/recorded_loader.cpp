@@ -57,7 +57,7 @@ RecordedLoader loader_without_workers(const program::Program& program, std::span
     const Nanoseconds time = request.time.length();
     loader.asks.push_back({request.step, request.time.start, time, time, 1, 1});
     work.total += time / std::ssize(requests);
-    work.asleep += std::min(time, program.steps[request.step].blocked_before) / std::ssize(requests);
+    work.asleep += std::min(time, program.blocked_before(program.steps[request.step])) / std::ssize(requests);
   }
   if (program.trace.blocking_known) loader.work = work;
   return loader;

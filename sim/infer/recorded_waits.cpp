@@ -20,8 +20,8 @@ class WaitClassifier {
         relays_callbacks_(threads_.size()) {
     std::vector<std::vector<Interval>> callbacks(threads_.size());
     for (const program::Step& step : program.steps) {
-      acts_[step.thread].push_back(step.time.start);
-      if (step.kind == traces::CallKind::host_function) callbacks[step.thread].push_back(step.time);
+      acts_[step.thread].push_back(program.time_of(step).start);
+      if (step.kind == traces::CallKind::host_function) callbacks[step.thread].push_back(program.time_of(step));
     }
     for (Index thread = 0; thread < threads_.size(); ++thread) {
       for (const Wait& wait : threads_[thread].waits) {

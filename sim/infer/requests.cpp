@@ -27,9 +27,9 @@ void drop_rare(RequestsByThread& requests) {
 // Pinning a batch and freeing the last one make CUDA calls, so a request may span several gaps. The longest counts.
 Request longest_gap_in(const program::Program& program, Interval range, Index step) {
   Request longest{step, {std::max(range.start, gap_before(program, step).start), range.end}};
-  for (Index inner = program.steps[step].previous; inner != none && program.steps[inner].time.start > range.start;
+  for (Index inner = program.steps[step].previous; inner != none && program.time_of(inner).start > range.start;
        inner = program.steps[inner].previous) {
-    const Interval part{std::max(range.start, gap_before(program, inner).start), program.steps[inner].time.start};
+    const Interval part{std::max(range.start, gap_before(program, inner).start), program.time_of(inner).start};
     if (part.length() > longest.time.length()) longest = {inner, part};
   }
   return longest;
@@ -69,7 +69,7 @@ RequestsByThread find_marked_requests(const program::Program& program, std::span
     const auto index = static_cast<Index>(step - steps.begin());
     const Interval gap = gap_before(program, index);
     if (range.time.end < gap.start || gap.end < range.time.end) continue;
-    const Nanoseconds busy_until = any_thread && index > 0 ? steps[index - 1].time.end : range.time.start;
+    const Nanoseconds busy_until = any_thread && index > 0 ? program.time_of(index - 1).end : range.time.start;
     const Interval time{std::clamp(busy_until, range.time.start, range.time.end), range.time.end};
     std::vector<Request>& own = requests[any_thread ? 0 : range.thread];
     if (own.empty() || own.back().time.end <= time.start) own.push_back(longest_gap_in(program, time, index));
@@ -142,7 +142,7 @@ Request blocked_part(const program::Program& program, Request request) {
   const program::Step& step = program.steps[request.step];
   if (!program.trace.blocking_known) return request;
   Nanoseconds blocked =
-      mostly_asleep(program.trace.threads[step.thread], request.time) ? Nanoseconds(0) : step.blocked_before;
+      mostly_asleep(program.trace.threads[step.thread], request.time) ? Nanoseconds(0) : program.blocked_before(step);
   if (program.trace.waits_recorded) {
     // A wait for the autograd thread may lie in the same gap.
     const std::vector<traces::Thread::Wait>& waits = program.trace.threads[step.thread].waits;
@@ -160,20 +160,29 @@ Request blocked_part(const program::Program& program, Request request) {
   return request;
 }
 
+// Picking up varies by about a margin. The batch turns late from a half to one and a half margins, is surely just done
+// at two, and the thread's time has turned into waiting at three.
+RequestSplitter::RequestSplitter(std::span<const Request> requests)
+    : dequeue_(dequeue_time(requests)),
+      margin_(std::max({dequeue_, longest_dequeue, longest_handover(requests)}) / 2) {}
+
+RecordedLoader::Ask RequestSplitter::split(const Request& request) const {
+  const Nanoseconds excess = std::max(Nanoseconds(0), request.time.length() - dequeue_);
+  const Nanoseconds wait = std::clamp(3 * (excess - 2 * margin_), Nanoseconds(0), excess);
+  const double margins = Duration(excess) / margin_;
+  return {.step = request.step,
+          .asked = request.time.start + excess - wait,
+          .wait = wait,
+          .excess = excess,
+          .lateness = std::clamp(margins - 0.5, 0.0, 1.0),
+          .just_done = std::clamp(2 * margins - 3, 0.0, 1.0),
+          .request = request.time};
+}
+
 std::vector<RecordedLoader::Ask> split_requests(std::span<const Request> requests) {
-  const Nanoseconds dequeue = dequeue_time(requests);
-  // Picking up varies by about this much. The batch turns late from a half to one and a half margins, is surely just
-  // done at two, and the thread's time has turned into waiting at three.
-  const Nanoseconds margin = std::max({dequeue, longest_dequeue, longest_handover(requests)}) / 2;
-  std::vector<RecordedLoader::Ask> asks;
-  for (const Request& request : requests) {
-    const Nanoseconds excess = std::max(Nanoseconds(0), request.time.length() - dequeue);
-    const Nanoseconds wait = std::clamp(3 * (excess - 2 * margin), Nanoseconds(0), excess);
-    const double margins = Duration(excess) / margin;
-    asks.push_back({request.step, request.time.start + excess - wait, wait, excess, std::clamp(margins - 0.5, 0.0, 1.0),
-                    std::clamp(2 * margins - 3, 0.0, 1.0)});
-    asks.back().request = request.time;
-  }
+  const RequestSplitter splitter(requests);
+  std::vector<RecordedLoader::Ask> asks(requests.size());
+  std::ranges::transform(requests, asks.begin(), [&](const Request& request) { return splitter.split(request); });
   return asks;
 }
 

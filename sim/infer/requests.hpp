@@ -40,6 +40,18 @@ Request blocked_part(const program::Program& program, Request request);
 
 // Splits each request into picking the item up, which takes about as long as the usual request, and waiting for it.
 // What is left over turns from work into waiting gradually, so that a little jitter moves the result only a little.
+// It learns what is usual from all the requests, and none of at most `longest_dequeue` gets a wait.
+class RequestSplitter {
+ public:
+  explicit RequestSplitter(std::span<const Request> requests);
+
+  RecordedLoader::Ask split(const Request& request) const;
+
+ private:
+  Nanoseconds dequeue_;
+  Nanoseconds margin_;
+};
+
 std::vector<RecordedLoader::Ask> split_requests(std::span<const Request> requests);
 
 }  // namespace linkcast::infer

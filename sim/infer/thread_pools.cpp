@@ -14,7 +14,7 @@ struct Progress {
 // Calls that overlap come from threads that run side by side, so each follows what had ended before it.
 Progress progress_by(const program::Program& program, std::span<const Progress> history, Nanoseconds time) {
   history = history.last(std::min<std::size_t>(history.size(), program::most_at_once));
-  const auto ended = [&](const Progress& progress) { return program.steps[progress.step].time.end <= time; };
+  const auto ended = [&](const Progress& progress) { return program.time_of(progress.step).end <= time; };
   const auto found = std::find_if(history.rbegin(), history.rend(), ended);
   return found == history.rend() ? Progress{} : *found;
 }
@@ -23,7 +23,7 @@ bool waited_for(const program::Program& program, Hypothesis hypothesis, const pr
                 const Progress& before) {
   if (before.last_op == none) return false;
   const traces::Op& op = program.trace.ops[before.last_op];
-  if (op.time.end <= program.steps[before.step].time.end || op.time.end > step.time.start) return false;
+  if (op.time.end <= program.time_of(before.step).end || op.time.end > program.time_of(step).start) return false;
   return program.trace.calls[op.call].thread != step.thread || op.copy == traces::CopyKind::d2h ||
          (hypothesis == Hypothesis::tight && op.crosses_host_link());
 }
@@ -37,13 +37,13 @@ void add_handoff(const program::Program& program, Hypothesis hypothesis, Index i
       waited_for(program, hypothesis, step, before) && program.trace.ops[before.last_op].time.end <= resumed;
   if (!after_op && other.thread == step.thread) return;
   const Nanoseconds released =
-      std::min(resumed, after_op ? program.trace.ops[before.last_op].time.end : other.time.end);
+      std::min(resumed, after_op ? program.trace.ops[before.last_op].time.end : program.time_of(other).end);
   const Nanoseconds idle_since = std::min(gap_before(program, index).start, released);
   waits.push_back({step.thread,
                    {idle_since, released},
                    HostWait::For::thread,
                    other.thread,
-                   std::min(other.time.end, released),
+                   std::min(program.time_of(other).end, released),
                    after_op ? before.last_op : none});
 }
 
@@ -62,9 +62,10 @@ std::vector<HostWait> pool_handoffs(const program::Program& program, std::span<c
   for (Index index = 0; index < program.steps.size(); ++index) {
     const program::Step& step = program.steps[index];
     std::vector<Progress>& history = histories[trace.threads[step.thread].process];
-    if (const Progress before = progress_by(program, history, step.time.start); before.step != none) {
+    if (const Progress before = progress_by(program, history, program.time_of(step).start); before.step != none) {
       const auto ask = asked.find(index);
-      add_handoff(program, hypothesis, index, before, ask == asked.end() ? step.time.start : ask->second, waits);
+      add_handoff(program, hypothesis, index, before, ask == asked.end() ? program.time_of(step).start : ask->second,
+                  waits);
     }
     Index last_op = history.empty() ? none : history.back().last_op;
     for (const Index op : program.ops_of(step)) {

@@ -58,19 +58,22 @@ class Inference {
       : program_(program), trace_(program.trace), hypothesis_(hypothesis) {}
 
   std::vector<InferredWait> run() {
+    if (std::ranges::none_of(program_.steps, [this](const program::Step& step) { return is_unexplained(step); }))
+      return {};
     std::vector<Index> site_of_wait;
     walk([&](Index step) { ++sites_[site_of_wait.emplace_back(find_site(step))].waits; });
-    if (site_of_wait.empty()) return std::vector<InferredWait>(program_.steps.size());
     site_index_.clear();
     auto next = site_of_wait.begin();
     walk([&](Index step) { judge(step, sites_[*next++]); });
     for (Site& site : sites_) {
       if (!site.is_decided) choose(site);
     }
-    std::vector<InferredWait> waits(program_.steps.size());
+    std::vector<InferredWait> waits;
+    waits.reserve(site_of_wait.size());
     next = site_of_wait.begin();
     walk([&](Index step) {
-      if (const std::optional<Rule>& rule = sites_[*next++].chosen) waits[step] = {op_for(*rule), rule->waiter};
+      const std::optional<Rule>& rule = sites_[*next++].chosen;
+      if (rule && op_for(*rule) != none) waits.push_back({step, op_for(*rule), rule->waiter});
     });
     return waits;
   }
@@ -112,6 +115,7 @@ class Inference {
     const Index stream = trace_.ops[op].stream;
     streams_[stream].tip = op;
     thread = {.last_op = op};
+    if (!recent_streams_.empty() && recent_streams_.front() == stream) return;
     std::erase(recent_streams_, stream);
     recent_streams_.insert(recent_streams_.begin(), stream);
     recent_streams_.resize(std::min(recent_streams_.size(), source_streams));
@@ -174,7 +178,7 @@ class Inference {
   std::vector<Waiter> waiters(Index step) const {
     const program::Step& wait = program_.steps[step];
     if (wait.kind != traces::CallKind::stream_wait)
-      return {{none, wait.time.start, wait.time.end + program::clock_skew}};
+      return {{none, program_.time_of(wait).start, program_.time_of(wait).end + program::clock_skew}};
     std::vector<Waiter> result;
     for (const Index next : next_ops(step)) {
       const traces::Op& op = trace_.ops[next];

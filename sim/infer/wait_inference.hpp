@@ -8,13 +8,15 @@
 namespace linkcast::infer {
 
 struct InferredWait {
-  Index op = none;      // what is waited for; none if the trace says so itself, or nothing fits
+  Index step = 0;
+  Index op = none;      // what is waited for
   Index stream = none;  // for a stream wait, the stream that waits
 
   bool operator==(const InferredWait&) const = default;
 };
 
-// Finds what each wait and sync was for, where the trace does not say. The result is indexed by step.
+// Finds what each wait and sync was for, where the trace does not say. They are in order, without those that nothing
+// fits.
 //
 // Programs repeat themselves, so all waits at one place in the program are explained by one rule: "stream S waits for
 // the n-th latest event recorded on stream T". A rule is ruled out if the waiter ever went on before that work ended.

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "models/base/errors.hpp"
+#include "models/base/parallel_tasks.hpp"
 #include "models/yaml/gpu_catalog.hpp"
 #include "sim/choice/pricing.hpp"
 #include "sim/predict/gpu_findings.hpp"
@@ -56,7 +57,9 @@ std::vector<std::string> RunRequest::files() const {
 
 Run::Run(RunRequest request, GraphLifetime lifetime) : request_(std::move(request)) {
   if (request_.paths.empty()) throw InputError("no trace was given; name at least one file or folder");
-  trace_ = std::make_shared<traces::Trace>(traces::load_trace(request_.paths));
+  // Every question looks the recording's GPU up, and parsing the table takes as long as reading a small trace.
+  in_parallel({[this] { trace_ = std::make_shared<traces::Trace>(traces::load_trace(request_.paths)); },
+               [] { yaml::shipped_gpus(); }});
   if (request_.counters) traces::load_counters(*request_.counters, *trace_);
   prepare(lifetime);
 }
@@ -110,12 +113,16 @@ std::shared_ptr<const predict::Predictor> Run::predictor() const {
   return kept_ ? kept_ : std::make_shared<const predict::Predictor>(*trace_, window_, request_.from);
 }
 
+const program::MainLoop& Run::main_loop() const {
+  return found_->loop.get([this] { return program::find_main_loop(*trace_, window_); });
+}
+
 std::vector<predict::Prediction> Run::predict(std::span<const what_if::WhatIf> what_ifs, Ranges ranges) const {
   if (what_ifs.empty()) return {};
   std::optional<predict::Predictor> own;
-  const predict::Predictor& asked = kept_ ? *kept_ : own.emplace(*trace_, window_, request_.from);
-  const program::MainLoop& loop = found_->loop.get([this] { return program::find_main_loop(*trace_, window_); });
-  const predict::StepTimer timer = analysis::step_timer(loop);
+  if (!kept_) in_parallel({[&] { own.emplace(*trace_, window_, request_.from); }, [this] { main_loop(); }});
+  const predict::Predictor& asked = own ? *own : *kept_;
+  const predict::StepTimer timer = analysis::step_timer(main_loop());
   std::vector<predict::Prediction> predictions = ranges == Ranges::left_out ? asked.quickly(what_ifs, timer)
                                                  : own ? std::move(*own).with_ranges(what_ifs, timer)
                                                        : asked.with_ranges(what_ifs, timer);
@@ -150,7 +157,7 @@ advise::Advice Run::advise() const { return advise::advise(*predictor()); }
 
 std::optional<program::Phases> Run::phases() const {
   if (request_.selection().is_set()) return std::nullopt;
-  return found_->phases.get([this] { return program::find_phases(*trace_, window_); });
+  return found_->phases.get([this] { return program::find_phases(*trace_, window_, main_loop()); });
 }
 
 Run Run::steady_run(const program::Phases& phases, GraphLifetime lifetime) const {

@@ -101,6 +101,7 @@ class Run {
   Run(const Run& whole, const program::Window& part, GraphLifetime lifetime);
   static std::shared_ptr<const choice::PriceList> read_prices(const choice::PriceRequest& request);
   void prepare(GraphLifetime lifetime);
+  const program::MainLoop& main_loop() const;
 
   RunRequest request_;
   std::shared_ptr<const choice::PriceList> prices_ = read_prices(request_.prices);  // before the slow part

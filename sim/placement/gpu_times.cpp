@@ -45,12 +45,13 @@ models::KernelBounds kmeans_bounds(KmeansKernel kernel, std::size_t points, Dura
 
 KernelTable retimed(KernelTable table, const auto& kernels, const auto& bounds_of, const models::Gpu& from,
                     const models::Gpu& to) {
+  const models::GpuChange change(from, to);
   for (KernelTable::Row& row : table.rows) {
     for (const auto kernel : kernels) {
       Duration& time = row.times[static_cast<std::size_t>(kernel)];
       const Duration busy = time - table.overhead;
       if (busy > Duration(0))
-        time = table.overhead + busy * time_ratio(bounds_of(kernel, row.block, busy, from), from, to);
+        time = table.overhead + busy * change.time_ratio(bounds_of(kernel, row.block, busy, from));
     }
   }
   table.take_as_assumed(", and re-timed for the " + to.called.front());

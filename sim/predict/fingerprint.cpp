@@ -1,13 +1,20 @@
 #include "sim/predict/fingerprint.hpp"
 
-#include <boost/container_hash/hash.hpp>
+#include <bit>
 
 namespace linkcast::predict {
 
 // The structured bindings stop compiling when one of these types gains a field, so that none is left out by mistake.
 std::uint64_t fingerprint(const graph::BuiltGraph& built) {
-  std::size_t hash = 0;
-  const auto add = [&hash](auto... values) { (boost::hash_combine(hash, values), ...); };
+  std::uint64_t hash = 0;
+  // Each value has a multiplier of its own, so that a row's values are mixed side by side and not one after another.
+  const auto add = [&hash](auto... values) {
+    constexpr std::uint64_t golden = 0x9e3779b97f4a7c15;
+    std::uint64_t multiplier = 1;
+    std::uint64_t row = 0;
+    ((row += static_cast<std::uint64_t>(values) * (multiplier *= golden)), ...);
+    hash = std::rotl((hash ^ row) * golden, 31);
+  };
   const auto& [work, unresolved_waits, node_of_step, nccl, decided_otherwise] = built;
   for (Index node = 0; node < work.nodes().size(); ++node) {
     const auto& [recorded, op, turnaround, kind, on_link, queued, is_nccl, loads] = work.nodes()[node];

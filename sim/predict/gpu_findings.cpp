@@ -17,14 +17,14 @@ const models::Gpu* gpu_of_target(const what_if::WhatIf& what_if) {
 void note_evidence(const replay::Recording& recording, Prediction& prediction) {
   const std::span<const program::BoundKernel> kernels = recording.kernel_bounds();
   std::array<Duration, program::kernel_evidences> times{};
+  const models::GpuChange change(*prediction.recorded_gpu, *prediction.gpu);
   bool changes_unit = false;
   for (const Index op : recording.program.launched) {
     const program::BoundKernel& kernel = kernels[op];
-    if (!kernel.follows_gpu) continue;
-    times[static_cast<std::size_t>(kernel.evidence)] += recording.program.trace.ops[op].time.length();
-    changes_unit |=
-        kernel.bounds.unit > models::Arithmetic::tensor_fp64 &&
-        unit_on(*prediction.recorded_gpu, kernel.bounds.unit) != unit_on(*prediction.gpu, kernel.bounds.unit);
+    if (!kernel.follows_gpu()) continue;
+    times[static_cast<std::size_t>(kernel.evidence())] += recording.program.trace.ops[op].time.length();
+    const models::Arithmetic unit = kernel.bounds().unit;
+    changes_unit |= unit > models::Arithmetic::tensor_fp64 && !change.keeps(unit);
   }
   const Duration total = std::reduce(times.begin(), times.end());
   if (total == Duration(0)) return;

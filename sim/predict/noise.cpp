@@ -80,21 +80,23 @@ void compare_with_calibration(const replay::Replayer& replayer, Noise& noise) {
   const replay::Retiming as_recorded(recording);
   Duration taken{};
   Duration expected{};
-  const Interval run = program::recorded_span(recording.program.window, trace);
+  const Interval run = recording.program.span;
   std::vector<Interval> samples;
-  for (const Index index : recording.program.by_end) {
-    const traces::Op& op = trace.ops[index];
+  const graph::WorkGraph& graph = replayer.built().graph;
+  for (Index node = 0; node < graph.nodes().size(); ++node) {
+    if (!graph.nodes()[node].is_transfer()) continue;
+    const traces::Op& op = trace.ops[graph.nodes()[node].op];
     const bool is_pageable = op.memory == traces::HostMemory::pageable;
     // A pageable copy of up to one staging buffer does not show the host's rate.
     const std::uint64_t smallest = is_pageable ? program::staging_buffer_bytes + 1 : replay::smallest_sample_bytes;
-    if (!op.crosses_host_link() || op.bytes < smallest || op.migration != traces::Migration::none) continue;
+    if (op.bytes < smallest || op.migration != traces::Migration::none) continue;
     if (replay::is_known_to_fault(trace, op)) continue;
     const models::Direction direction = program::direction_of(op);
     const models::Curve& curve = (is_pageable ? source.host.pageable : source.host_link.pinned)[direction];
     if (curve.bandwidth.origin != models::Origin::measured) continue;
     const int repeats = op.call == none ? 1 : std::max<int>(1, trace.calls[op.call].repeats);
     const Duration on_route = as_recorded.source.host_route(recording.job.gpu_of(op), direction).time(op.bytes);
-    taken += replayer.work().usual_time(index);
+    taken += replayer.work().usual_time(graph, node);
     expected += std::max(on_route, curve.time(op.bytes)) * repeats;
     samples.push_back(op.time);
   }

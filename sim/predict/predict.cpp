@@ -229,7 +229,9 @@ std::vector<Prediction> Predictor::with_ranges(std::span<const what_if::WhatIf> 
 
 std::vector<Prediction> Predictor::predict_with(std::span<const what_if::WhatIf> what_ifs, const StepTimer& time_step,
                                                 const RangeFinder::Options& options) const {
-  std::vector<Prediction> predictions = without_ranges(what_ifs, time_step);
+  std::vector<Prediction> predictions;
+  in_parallel({[&] { predictions = without_ranges(what_ifs, time_step); }, [this] { noise(); },
+               [this] { replayer_->replays_that_fit(); }});
   std::vector<RangeRequest> requests;
   for (Prediction& prediction : predictions) {
     requests.push_back({&prediction});

@@ -58,7 +58,7 @@ std::vector<std::vector<LaunchedWork>> launches_by_thread(const Program& program
   }
   std::vector<std::vector<LaunchedWork>> launches(trace.threads.size());
   for (const Step& step : program.steps) {
-    if (step.op_count == 0 || (!name.empty() && named.during(step.time) == Nanoseconds(0))) continue;
+    if (step.op_count == 0 || (!name.empty() && named.during(program.time_of(step)) == Nanoseconds(0))) continue;
     launches[step.thread].push_back(work_of(program, use, step));
   }
   return launches;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "models/base/pipeline.hpp"
 #include "models/base/units.hpp"
 #include "sim/program/kernel_class.hpp"
 #include "traces/kernel_activity.hpp"
@@ -84,7 +85,7 @@ class BoundsFinder {
         gpu_(gpu),
         classes_(trace.names.size()),
         operators_(operators_of_calls(trace)),
-        activity_(traces::find_kernel_activity(trace)) {
+        activity_(trace.counters.empty() ? decltype(activity_)() : traces::find_kernel_activity(trace)) {
     for (const traces::Op& op : trace.ops) {
       if (op.kind != traces::OpKind::kernel || op.is_nccl) continue;
       if (!classes_[op.name]) classes_[op.name] = classify_kernel(trace.names[op.name]);
@@ -96,13 +97,13 @@ class BoundsFinder {
   BoundKernel bounds_of(Index index) const {
     const traces::Op& op = trace_.ops[index];
     if (op.is_nccl || busy_time(op) <= Duration(0)) return {};
-    if (op.kind == traces::OpKind::kernel) return of_kernel(op, activity_[index]);
+    if (op.kind == traces::OpKind::kernel) return of_kernel(op, activity_.empty() ? std::nullopt : activity_[index]);
     if (op.kind == traces::OpKind::copy && op.copy != traces::CopyKind::d2d) return {};
-    BoundKernel found{.evidence = KernelEvidence::shapes, .follows_gpu = true};
+    models::KernelBounds bounds;
     const double passes = op.kind == traces::OpKind::copy ? 2 : 1;
-    models::set_shares(found.bounds, gpu_, passes * static_cast<double>(op.bytes), 0, busy_time(op));
-    spare_cached(op, found.bounds);
-    return found;
+    models::set_shares(bounds, gpu_, passes * static_cast<double>(op.bytes), 0, busy_time(op));
+    spare_cached(op, bounds);
+    return {bounds, KernelEvidence::shapes};
   }
 
  private:
@@ -124,24 +125,24 @@ class BoundsFinder {
     if (tensor_share > least_tensor_share && !named.multiplies()) named = {.kind = KernelClass::Kind::product};
     const traces::OperatorRecord* work = work_of(op);
 
-    BoundKernel found{.evidence = KernelEvidence::name, .follows_gpu = true};
-    models::KernelBounds& bounds = found.bounds;
+    KernelEvidence evidence = KernelEvidence::name;
+    models::KernelBounds bounds;
     bounds.unit = unit_of_kernel(named, work != nullptr ? work->element_bytes : 0, gpu_);
     // A library sizes a product's grid anew for each GPU.
     bounds.blocks = named.multiplies() ? 0 : op.shape.blocks;
     bounds.dispatch = models::dispatch_time(gpu_, bounds.blocks) / busy_time(op);
     set_usual_shares(named, bounds);
     if (counted) {
-      found.evidence = KernelEvidence::counters;
+      evidence = KernelEvidence::counters;
       const double bytes = counted->dram_read_bytes + counted->dram_written_bytes;
       bounds.memory = models::sustained_bandwidth(gpu_).time_for(bytes) / busy_time(op);
       if (models::unit_on(gpu_, bounds.unit) > Arithmetic::tensor_fp64) bounds.arithmetic = tensor_share;
     } else if (work != nullptr) {
-      found.evidence = KernelEvidence::shapes;
+      evidence = KernelEvidence::shapes;
       models::set_shares(bounds, gpu_, static_cast<double>(work->bytes), static_cast<double>(work->operations),
                          operator_times_.at(work));
     } else {
-      if (named.kind == KernelClass::Kind::unknown) found.evidence = KernelEvidence::nothing;
+      if (named.kind == KernelClass::Kind::unknown) evidence = KernelEvidence::nothing;
       // A few multiprocessors cannot keep the memory busy.
       if (bounds.blocks > 0) bounds.memory *= std::min(1.0, static_cast<double>(bounds.blocks) / gpu_.multiprocessors);
       if (bounds.is_bound_by_dispatch()) {
@@ -154,13 +155,13 @@ class BoundsFinder {
       // Attention for few queries spends its rest on the softmax as much as on the products.
       const bool is_thin_attention = named.kind == KernelClass::Kind::attention && bounds.memory > bounds.arithmetic;
       bounds.rest_on_unit = is_thin_attention ? 0.5 : 1;
-      return found;
+      return {bounds, evidence};
     }
     if (!counted) spare_cached(op, bounds);
     if (bounds.unit == Arithmetic::fp64) {
       bounds.arithmetic = usual_fp64_share * std::sqrt(std::max(0.0, 1 - bounds.memory * bounds.memory));
     }
-    return found;
+    return {bounds, evidence};
   }
 
   const traces::Trace& trace_;
@@ -173,10 +174,20 @@ class BoundsFinder {
 
 }  // namespace
 
+BoundKernel::BoundKernel(const models::KernelBounds& bounds, KernelEvidence evidence)
+    : memory_(static_cast<float>(bounds.memory)),
+      arithmetic_(static_cast<float>(bounds.arithmetic)),
+      rest_on_unit_(static_cast<float>(bounds.rest_on_unit)),
+      dispatch_(static_cast<float>(bounds.dispatch)),
+      blocks_(static_cast<std::uint32_t>(std::min<std::uint64_t>(bounds.blocks, UINT32_MAX))),
+      unit_(bounds.unit),
+      evidence_(evidence),
+      follows_gpu_(true) {}
+
 std::vector<BoundKernel> find_kernel_bounds(const traces::Trace& trace, const models::Gpu& gpu) {
   const BoundsFinder finder(trace, gpu);
   std::vector<BoundKernel> found(trace.ops.size());
-  for (Index op = 0; op < found.size(); ++op) found[op] = finder.bounds_of(op);
+  for_each_row(found.size(), [&](std::size_t op) { found[op] = finder.bounds_of(static_cast<Index>(op)); });
   return found;
 }
 

@@ -53,7 +53,7 @@ class GpuTraffic {
   GpuTraffic(const Program& program, Index gpu, const models::Link& link,
              models::PerDirection<traces::Counter> counters)
       : trace_(program.trace),
-        span_(recorded_span(program.window, trace_)),
+        span_(program.span),
         shares_(trace_, gpu, span_),
         counters_(counters),
         is_pcie_(counters.h2d == traces::Counter::pcie_in),

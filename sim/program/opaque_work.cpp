@@ -27,7 +27,7 @@ OpaqueWork find_opaque_work(const Program& program) {
       if (name.starts_with("CUDA graph ") || name.starts_with("CudaGraphExec:")) graphs.add(op.time);
     }
   }
-  const Interval span = recorded_span(program.window, trace);
+  const Interval span = program.span;
   OpaqueWork work{graphs.during(span)};
   for (const models::Direction direction : models::directions) {
     work.without_size[direction] = without_size[direction].during(span);

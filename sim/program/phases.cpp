@@ -62,9 +62,8 @@ Interval between_pauses(const traces::Trace& trace, const Window& window) {
   return steady;
 }
 
-Window find_steady(const traces::Trace& trace, const Window& window) {
+Window find_steady(const traces::Trace& trace, const Window& window, const MainLoop& loop) {
   if (const std::optional<Window> marked = find_range(trace, steady_phase)) return *marked;
-  const MainLoop loop = find_main_loop(trace, window);
   return cut_from(window, loop.steps.empty() ? between_pauses(trace, window)
                                              : Interval{loop.steps[loop.warm_up].start, loop.steps.back().end});
 }
@@ -82,7 +81,11 @@ std::vector<Phases::Named> Phases::named() const {
 }
 
 std::optional<Phases> find_phases(const traces::Trace& trace, const Window& window) {
-  Phases phases{.whole = recorded_span(window, trace), .steady = find_steady(trace, window)};
+  return find_phases(trace, window, find_main_loop(trace, window));
+}
+
+std::optional<Phases> find_phases(const traces::Trace& trace, const Window& window, const MainLoop& loop) {
+  Phases phases{.whole = recorded_span(window, trace), .steady = find_steady(trace, window, loop)};
   phases.steady_end = recorded_span(phases.steady, trace).end;
   const Nanoseconds unsteady = phases.start_up() + phases.wind_down();
   const bool matters =

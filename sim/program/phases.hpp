@@ -30,6 +30,8 @@ struct Phases {
 // The steady phase is the range named "steady", or else the main loop without its warm-up, or else the work that
 // follows the GPU's long idle times. Returns nothing if that is nearly the whole window.
 std::optional<Phases> find_phases(const traces::Trace& trace, const Window& window);
+// The same, if the window's main loop is known.
+std::optional<Phases> find_phases(const traces::Trace& trace, const Window& window, const MainLoop& loop);
 
 // An answer for the whole run, and the same for its steady phase if it has phases.
 template <class Answer>

@@ -62,18 +62,24 @@ std::vector<PollingLoop> loops_by_answers(const Program& program, const QueryRun
 // Finds loops in a trace without the results: three or more queries, with some op ending around the last two.
 std::vector<PollingLoop> loops_by_timing(const Program& program, const QueryRun& run) {
   if (run.steps.size() < 3) return {};
-  const Interval last_two{program.steps[run.steps[run.steps.size() - 2]].time.start,
-                          program.steps[run.steps.back()].time.end};
+  const Interval last_two{program.time_of(run.steps[run.steps.size() - 2]).start,
+                          program.time_of(run.steps.back()).end};
   const auto ended = std::ranges::partition_point(
       program.by_end, [&](Index op) { return program.trace.ops[op].time.end < last_two.start - reaction_time; });
   if (ended == program.by_end.end() || program.trace.ops[*ended].time.end > last_two.end) return {};
   return {{run.steps.front(), run.steps.back()}};
 }
 
-void turn_into_sync(Step& query, Nanoseconds since) {
+void set_times(Program& program, Step& step, Program::Folded times) {
+  const traces::Call& call = program.call_of(step);
+  step.is_folded = times.start != call.time.start || times.blocked_before != call.blocked_before;
+  if (step.is_folded) program.folded[step.call] = times;
+}
+
+void turn_into_sync(Program& program, Step& query, Nanoseconds since) {
   query.kind =
       query.kind == traces::CallKind::event_query ? traces::CallKind::event_sync : traces::CallKind::stream_sync;
-  query.time.start = since;
+  set_times(program, query, {since, program.blocked_before(query)});
 }
 
 void fold_polling_loops(Program& program) {
@@ -88,8 +94,8 @@ void fold_polling_loops(Program& program) {
   for (const QueryRun& run : runs) {
     Nanoseconds free_from{};
     for (const PollingLoop loop : answers_known ? loops_by_answers(program, run) : loops_by_timing(program, run)) {
-      turn_into_sync(program.steps[loop.last], std::max(free_from, program.steps[loop.first].time.start));
-      free_from = program.steps[loop.last].time.end;
+      turn_into_sync(program, program.steps[loop.last], std::max(free_from, program.time_of(loop.first).start));
+      free_from = program.time_of(loop.last).end;
       polling_places.insert(run.place);
     }
   }
@@ -97,7 +103,7 @@ void fold_polling_loops(Program& program) {
   for (const QueryRun& run : runs) {
     Step& last = program.steps[run.steps.back()];
     const bool answered_yes = traces::is_query(last.kind) && !program.call_of(last).not_ready;
-    if (answered_yes && polling_places.contains(run.place)) turn_into_sync(last, last.time.start);
+    if (answered_yes && polling_places.contains(run.place)) turn_into_sync(program, last, program.time_of(last).start);
   }
   // Other queries become plain host time. A successful one outside any loop stays: it may be a loop that never had to
   // wait.
@@ -106,8 +112,8 @@ void fold_polling_loops(Program& program) {
     for (std::size_t left = run.steps.size(); left > 0; --left) {
       Step& step = program.steps[run.steps[left - 1]];
       if (!traces::is_query(step.kind)) {
-        loop_start = step.time.start;
-      } else if (!answers_known || program.call_of(step).not_ready || step.time.start >= loop_start) {
+        loop_start = program.time_of(step).start;
+      } else if (!answers_known || program.call_of(step).not_ready || program.time_of(step).start >= loop_start) {
         step.call = none;
       }
     }
@@ -136,7 +142,7 @@ OpRole role_of(const traces::Trace& trace, const Window& window, const traces::O
 }  // namespace
 
 Program::Program(const traces::Trace& source, const Window& part)
-    : trace(source), window(part), drives_gpu(source.threads.size()) {
+    : trace(source), window(part), span(recorded_span(part, source)), drives_gpu(source.threads.size()) {
   // In a job of many ranks, each look at an op's call misses the cache.
   std::vector<OpRole> roles(trace.ops.size());
   for_each_row(roles.size(), [&](std::size_t op) { roles[op] = role_of(trace, window, trace.ops[op]); });
@@ -164,13 +170,13 @@ Program::Program(const traces::Trace& source, const Window& part)
   std::vector<Nanoseconds> blocked(trace.threads.size());
   for (Index index = 0; index < trace.calls.size(); ++index) {
     const traces::Call& call = trace.calls[index];
-    Step step{.time = call.time, .call = index, .thread = call.thread, .kind = call.kind, .first_op = next_op};
+    Step step{.call = index, .thread = call.thread, .first_op = next_op, .kind = call.kind};
     next_op += step.op_count = op_counts[index];
     const bool orders_work =
         step.op_count > 0 || (call.kind != traces::CallKind::other && call.kind != traces::CallKind::allocation);
     blocked[call.thread] = later(blocked[call.thread], call.blocked_before);
     if (!contains(window, call) || (!orders_work && drives_gpu[call.thread])) continue;
-    step.blocked_before = std::exchange(blocked[call.thread], {});
+    set_times(*this, step, {call.time.start, std::exchange(blocked[call.thread], {})});
     steps.push_back(step);
   }
   fold_polling_loops(*this);

@@ -23,7 +23,7 @@ bool may_gather_from_host(std::string_view kernel) {
 
 double uncopied_bytes(const Program& program) {
   const traces::Trace& trace = program.trace;
-  const Interval span = recorded_span(program.window, trace);
+  const Interval span = program.span;
   const bool exchanges = std::ranges::any_of(trace.ops, &traces::Op::is_nccl);
   double uncopied = 0;
   for (const traces::HostAllocation& allocation : trace.host_allocations) {
@@ -37,7 +37,7 @@ double uncopied_bytes(const Program& program) {
 // A pool has spare buffers that one window does not use, so memory counts only if it is more than all that was copied.
 bool holds_unexplained_memory(const Program& program) {
   const traces::Trace& trace = program.trace;
-  const Interval span = recorded_span(program.window, trace);
+  const Interval span = program.span;
   double copied = 0;
   for (const traces::Op& op : trace.ops) {
     const bool may_be_of_it = op.crosses_host_link() && op.memory != traces::HostMemory::pageable;

@@ -97,23 +97,15 @@ Window range_window(const traces::Trace& trace, std::string_view name) {
   throw traces::TraceError(fmt::format("no range named '{}'; {}", name, list_ranges(trace, name)));
 }
 
-bool contains(const Window& window, const traces::Call& call) {
-  return call.time.start >= window.host.start && call.time.end <= window.host.end;
-}
-
-bool contains(const Window& window, const traces::Trace& trace, const traces::Op& op) {
-  if (op.call != none) return contains(window, trace.calls[op.call]);
-  return op.time.end >= window.host.start && op.time.start <= window.host.end;
-}
-
 bool has_work(const Window& window, const traces::Trace& trace) {
   return std::ranges::any_of(trace.ops, [&](const traces::Op& op) { return contains(window, trace, op); });
 }
 
 Interval recorded_span(const Window& window, const traces::Trace& trace) {
   Interval span = window.host;
+  if (!window.awaits_device) return span;
   for (const traces::Op& op : trace.ops) {
-    if (window.awaits_device && contains(window, trace, op)) span.end = std::max(span.end, op.time.end);
+    if (op.time.end > span.end && contains(window, trace, op)) span.end = op.time.end;
   }
   return span;
 }

@@ -32,9 +32,14 @@ std::optional<Window> find_range(const traces::Trace& trace, std::string_view na
 // The same, but throws a TraceError that lists some of the ranges if there is none of that name.
 Window range_window(const traces::Trace& trace, std::string_view name);
 
-bool contains(const Window& window, const traces::Call& call);
+inline bool contains(const Window& window, const traces::Call& call) {
+  return call.time.start >= window.host.start && call.time.end <= window.host.end;
+}
 // Whether the op was launched in the window. An op with no known launch counts if it runs during the window.
-bool contains(const Window& window, const traces::Trace& trace, const traces::Op& op);
+inline bool contains(const Window& window, const traces::Trace& trace, const traces::Op& op) {
+  if (op.call != none) return contains(window, trace.calls[op.call]);
+  return op.time.end >= window.host.start && op.time.start <= window.host.end;
+}
 // Whether any op counts as the window's.
 bool has_work(const Window& window, const traces::Trace& trace);
 

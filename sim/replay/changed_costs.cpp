@@ -40,6 +40,7 @@ ChangedCosts::ChangedCosts(Subject subject, const Retiming& retiming, const what
       changes_device_work_(what_if.kernel_speed != 1 || gpu_.changes_gpu() ||
                            !subject.recording.host_use.kernels.empty() || work_.has_peer_copies),
       spares_exchanges_(subject.spares_exchanges),
+      has_plain_lags_(!kernels_.delays_host() && !subject.refill_shares && delayed_rank_ == none),
       refill_shares_(std::move(subject.refill_shares)) {}
 
 std::optional<ChangedCosts::FixedInputs> ChangedCosts::fixed_inputs() const {
@@ -51,17 +52,18 @@ std::optional<ChangedCosts::FixedInputs> ChangedCosts::fixed_inputs() const {
                      .host_time = perturbation_.host_time,
                      .profiler_cost = perturbation_.profiler_cost,
                      .delay = delay_,
-                     .delayed_rank = delayed_rank_};
+                     .delayed_rank = delayed_rank_,
+                     .spares_exchanges = spares_exchanges_};
   if (refill_shares_) inputs.refills.emplace(copies_.method_choice(), perturbation_.cache_refill);
   return inputs;
 }
 
 engine::Task ChangedCosts::task(Index index) const {
   const graph::Node& node = graph_.nodes()[index];
-  engine::Task task = work_.tasks[node.op];
+  engine::Task task = work_.task(graph_, index);
   if (node.on_link) {
     const double share = share_left(node.op);
-    const engine::Task copy = host_copy(node.op, share * perturbation_.copy_time);
+    const engine::Task copy = host_copy(index, share * perturbation_.copy_time);
     return task.kind == engine::Task::Kind::delay || share == 0 ? engine::Task{.alone = copy.alone} : copy;
   }
   if (node.is_nccl) {
@@ -69,14 +71,13 @@ engine::Task ChangedCosts::task(Index index) const {
     const Index exchange = work_.exchange_of[node.op];
     return exchange == none ? task : collectives_.task(exchange, node.recorded.length(), task.alone);
   }
-  // Looking at each op's record would slow every replay down.
   if (changes_device_work_ || perturbation_.unseen_reads) {
-    const traces::Op& op = trace_.ops[node.op];
-    if (op.copy == traces::CopyKind::peer) {
+    if (work_.is_peer_copy(index)) {
       if (spares_exchanges_) return {};
-      if (const auto copy = copies_.peer_copy(op, work_.usual_time(node.op), perturbation_.copy_time)) return *copy;
+      const Nanoseconds own = work_.usual_time(graph_, index);
+      if (const auto copy = copies_.peer_copy(trace_.ops[node.op], own, perturbation_.copy_time)) return *copy;
       task = {.alone = node.recorded.length()};
-    } else if (op.kind == traces::OpKind::kernel) {
+    } else if (work_.is_kernel(index)) {
       const Duration own = task.alone - kernels_.profiler_cost(node.op, task.alone, perturbation_.profiler_cost);
       task.alone = rounded(kernels_.time(node.op, own, perturbation_.kernels_overlap));
     } else {
@@ -90,11 +91,8 @@ engine::Task ChangedCosts::task(Index index) const {
 
 void ChangedCosts::prefetch(const graph::Node& node) const {
   if (!node.is_op()) return;
-  __builtin_prefetch(&work_.tasks[node.op]);
   if (node.is_nccl && !work_.exchange_of.empty()) __builtin_prefetch(&work_.exchange_of[node.op]);
-  if (!changes_device_work_ && !node.on_link) return;
-  __builtin_prefetch(&trace_.ops[node.op].kind);
-  __builtin_prefetch(&trace_.ops[node.op].time);
+  if (node.on_link) __builtin_prefetch(&trace_.ops[node.op]);
   gpu_.prefetch(node.op);
 }
 
@@ -103,7 +101,18 @@ Nanoseconds ChangedCosts::turnaround(Index node) const {
   return scaled(graph_.nodes()[node].turnaround, kept);
 }
 
+// Nearly all edges need no more than the profiler's cost taken off.
 Nanoseconds ChangedCosts::lag(const graph::Edge& edge) const {
+  if (!has_plain_lags_ || edge.stalled || edge.cause == graph::Cause::host_copy ||
+      (edge.cause != graph::Cause::queue_full && graph_.nodes()[edge.to].on_link)) {
+    return lag_in_general(edge);
+  }
+  const Nanoseconds lag = edge.lag - scaled(edge.profiler_cost(), perturbation_.profiler_cost);
+  return std::max(graph::is_host_work(edge.cause) ? scaled(lag, perturbation_.host_time) : lag,
+                  std::min(edge.lag, Nanoseconds(0)));
+}
+
+Nanoseconds ChangedCosts::lag_in_general(const graph::Edge& edge) const {
   Nanoseconds lag = edge.lag - graph_.profiler_stall(edge) - scaled(edge.profiler_cost(), perturbation_.profiler_cost);
   if (kernels_.delays_host() && edge.cause == graph::Cause::host_order) {
     const Nanoseconds resumed = graph_.nodes()[edge.to].recorded.start;
@@ -127,10 +136,11 @@ bool ChangedCosts::lifts(const graph::Edge& edge) const {
   return changes_method_ && !what_if::keeps_host_busy(copies_.method_of(trace_.ops[graph_.nodes()[edge.to].op]));
 }
 
-engine::Task ChangedCosts::host_copy(Index op, double factor) const {
+engine::Task ChangedCosts::host_copy(Index node, double factor) const {
+  const Index op = graph_.nodes()[node].op;
   if (copies_.method_of(trace_.ops[op]) == models::Method::pageable) factor *= perturbation_.pageable_time;
   const auto merged = work_.merged.find(op);
-  if (merged == work_.merged.end()) return copies_.host_copy(trace_.ops[op], work_.usual_time(op), factor);
+  if (merged == work_.merged.end()) return copies_.host_copy(trace_.ops[op], work_.usual_time(graph_, node), factor);
   traces::Op whole = trace_.ops[op];
   whole.bytes = merged->second.bytes;
   return copies_.host_copy(whole, merged->second.time, factor);

@@ -30,6 +30,7 @@ class ChangedCosts final : public engine::Costs {
     double profiler_cost;
     Nanoseconds delay;
     Index delayed_rank;
+    bool spares_exchanges;
     std::optional<std::pair<CopyModel::MethodChoice, double>> refills;
 
     bool operator==(const FixedInputs&) const = default;
@@ -51,7 +52,8 @@ class ChangedCosts final : public engine::Costs {
 
  private:
   double share_left(Index copy) const { return cache_ == nullptr ? 1 : cache_->share_left(copy); }
-  engine::Task host_copy(Index op, double factor) const;
+  engine::Task host_copy(Index node, double factor) const;
+  Nanoseconds lag_in_general(const graph::Edge& edge) const;
   Nanoseconds lag_before_copy(const graph::Edge& edge, const graph::Node& to, Nanoseconds lag) const;
 
   const what_if::WhatIf& what_if_;
@@ -68,6 +70,7 @@ class ChangedCosts final : public engine::Costs {
   bool changes_method_;
   bool changes_device_work_;
   bool spares_exchanges_;
+  bool has_plain_lags_;
   std::shared_ptr<const std::vector<float>> refill_shares_;
   const GpuCache* cache_ = nullptr;
 };

@@ -110,7 +110,7 @@ graph::BuiltGraph with_exchange_calls(const Recording& recording, graph::BuiltGr
   return {std::move(editor).finish(), built.unresolved_waits, std::move(built.node_of_step), std::move(built.nccl)};
 }
 
-void time_exchange_copies(const Recording& recording, RecordedWork& work) {
+void time_exchange_copies(const Recording& recording, std::span<engine::Task> tasks) {
   const DataParallel* parallel = recording.data_parallel.get();
   if (parallel == nullptr || parallel->training.has_ddp) return;
   const models::Gpu* gpu = parallel->plan.gpu;
@@ -120,7 +120,7 @@ void time_exchange_copies(const Recording& recording, RecordedWork& work) {
     if (op.is_nccl) continue;
     // Each gradient is read and written by a kernel of its own.
     const Duration time = memory.time_for(2 * static_cast<double>(op.bytes)) + tensors * models::kernel_latency;
-    work.tasks[index] = {.alone = rounded(parallel->plan.own_work * time)};
+    tasks[index] = {.alone = rounded(parallel->plan.own_work * time)};
   }
 }
 

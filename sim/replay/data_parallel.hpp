@@ -39,6 +39,6 @@ std::unique_ptr<const Recording> with_exchange(const Recording& recording, const
 
 // These give the added calls and copies their times. They change nothing of any other recording.
 graph::BuiltGraph with_exchange_calls(const Recording& recording, graph::BuiltGraph built);
-void time_exchange_copies(const Recording& recording, RecordedWork& work);
+void time_exchange_copies(const Recording& recording, std::span<engine::Task> tasks);  // by op
 
 }  // namespace linkcast::replay

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "models/base/errors.hpp"
+#include "models/base/pipeline.hpp"
 
 namespace linkcast::replay {
 namespace {
@@ -17,50 +18,55 @@ constexpr std::array<double, program::kernel_evidences> efficiency_doubt{0.15, 0
 constexpr double least_change_of_card = 0.3;
 constexpr double least_change_of_architecture = 0.7;
 
+models::KernelBounds with_memory_shifted(models::KernelBounds bounds, double shift) {
+  if (shift == 0) return bounds;
+  const double fit =
+      1 / std::sqrt(std::max(1.0, bounds.memory * bounds.memory + bounds.arithmetic * bounds.arithmetic));
+  bounds.memory = std::clamp(fit * bounds.memory + shift, 0.0, 1.0);
+  bounds.arithmetic *= fit;
+  // What memory does not explain may all be arithmetic, whose rate in double precision differs most between GPUs.
+  if (bounds.unit == models::Arithmetic::fp64) {
+    bounds.arithmetic = shift > 0 ? 0 : std::sqrt(1 - bounds.memory * bounds.memory);
+  }
+  return bounds;
+}
+
+std::vector<float> find_factors(const Recording& recording, const models::Gpu& to,
+                                const GpuPerturbation& perturbation) {
+  const models::Gpu& from = *recording.source.gpu;
+  const models::GpuChange change(from, to);
+  const double least = from.capability == to.capability ? least_change_of_card : least_change_of_architecture;
+  const std::span<const program::BoundKernel> kernels = recording.kernel_bounds();
+  std::vector<float> factors(kernels.size(), 1);
+  for_each_row(factors.size(), [&](std::size_t op) {
+    if (!kernels[op].follows_gpu()) return;
+    const auto evidence = static_cast<std::size_t>(kernels[op].evidence());
+    double ratio =
+        change.time_ratio(with_memory_shifted(kernels[op].bounds(), perturbation.memory * memory_doubt[evidence]));
+    if (perturbation.efficiency != 0) {
+      ratio *=
+          std::exp(perturbation.efficiency * efficiency_doubt[evidence] * std::max(least, std::abs(std::log(ratio))));
+    }
+    const double latency_share = models::kernel_latency / recording.program.trace.ops[op].time.length();
+    factors[op] = static_cast<float>(ratio + (1 - ratio) * latency_share);
+  });
+  return factors;
+}
+
 }  // namespace
 
-GpuModel::GpuModel(const Recording& recording, const what_if::WhatIf& what_if, const GpuPerturbation& perturbation)
-    : trace_(recording.program.trace),
-      from_(recording.source.gpu),
-      to_(gpu_under(recording, what_if)),
-      perturbation_(perturbation) {
-  if (to_ == from_) return;
-  if (from_ == nullptr) {
+GpuModel::GpuModel(const Recording& recording, const what_if::WhatIf& what_if, const GpuPerturbation& perturbation) {
+  const models::Gpu* to = gpu_under(recording, what_if);
+  if (to == recording.source.gpu) return;
+  if (recording.source.gpu == nullptr) {
     throw UnanswerableError(
         "--gpu needs the recording's GPU, and the trace names none that is known; give --from a system whose gpu is "
         "that one, or use --kernel-speed");
   }
-  kernels_ = recording.kernel_bounds();
-  if (perturbation != GpuPerturbation()) return;
-  constexpr std::size_t most_gpus_kept = 3;  // the targets of a usual table
-  factors_ = recording.gpu_factors.get(to_, most_gpus_kept, [this] {
-    std::vector<double> factors(kernels_.size());
-    for (Index op = 0; op < factors.size(); ++op) factors[op] = factor_on_other(op);
-    return factors;
-  });
-}
-
-double GpuModel::factor_on_other(Index op) const {
-  const program::BoundKernel& kernel = kernels_[op];
-  if (!kernel.follows_gpu) return 1;
-  const auto evidence = static_cast<std::size_t>(kernel.evidence);
-  models::KernelBounds bounds = kernel.bounds;
-  if (const double shift = perturbation_.memory * memory_doubt[evidence]; shift != 0) {
-    const double fit = 1 / std::max(1.0, std::hypot(bounds.memory, bounds.arithmetic));
-    bounds.memory = std::clamp(fit * bounds.memory + shift, 0.0, 1.0);
-    bounds.arithmetic *= fit;
-    // What memory does not explain may all be arithmetic, whose rate in double precision differs most between GPUs.
-    if (bounds.unit == models::Arithmetic::fp64) {
-      bounds.arithmetic = shift > 0 ? 0 : std::sqrt(1 - bounds.memory * bounds.memory);
-    }
-  }
-  double ratio = models::time_ratio(bounds, *from_, *to_);
-  if (perturbation_.efficiency != 0) {
-    const double least = from_->capability == to_->capability ? least_change_of_card : least_change_of_architecture;
-    ratio *=
-        std::exp(perturbation_.efficiency * efficiency_doubt[evidence] * std::max(least, std::abs(std::log(ratio))));
-  }
-  return std::lerp(ratio, 1.0, models::kernel_latency / trace_.ops[op].time.length());
+  constexpr std::size_t most_gpus_kept = 4;  // the targets of a usual table
+  const auto find = [&] { return find_factors(recording, *to, perturbation); };
+  factors_ = perturbation == GpuPerturbation() ? recording.gpu_factors.get(to, most_gpus_kept, find)
+                                               : std::make_shared<const std::vector<float>>(find());
 }
 
 }  // namespace linkcast::replay

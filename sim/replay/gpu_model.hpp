@@ -19,32 +19,22 @@ inline const models::Gpu* gpu_under(const Recording& recording, const what_if::W
   return what_if.gpu != nullptr ? what_if.gpu : recording.source.gpu;
 }
 
-// Re-times the work within a GPU for the what-if's GPU. It keeps a reference to the recording.
+// Re-times the work within a GPU for the what-if's GPU.
 class GpuModel {
  public:
   // Throws UnanswerableError if the what-if names a GPU and the recording's is unknown.
   GpuModel(const Recording& recording, const what_if::WhatIf& what_if, const GpuPerturbation& perturbation);
 
-  bool changes_gpu() const { return !kernels_.empty(); }
+  bool changes_gpu() const { return factors_ != nullptr; }
   // The op's time on that GPU over its recorded time.
-  double time_factor(Index op) const { return factors_ ? (*factors_)[op] : changes_gpu() ? factor_on_other(op) : 1; }
+  double time_factor(Index op) const { return factors_ ? (*factors_)[op] : 1; }
   // A hint that it will soon be asked for.
   void prefetch(Index op) const {
-    if (factors_) return __builtin_prefetch(&(*factors_)[op]);
-    if (!changes_gpu()) return;
-    __builtin_prefetch(&kernels_[op].bounds);
-    __builtin_prefetch(&kernels_[op].follows_gpu);
+    if (factors_) __builtin_prefetch(&(*factors_)[op]);
   }
 
  private:
-  double factor_on_other(Index op) const;
-
-  const traces::Trace& trace_;
-  const models::Gpu* from_;
-  const models::Gpu* to_;
-  GpuPerturbation perturbation_;
-  std::span<const program::BoundKernel> kernels_;       // by op; empty if the GPU stays
-  std::shared_ptr<const std::vector<double>> factors_;  // by op; null if the GPU stays or is perturbed
+  std::shared_ptr<const std::vector<float>> factors_;  // by op; null if the GPU stays
 };
 
 }  // namespace linkcast::replay

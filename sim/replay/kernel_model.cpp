@@ -223,7 +223,7 @@ KernelTime KernelModel::split(Index op, Duration own) const {
   return time;
 }
 
-Duration KernelModel::time(Index op, Duration own, bool overlapped) const {
+Duration KernelModel::time_with_waits(Index op, Duration own, bool overlapped) const {
   if (!unseen_ratios_.empty() && use_.unseen_share[op] > 0) {
     const double waited = use_.unseen_share[op];
     return own * ((1 - waited) / speed(op) + waited * unseen_ratios_[job_.gpu_of(trace_.ops[op])]);

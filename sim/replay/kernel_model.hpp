@@ -37,7 +37,9 @@ class KernelModel {
   void load_links(Index op, Duration time, engine::Task& task) const;
 
   // The kernel's time on the target. With `overlapped`, its computing is assumed to overlap its waiting completely.
-  Duration time(Index op, Duration own, bool overlapped) const;
+  Duration time(Index op, Duration own, bool overlapped) const {
+    return link_times_.empty() && unseen_ratios_.empty() ? own / speed(op) : time_with_waits(op, own, overlapped);
+  }
   KernelTime split(Index op, Duration own) const;
   // The overhead that tracing page faults added to the kernel, if each costs `factor` times the usual amount.
   Duration profiler_cost(Index op, Duration own, double factor) const;
@@ -68,6 +70,7 @@ class KernelModel {
   };
 
   double speed(Index op) const { return what_if_.kernel_speed / gpu_model_.time_factor(op); }
+  Duration time_with_waits(Index op, Duration own, bool overlapped) const;
   const Route& cached_route(const Routes& routes, models::Method method, Index gpu, models::Direction direction);
   std::optional<Duration> access_time(const Routes& routes, models::Method method, Index gpu,
                                       const traces::HostAccess& access);

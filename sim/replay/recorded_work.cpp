@@ -1,10 +1,15 @@
 #include "sim/replay/recorded_work.hpp"
 
 #include <algorithm>
+#include <bit>
+#include <boost/container_hash/hash.hpp>
 #include <utility>
 
+#include "models/base/large_tables.hpp"
+#include "models/base/pipeline.hpp"
 #include "models/base/statistics.hpp"
 #include "sim/program/occupancy.hpp"
+#include "sim/replay/data_parallel.hpp"
 #include "sim/replay/own_work.hpp"
 #include "sim/replay/retiming.hpp"
 
@@ -56,9 +61,17 @@ std::map<Index, Nanoseconds> find_outliers(const traces::Trace& trace, std::span
 
 }  // namespace
 
-RecordedWork::RecordedWork(const Recording& recording, const graph::BuiltGraph& built)
-    : tasks(recording.program.trace.ops.size()) {
+RecordedWork::RecordedWork(const Recording& recording, const graph::BuiltGraph& built) {
+  std::vector<engine::Task> tasks = find_tasks(recording, built);
+  outliers_ = find_outliers(recording.program.trace, tasks);
+  time_exchange_copies(recording, tasks);
+  store(recording.program.trace, built.graph.nodes(), tasks);
+}
+
+// By op.
+std::vector<engine::Task> RecordedWork::find_tasks(const Recording& recording, const graph::BuiltGraph& built) {
   const traces::Trace& trace = recording.program.trace;
+  std::vector<engine::Task> tasks = make_table<engine::Task>(trace.ops.size());
   const Retiming as_recorded(recording);
   machine = as_recorded.target.machine();
   if (!built.nccl.empty()) exchange_of.assign(trace.ops.size(), none);
@@ -68,11 +81,10 @@ RecordedWork::RecordedWork(const Recording& recording, const graph::BuiltGraph& 
     const Nanoseconds moving = built.graph.nodes()[kernel.moving].recorded.length();
     tasks[kernel.op] = as_recorded.collectives.task(kernel.exchange, moving, moving);
   }
-  for (const graph::Node& node : built.graph.nodes()) {
-    if (!node.is_op()) continue;
+  for_each_row(built.graph.nodes().size(), [&](std::size_t index) {
+    const graph::Node& node = built.graph.nodes()[index];
+    if (!node.is_op() || !node.queued) return;
     const traces::Op& op = trace.ops[node.op];
-    has_peer_copies |= op.copy == traces::CopyKind::peer;
-    if (!node.queued) continue;
     if (node.on_link) {
       tasks[node.op] = as_recorded.copies.host_copy(op, {});
     } else if (op.copy == traces::CopyKind::peer) {
@@ -83,14 +95,40 @@ RecordedWork::RecordedWork(const Recording& recording, const graph::BuiltGraph& 
                         .resource = recording.job.gpu_of(op),
                         .demand = waves};
     }
-  }
+  });
   unqueue_lone_streams(trace, recording.job.devices.size(), tasks);
   for (const graph::Node& node : built.graph.nodes()) {
     if (!node.is_op() || !node.queued || recording.host_use.kernels.empty()) continue;
     as_recorded.kernels.load_links(node.op, node.recorded.length(), tasks[node.op]);
   }
   recover_own_work(built.graph, machine, tasks);
-  outliers = find_outliers(trace, tasks);
+  return tasks;
+}
+
+void RecordedWork::store(const traces::Trace& trace, std::span<const graph::Node> nodes,
+                         std::span<const engine::Task> tasks) {
+  // A program repeats a few hundred launch shapes. One that drops out of this table is only stored once more.
+  constexpr std::size_t remembered = 4096;
+  std::vector<Index> latest_by_hash(remembered);
+  tasks_.emplace_back();
+  of_node_ = make_table<OfNode>(nodes.size());
+  for (Index index = 0; index < nodes.size(); ++index) {
+    const graph::Node& node = nodes[index];
+    if (!node.is_op()) continue;
+    engine::Task task = tasks[node.op];
+    task.alone -= node.recorded.length();
+    std::size_t hash = task.resource;
+    boost::hash_combine(hash, std::bit_cast<std::uint64_t>(task.demand) + task.alone.count());
+    Index& stored = latest_by_hash[hash % remembered];
+    if (tasks_[stored] != task) {
+      stored = static_cast<Index>(tasks_.size());
+      tasks_.push_back(task);
+    }
+    const traces::Op& op = trace.ops[node.op];
+    const bool is_peer_copy = op.copy == traces::CopyKind::peer;
+    of_node_[index] = {stored & 0x3fff'ffffU, op.kind == traces::OpKind::kernel, is_peer_copy};
+    has_peer_copies |= is_peer_copy;
+  }
 }
 
 }  // namespace linkcast::replay

@@ -26,7 +26,7 @@ struct Recording {
         job(program),
         host_use(program::find_host_use(program, source.system.host_link)),
         loaders(infer::find_loaders(program)),
-        loader(loaders.empty() ? infer::RecordedLoader() : loaders.front()),
+        loader(loaders.empty() ? no_loader : loaders.front()),
         staged(trace.ops.size()) {
     for (const infer::HostWait& staging : infer::recorded_staging(program, loaders)) staged[staging.source] = true;
   }
@@ -43,12 +43,14 @@ struct Recording {
   program::Job job;
   program::HostUse host_use;
   std::vector<infer::RecordedLoader> loaders;
-  infer::RecordedLoader loader;  // the one that what-ifs change; it has no asks if there is none
+  const infer::RecordedLoader& loader;  // the one that what-ifs change; it has no asks if there is none
   std::vector<bool> staged;  // by op: a pinned copy of a pageable array, which a library copied through its own buffer
   std::shared_ptr<const DataParallel> data_parallel;  // if --ranks made this recording from another; it holds the trace
-  RecentResults<const models::Gpu*, std::vector<double>> gpu_factors;  // GpuModel's, for other GPUs
+  RecentResults<const models::Gpu*, std::vector<float>> gpu_factors;  // GpuModel's, for other GPUs
 
  private:
+  static inline const infer::RecordedLoader no_loader;
+
   mutable std::once_flag has_bounds_;
   mutable std::vector<program::BoundKernel> bounds_;
 };

@@ -7,35 +7,29 @@ namespace {
 
 using engine::Variability;
 
-// A replay holds a time interval and a counter for each node. Condensing holds an index for each, and makes a graph
-// with two or three edges for each node that it keeps.
-constexpr std::size_t replay_bytes_per_node = 20;
-constexpr std::size_t condensing_bytes_per_node = 4;
+// A replay holds a time and a counter for each node. A condensed one also holds each node's task, and two times for
+// each of its two or three edges.
+constexpr std::size_t replay_bytes_per_node = 12;
 constexpr std::size_t condensed_bytes_per_node = 100;
 
 // A range varies kernels, host code, the profiler's cost and the GPU in both directions, for one or two GPUs. Fewer
-// condensed graphs stay if together they would have over half as many nodes as the whole one.
-constexpr std::size_t most_condensed_graphs = 16;
+// sums stay if together they would have more edges than the whole graph.
+constexpr std::size_t most_sums = 16;
 // A table of what-ifs usually has rows that pin the buffers, and rows for a machine that needs no staging.
 constexpr std::size_t most_refill_tables = 2;
 
 // This must cover all that ChangedCosts takes from the links and the copies' methods.
 std::vector<Variability> find_variability(const Recording& recording, const graph::WorkGraph& graph,
                                           const RecordedWork& work) {
-  const traces::Trace& trace = recording.program.trace;
-  std::vector<bool> task_varies(trace.ops.size());
-  for (Index op = 0; op < trace.ops.size(); ++op) {
-    task_varies[op] =
-        work.tasks[op].kind != engine::Task::Kind::delay || (!work.exchange_of.empty() && work.exchange_of[op] != none);
-  }
-  for (const auto& [op, use] : recording.host_use.kernels) task_varies[op] = true;
-
   std::vector<Variability> nodes(graph.nodes().size(), Variability::fixed);
   for (Index index = 0; index < nodes.size(); ++index) {
     const graph::Node& node = graph.nodes()[index];
-    if (node.is_op() && task_varies[node.op]) nodes[index] = Variability::task;
-    if (node.on_link || (work.has_peer_copies && node.is_op() && trace.ops[node.op].copy == traces::CopyKind::peer)) {
+    if (node.on_link || (node.is_op() && work.is_peer_copy(index))) {
       nodes[index] = Variability::task_and_in;
+    } else if (node.is_op() &&
+               (work.task(graph, index).kind != engine::Task::Kind::delay ||
+                (node.is_nccl && work.exchange_of[node.op] != none) || recording.host_use.kernels.contains(node.op))) {
+      nodes[index] = Variability::task;
     }
   }
   for (const graph::Edge& edge : graph.edges()) {
@@ -48,14 +42,14 @@ std::vector<Variability> find_variability(const Recording& recording, const grap
 
 }  // namespace
 
-const ReplayShortcuts::Plan& ReplayShortcuts::plan() const {
+const engine::CondensedGraph* ReplayShortcuts::condensed() const {
+  is_reused_ = true;
   std::call_once(planned_, [this] {
     std::vector<Variability> nodes = find_variability(recording_, graph_, work_);
-    if (!engine::plan_condensing(graph_, nodes)) return;
-    const std::size_t kept = nodes.size() - std::ranges::count(nodes, Variability::fixed);
-    plan_ = {std::move(nodes), std::max<std::size_t>(kept, 1)};
+    if (!engine::mark_kept_nodes(graph_, nodes)) return;
+    if (2 * condensed_.emplace(graph_, nodes).graph().edges().size() >= graph_.edges().size()) condensed_.reset();
   });
-  return plan_;
+  return condensed_ && credit_ >= 0 ? &*condensed_ : nullptr;
 }
 
 std::shared_ptr<const std::vector<float>> ReplayShortcuts::refill_shares(const CopyModel& copies) const {
@@ -70,22 +64,20 @@ std::shared_ptr<const std::vector<float>> ReplayShortcuts::refill_shares(const C
 
 Nanoseconds ReplayShortcuts::length(const ChangedCosts& costs, const engine::Machine& machine) const {
   const std::optional<ChangedCosts::FixedInputs> inputs = costs.fixed_inputs();
-  if (inputs && credit_ >= 0 && !plan().nodes.empty()) {
-    const std::size_t most_kept =
-        std::clamp<std::size_t>(plan_.nodes.size() / (2 * plan_.kept), 2, most_condensed_graphs);
-    const auto condensed =
-        condensed_.get(*inputs, most_kept, [&] { return engine::CondensedGraph(graph_, plan_.nodes, costs); });
-    const std::optional<Nanoseconds> length = condensed->length(costs, machine);
-    credit_ += length && 2 * condensed->graph().edges().size() < graph_.edges().size() ? 1 : -1;
+  if (const engine::CondensedGraph* graph = is_reused_.exchange(true) && inputs ? condensed() : nullptr) {
+    const std::size_t most_kept = std::min(graph_.edges().size() / (graph->graph().edges().size() + 1) + 1, most_sums);
+    const auto sums = sums_.get(*inputs, most_kept, [&] { return graph->add_up(costs); });
+    const std::optional<Nanoseconds> length = graph->length(*sums, costs, machine);
+    credit_ += length ? 1 : -1;
     if (length) return *length;
   }
-  return engine::simulate(graph_, costs, machine).back().end;
+  return engine::end_times(graph_, costs, machine).back();
 }
 
 std::size_t ReplayShortcuts::replay_bytes() const {
-  const std::size_t nodes = graph_.nodes().size();
-  if (plan().nodes.empty() || credit_ < 0) return replay_bytes_per_node * nodes;
-  return condensing_bytes_per_node * nodes + condensed_bytes_per_node * plan_.kept;
+  const engine::CondensedGraph* graph = condensed();
+  return graph == nullptr ? replay_bytes_per_node * graph_.nodes().size()
+                          : condensed_bytes_per_node * graph->graph().nodes().size();
 }
 
 }  // namespace linkcast::replay

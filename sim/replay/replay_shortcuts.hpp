@@ -23,22 +23,20 @@ class ReplayShortcuts {
   std::size_t replay_bytes() const;
 
  private:
-  struct Plan {
-    std::vector<engine::Variability> nodes;  // empty if condensing does not pay
-    std::size_t kept = 0;
-  };
-
-  const Plan& plan() const;
+  // Null if condensing does not pay.
+  const engine::CondensedGraph* condensed() const;
 
   const Recording& recording_;
   const graph::WorkGraph& graph_;
   const RecordedWork& work_;
   mutable std::once_flag planned_;
-  mutable Plan plan_;
+  mutable std::optional<engine::CondensedGraph> condensed_;
+  // Planning takes as long as a replay, so it waits until the graph turns out to have more than one.
+  mutable std::atomic<bool> is_reused_ = false;
   // Condensed replays that paid, less those that did not. Condensing stops below zero; the answers stay the same.
   mutable std::atomic<int> credit_ = 1;
   RecentResults<CopyModel::MethodChoice, std::vector<float>> refill_shares_;
-  RecentResults<ChangedCosts::FixedInputs, engine::CondensedGraph> condensed_;
+  RecentResults<ChangedCosts::FixedInputs, engine::CondensedGraph::Sums> sums_;
 };
 
 }  // namespace linkcast::replay

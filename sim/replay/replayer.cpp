@@ -12,15 +12,14 @@ namespace {
 
 class RecordedCosts final : public engine::Costs {
  public:
-  RecordedCosts(const graph::BuiltGraph& built, const RecordedWork& work)
-      : nodes_(built.graph.nodes()), tasks_(work.tasks) {}
+  RecordedCosts(const graph::BuiltGraph& built, const RecordedWork& work) : graph_(built.graph), work_(work) {}
 
-  engine::Task task(Index node) const override { return tasks_[nodes_[node].op]; }
-  Nanoseconds turnaround(Index node) const override { return nodes_[node].turnaround; }
+  engine::Task task(Index node) const override { return work_.task(graph_, node); }
+  Nanoseconds turnaround(Index node) const override { return graph_.nodes()[node].turnaround; }
 
  private:
-  std::span<const graph::Node> nodes_;
-  std::span<const engine::Task> tasks_;
+  const graph::WorkGraph& graph_;
+  const RecordedWork& work_;
 };
 
 // The ranges of several targets use the same few recordings with an exchange. Those are kept while they hold no more
@@ -47,19 +46,18 @@ Replayer::Replayer(const Recording& recording, infer::Hypothesis hypothesis, std
 Replayer::Replayer(const Recording& recording, infer::Hypothesis hypothesis, graph::BuiltGraph built)
     : recording_(recording),
       hypothesis_(hypothesis),
-      built_(std::make_shared<graph::BuiltGraph>(with_exchange_calls(recording, std::move(built)))) {
-  auto work = std::make_shared<RecordedWork>(recording, *built_);
-  time_exchange_copies(recording, *work);
-  work_ = std::move(work);
-  shortcuts_ = std::make_shared<ReplayShortcuts>(recording_, built_->graph, *work_);
-}
+      built_(std::make_shared<graph::BuiltGraph>(with_exchange_calls(recording, std::move(built)))),
+      work_(std::make_shared<RecordedWork>(recording, *built_)),
+      shortcuts_(std::make_shared<ReplayShortcuts>(recording_, built_->graph, *work_)) {}
 
 Replayer::Replayer(const Replayer& recorded, Rewrite rewrite)
     : recording_(recorded.recording_),
       hypothesis_(recorded.hypothesis_),
       built_(recorded.built_),
       work_(recorded.work_),
-      spares_exchanges_(rewrite.spares_exchanges) {
+      spares_exchanges_(rewrite.spares_exchanges),
+      shortcuts_(recorded.shortcuts_) {
+  if (!rewrite.graph && rewrite.merged.empty()) return;
   if (rewrite.graph) {
     built_ = std::make_shared<graph::BuiltGraph>(
         graph::BuiltGraph{std::move(*rewrite.graph), built_->unresolved_waits, built_->node_of_step, built_->nccl});
@@ -90,7 +88,7 @@ models::System Replayer::target_of(const models::System& source, const what_if::
 }
 
 Nanoseconds Replayer::control() const {
-  return engine::simulate(built_->graph, RecordedCosts(*built_, *work_), work_->machine).back().end;
+  return engine::end_times(built_->graph, RecordedCosts(*built_, *work_), work_->machine).back();
 }
 
 std::shared_ptr<const Replayer> Replayer::with_ranks(const what_if::WhatIf& what_if,
@@ -185,11 +183,18 @@ KernelTimes Replayer::split_kernels(const models::System& target, const what_if:
 KernelTimes Replayer::split_kernels(const models::System& target, const what_if::WhatIf& what_if, bool traced) const {
   if (recording_.host_use.kernels.empty()) return {};
   const Retiming retiming(recording_, target, what_if);
+  // A kernel launched before the window has no task, so its recorded time is used.
+  std::map<Index, Duration> own_times;
+  for (const auto& [op, use] : recording_.host_use.kernels)
+    own_times[op] = recording_.program.trace.ops[op].time.length();
+  const graph::WorkGraph& graph = built_->graph;
+  for (Index node = 0; node < graph.nodes().size(); ++node) {
+    const auto known = graph.nodes()[node].is_op() ? own_times.find(graph.nodes()[node].op) : own_times.end();
+    if (known != own_times.end() && work_->task(graph, node).alone > Nanoseconds(0))
+      known->second = work_->task(graph, node).alone;
+  }
   KernelTimes times;
-  for (const auto& [op, use] : recording_.host_use.kernels) {
-    // A kernel launched before the window has no task, so its recorded time is used.
-    const Duration own = work_->tasks[op].alone > Nanoseconds(0) ? work_->tasks[op].alone
-                                                                 : recording_.program.trace.ops[op].time.length();
+  for (const auto& [op, own] : own_times) {
     const Duration tracing = retiming.kernels.profiler_cost(op, own, 1);
     KernelTime& time = times[op] = retiming.kernels.split(op, own - tracing);
     if (traced) time.fault_handling += tracing;

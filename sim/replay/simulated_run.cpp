@@ -28,32 +28,22 @@ void add_host_fault(const program::Program& program, Index fault, SimulatedRun& 
       program.steps, [&](const program::Step& step) { return program.call_of(step).time.start < recorded.start; });
   const Nanoseconds shift = next == program.steps.end()
                                 ? run.length - program.window.host.end
-                                : run.calls[next - program.steps.begin()].time.start - next->time.start;
+                                : run.calls[next - program.steps.begin()].time.start - program.time_of(*next).start;
   const Nanoseconds start = std::max(Nanoseconds(0), recorded.start + shift);
   run.ops.push_back({fault, {start, start + recorded.length()}});
 }
 
-}  // namespace
-
-SimulatedRun simulate_run(const traces::Trace& trace, const program::Window& window,
-                          const std::optional<models::System>& from, const what_if::WhatIf& what_if) {
-  what_if::check_has_timeline(what_if);
-  const Recording recording(trace, window, from);
-  const Replayer recorded(recording);
-  const std::shared_ptr<const Replayer> replayer = recorded.under(what_if);
-  return lay_out_run(*replayer, replayer->timeline(replayer->target_of(recording.source.system, what_if), what_if));
-}
-
-SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> timeline) {
+// `wanted` is by op.
+SimulatedRun lay_out(const Replayer& replayer, std::span<const Interval> timeline, const std::vector<bool>& wanted) {
   const program::Program& program = replayer.recording().program;
   const traces::Trace& trace = program.trace;
   SimulatedRun run{.length = timeline.back().end};
   if (const auto& added = replayer.recording().data_parallel) run.own_trace = {added, &trace};
 
   const graph::WorkGraph& graph = replayer.built().graph;
-  run.ops.reserve(program.by_end.size());
+  run.ops.reserve(program.by_end.size() + program.faults.size());
   for (Index node = 0; node < timeline.size(); ++node) {
-    if (graph.nodes()[node].is_op()) {
+    if (graph.nodes()[node].is_op() && wanted[graph.nodes()[node].op]) {
       add_op(trace, replayer.recording().host_use, {graph.nodes()[node].op, timeline[node]}, run);
     }
   }
@@ -67,10 +57,29 @@ SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> tim
   return run;
 }
 
+}  // namespace
+
+SimulatedRun simulate_run(const traces::Trace& trace, const program::Window& window,
+                          const std::optional<models::System>& from, const what_if::WhatIf& what_if) {
+  what_if::check_has_timeline(what_if);
+  const Recording recording(trace, window, from);
+  const Replayer recorded(recording);
+  const std::shared_ptr<const Replayer> replayer = recorded.under(what_if);
+  return lay_out_run(*replayer, replayer->timeline(replayer->target_of(recording.source.system, what_if), what_if));
+}
+
+SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> timeline, std::uint32_t process) {
+  const traces::Trace& trace = replayer.recording().program.trace;
+  // Going through the ops in their own order spares a cache miss for each.
+  std::vector<bool> wanted(trace.ops.size());
+  for (Index op = 0; op < wanted.size(); ++op) wanted[op] = trace.streams[trace.ops[op].stream].process == process;
+  return lay_out(replayer, timeline, wanted);
+}
+
 SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> timeline) {
   const program::Program& program = replayer.recording().program;
   const traces::Trace& trace = program.trace;
-  SimulatedRun run = lay_out_ops(replayer, timeline);
+  SimulatedRun run = lay_out(replayer, timeline, std::vector(trace.ops.size(), true));
   std::vector<Index> entry_of(timeline.size(), none);
   for (Index node = 0; node < timeline.size(); ++node) {
     for (const graph::Edge& edge : replayer.built().graph.edges_from(node)) {
@@ -83,7 +92,8 @@ SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> tim
     const Index last = replayer.built().node_of_step[index];
     const Nanoseconds end = std::max(timeline[last].end, free_from[step.thread]);
     // A call that cannot block is one instant of the replay, and keeps what fits of its recorded length.
-    const Nanoseconds start = entry_of[last] == none ? end - step.time.length() : timeline[entry_of[last]].end;
+    const Nanoseconds start =
+        entry_of[last] == none ? end - program.time_of(step).length() : timeline[entry_of[last]].end;
     run.calls.push_back({step.call, {std::clamp(start, free_from[step.thread], end), end}});
     free_from[step.thread] = end;
   }

@@ -28,8 +28,8 @@ struct SimulatedRun {
 
 // Converts one of the replayer's timelines from graph nodes to the trace's ops and calls.
 SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> timeline);
-// The same without the calls, and without the migrations that the host waited for.
-SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> timeline);
+// The same for the ops that one process launched, without the migrations that the host waited for.
+SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> timeline, std::uint32_t process);
 
 // The simulated run whose length predict() reports as `predicted`, given the same arguments.
 SimulatedRun simulate_run(const traces::Trace& trace, const program::Window& window,

@@ -1,6 +1,11 @@
 #include "traces/importers/json_text.hpp"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <boost/endian/conversion.hpp>
 #include <boost/locale/encoding_utf.hpp>
@@ -79,11 +84,11 @@ void append_escaped(std::string& out, std::string_view content) {
 }
 
 // Finds braces and backslashes, and counts the quotes that it passes. Every byte of a trace comes through here, so it
-// looks at 16 at a time, with the compiler's vector type.
+// looks at 64 at a time, with the compiler's vector type.
 class BraceFinder {
  public:
   explicit BraceFinder(std::string_view text) : text_(text) {
-    std::memcpy(&last_, text.data() + text.size() / sizeof(Block) * sizeof(Block), text.size() % sizeof(Block));
+    text.copy(last_.data(), block_bytes, text.size() / block_bytes * block_bytes);
   }
 
   // The position of the next one, or `unfinished`.
@@ -91,60 +96,51 @@ class BraceFinder {
     while (found_ == 0) {
       passed_quotes_ ^= quotes_;
       if (next_block_ >= text_.size()) return unfinished;
-      skip_plain_blocks();
+      scan(next_block_ + block_bytes > text_.size() ? last_.data() : text_.data() + next_block_);
+      next_block_ += block_bytes;
     }
-    const unsigned lowest = found_ & -found_;
+    const std::uint64_t lowest = found_ & -found_;
     found_ ^= lowest;
     passed_quotes_ ^= quotes_ & (lowest - 1);
     quotes_ &= ~(lowest - 1);
-    return next_block_ - sizeof(Block) + std::countr_zero(lowest);
+    return next_block_ - block_bytes + std::countr_zero(lowest);
   }
 
-  bool has_passed_odd_quotes() const { return __builtin_parity(passed_quotes_) != 0; }
+  bool has_passed_odd_quotes() const { return __builtin_parityll(passed_quotes_) != 0; }
 
  private:
-  using Block = signed char __attribute__((vector_size(16)));
-  using Halves = std::uint64_t __attribute__((vector_size(16)));
+  static constexpr std::size_t block_bytes = 64;
+  using Bytes = signed char __attribute__((vector_size(16)));
 
   // A bit for each byte that a comparison has set.
-  static unsigned bits_of(Halves matches) {
+  static std::uint64_t bits_of(Bytes matches) {
+#ifdef __SSE2__
+    return static_cast<unsigned>(_mm_movemask_epi8(std::bit_cast<__m128i>(matches)));
+#else
     const auto gather = [](std::uint64_t half) {
-      return static_cast<unsigned>((boost::endian::little_to_native(half) & 0x8040201008040201) * 0x0101010101010101 >>
-                                   56);
+      return (boost::endian::little_to_native(half) & 0x8040201008040201) * 0x0101010101010101 >> 56;
     };
-    return gather(matches[0]) | gather(matches[1]) << 8;
+    const auto halves = std::bit_cast<std::array<std::uint64_t, 2> >(matches);
+    return gather(halves[0]) | gather(halves[1]) << 8;
+#endif
   }
 
-  void skip_plain_blocks() {
-    Halves passed{};
-    Halves quotes{};
-    Halves found{};
-    std::size_t at = next_block_;
-    for (; (found[0] | found[1]) == 0 && at < text_.size(); at += sizeof(Block)) {
-      const Block block = block_at(at);
-      passed ^= quotes;
-      quotes = Halves(block == '"');
-      found = Halves((block == '{') | (block == '}') | (block == '\\'));
+  void scan(const char* block) {
+    quotes_ = 0;
+    for (std::size_t at = 0; at < block_bytes; at += sizeof(Bytes)) {
+      Bytes bytes;
+      std::memcpy(&bytes, block + at, sizeof bytes);
+      quotes_ |= bits_of(bytes == '"') << at;
+      found_ |= bits_of((bytes == '{') | (bytes == '}') | (bytes == '\\')) << at;
     }
-    next_block_ = at;
-    passed_quotes_ ^= bits_of(passed);
-    quotes_ = bits_of(quotes);
-    found_ = bits_of(found);
-  }
-
-  Block block_at(std::size_t at) const {
-    if (at + sizeof(Block) > text_.size()) return last_;
-    Block block;
-    std::memcpy(&block, text_.data() + at, sizeof block);
-    return block;
   }
 
   std::string_view text_;
-  Block last_{};  // what is left after the whole blocks
+  std::array<char, block_bytes> last_{};  // what is left after the whole blocks
   std::size_t next_block_ = 0;
-  unsigned found_ = 0;          // in the block before that, and not yet returned
-  unsigned quotes_ = 0;         // in that block, and not yet passed
-  unsigned passed_quotes_ = 0;  // only the parity of its bits counts
+  std::uint64_t found_ = 0;          // in the block before that, and not yet returned
+  std::uint64_t quotes_ = 0;         // in that block, and not yet passed
+  std::uint64_t passed_quotes_ = 0;  // only the parity of its bits counts
 };
 
 bool is_space(char c) { return c == ' ' || c == '\n' || c == '\t' || c == '\r'; }

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "traces/importers/fitted.hpp"
@@ -151,16 +152,36 @@ void read_argument(json::raw_json_string key, json::value& value, Event& event) 
   }
 }
 
-// What follows from an event's name and category together.
-void classify_operator(Event& event) {
-  if (event.name.empty()) return;
-  const bool is_operator = event.category == Category::operator_call;
-  event.is_exchange_operator = is_operator && describes_exchange(event.name);
-  event.has_work = (is_operator || event.category == Category::old_operator) && has_known_work(event.name);
-}
+// What follows from an event's name and category together. A trace repeats a few hundred operators, so it remembers
+// the latest.
+class OperatorClassifier {
+ public:
+  void classify(Event& event) {
+    const bool is_operator = event.category == Category::operator_call;
+    if (event.name.empty() || (!is_operator && event.category != Category::old_operator)) {
+      event.is_exchange_operator = event.has_work = false;
+      return;
+    }
+    const std::string_view name = event.name;
+    const std::size_t hash = (name.size() * 31 + name.back()) * 31 + name[name.size() * 2 / 3];
+    Known& known = known_[hash % known_.size()];
+    if (known.name != name) known = {std::string(name), describes_exchange(name), has_known_work(name)};
+    event.is_exchange_operator = is_operator && known.is_exchange;
+    event.has_work = known.has_work;
+  }
+
+ private:
+  struct Known {
+    std::string name;
+    bool is_exchange = false;
+    bool has_work = false;
+  };
+
+  std::array<Known, 512> known_;
+};
 
 // Flows and counted events are most of a trace, so no more of them is read than is needed.
-Event read_event(json::object object) {
+Event read_event(json::object object, OperatorClassifier& operators) {
   Event event;
   bool is_only_counted = false;
   for (auto&& member : object) {
@@ -191,7 +212,7 @@ Event read_event(json::object object) {
       default: break;
     }
     if (key == key_start("name") || key == key_start("cat")) {
-      classify_operator(event);
+      operators.classify(event);
       const bool has_arguments = event.is_exchange_operator || event.has_work || event.category == Category::memory;
       is_only_counted = host_event(event.category) && !has_arguments && !event.name.empty();
     }
@@ -309,8 +330,14 @@ struct EventBatch {
   void add(const Event& event, bool trace_has_shapes) {
     has_events |= !event.phase.empty();
     if (event.category == Category::unused) return;
-    const auto keep = [&](std::string_view name, const Record::Body& body) {
-      records.push_back({{.name = name, .body = body}, event.pid, event.correlation, narrow(event.device)});
+    const auto keep = [&](std::string_view name, const auto& body) {
+      // Copying a whole record would stall the CPU on the stores that made it.
+      PytorchRecord& kept = records.emplace_back();
+      kept.record.name = name;
+      kept.record.body = body;
+      kept.pid = event.pid;
+      kept.correlation = event.correlation;
+      kept.device = narrow(event.device);
     };
     const std::optional<HostEvent> kind = host_event(event.category);
     if (kind && event.start > Nanoseconds(0)) {
@@ -391,7 +418,7 @@ class Importer final : public JsonHandler {
       try {
         json::document document = parser_.iterate(batch.data(), batch.size(), batch.capacity());
         for (json::object object : document.get_array()) {
-          events ? parsed_.add(read_event(object), importer_.has_shapes_)
+          events ? parsed_.add(read_event(object, operators_), importer_.has_shapes_)
                  : parsed_.records.push_back({read_gpu(object)});
           --count;
         }
@@ -406,6 +433,7 @@ class Importer final : public JsonHandler {
    private:
     Importer& importer_;
     json::parser parser_;
+    OperatorClassifier operators_;
     EventBatch parsed_;
   };
 

@@ -51,8 +51,11 @@ void PytorchProcesses::add(const PytorchRecord& record) {
                          (range != nullptr && range->kind == RangeKind::annotation);
     return pass_on(record.record, has_pid ? host(record.pid) : latest_host_);
   }
-  Held& held = latest_.emplace_back(Held{record.record, record.correlation, texts_.intern(record.pid), record.device});
-  held.record.name = texts_[texts_.intern(held.record.name)];
+  if (record.pid != texts_[latest_pid_]) latest_pid_ = texts_.intern(record.pid);
+  Held& held = latest_.emplace_back(Held{record.record, record.correlation, latest_pid_, record.device});
+  // Most are passed on at once, and a kernel's long name is quicker to copy than to look up.
+  held.record.name =
+      latest_.size() == 1 ? latest_name_.assign(held.record.name) : texts_[texts_.intern(held.record.name)];
 }
 
 void PytorchProcesses::add_call(const PytorchRecord& record, const CallRecord& call) {
@@ -78,6 +81,7 @@ void PytorchProcesses::settle_latest(Index host) {
     const bool is_sure = callers_.size() == 1 && host == callers_[0] && !work_comes_first_ &&
                          label_of(texts_[held.pid]) == label_of(texts_[hosts_[host].pid]);
     held.host = host;
+    if (!is_sure) held.record.name = texts_[texts_.intern(held.record.name)];
     is_sure ? pass_on(held.record, host) : held_.push_back(held);
   }
   latest_.clear();

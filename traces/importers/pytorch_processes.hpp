@@ -70,6 +70,8 @@ class PytorchProcesses {
   Index latest_caller_ = none;
   bool work_comes_first_ = false;  // the file has it before any host event
   std::vector<Held> latest_;       // of the latest device event; Kineto writes it just before its call
+  std::string latest_name_;        // of the first of those
+  NameId latest_pid_ = texts_.intern("");
   std::deque<Held> held_;
 };
 

@@ -66,11 +66,12 @@ TEST_CASE("a condensed graph ends exactly when the whole one does, whatever its 
   for (std::uint32_t seed = 0; seed < seeds(200); ++seed) {
     CAPTURE(seed);
     MostlyDelays costs(seed);
-    plan_condensing(costs.work, costs.variability);
-    const CondensedGraph condensed(costs.work, costs.variability, costs);
+    mark_kept_nodes(costs.work, costs.variability);
+    const CondensedGraph condensed(costs.work, costs.variability);
+    const CondensedGraph::Sums sums = condensed.add_up(costs);
     CHECK(condensed.graph().nodes().size() < MostlyDelays::size / 2);
     for (costs.slowdown = 1; costs.slowdown <= 3; ++costs.slowdown) {
-      CHECK(condensed.length(costs, machine).value() == simulate(costs.work, costs, machine).back().end);
+      CHECK(condensed.length(sums, costs, machine).value() == simulate(costs.work, costs, machine).back().end);
     }
   }
 }
@@ -91,10 +92,11 @@ TEST_CASE("a condensed graph gives no answer if a launch would have waited for r
                                {.to = 2, .cause = graph::Cause::queue_full},
                                {.to = 3}});
   const std::array variability{Variability::fixed, Variability::task, Variability::fixed, Variability::fixed};
-  const CondensedGraph condensed(work, variability, costs);
-  CHECK(condensed.length(costs, {}).value().count() == 10'000'001);
+  const CondensedGraph condensed(work, variability);
+  const CondensedGraph::Sums sums = condensed.add_up(costs);
+  CHECK(condensed.length(sums, costs, {}).value().count() == 10'000'001);
   costs.first = std::chrono::milliseconds(11);
-  CHECK_FALSE(condensed.length(costs, {}).has_value());
+  CHECK_FALSE(condensed.length(sums, costs, {}).has_value());
 }
 
 }  // namespace
