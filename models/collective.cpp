@@ -220,8 +220,8 @@ std::string_view to_string(Protocol protocol) {
 }
 
 std::string to_string(const Regime& regime) {
-  return fmt::format("{} + {} a step, {} of the rate", format_duration(regime.start), format_duration(regime.step),
-                     format_share(regime.efficiency));
+  return fmt::format("{} to start, {} a hop, {} of the bandwidth", format_duration(regime.start),
+                     format_duration(regime.step), format_share(regime.efficiency));
 }
 
 std::vector<std::pair<std::string_view, std::string>> further_terms(const Regime& regime) {

@@ -59,8 +59,8 @@ const std::map<std::string_view, std::string_view>& explanations() {
        "the trace does not say whether some copies use pinned memory; linkcast assumes so, and pageable ones would "
        "gain less from a faster link"},
       {host_memory_mapped,
-       "kernels may read host or managed memory, which counts only where a migration, an annotation or --counters "
-       "shows it"},
+       "kernels may read host or managed memory, and that traffic is counted only where a page migration, an "
+       "annotation or --counters shows it"},
       {counters_coarse,
        "the GPU's performance counters could not be read, so link traffic comes from NVML every 10 ms and is rough for "
        "short kernels; allow profiling, and use CUDA 12.6 or later"},

@@ -128,13 +128,16 @@ std::string to_table(const CalibrationReport& report) {
   table += curve_rows("pinned", link.pinned);
   table += row("rate kept both ways", cell(link.both_ways.h2d, format_share), cell(link.both_ways.d2h, format_share));
   table += curve_rows("pageable", host.pageable) + "\n";
-  table += row("kernel launch", cell(host.launch_latency, format_duration));
-  table += row("sync", cell(host.sync_latency, format_duration));
+  table += row("kernel launch", cell(host.launch_latency, format_duration), "one launch call");
+  table += row("sync", cell(host.sync_latency, format_duration), "what waiting for an empty kernel adds to its launch");
   if (const std::optional<CurveCheck>& check = report.check) {
-    table +=
-        row("check", fmt::format("median error {}, worst {}, over {} fresh cases", format_share(check->median_error),
-                                 format_share(check->worst_error), check->rows.size()));
+    table += row("check",
+                 fmt::format("median error {}, worst {}, over {} copies of sizes that the fit did not use",
+                             format_share(check->median_error), format_share(check->worst_error), check->rows.size()));
   }
+  table +=
+      "\nA copy takes about its latency, plus its size over the bandwidth. +- is how much the repeats varied.\n"
+      "Rate kept both ways is the share of its bandwidth that a direction keeps while the other is busy.\n";
   if (report.full) table += "\n" + to_tables(*report.full);
   const double seconds = report.elapsed / std::chrono::seconds(1);
   return table + fmt::format("\nWrote {} in {:.1f} s.\n", report.output_path, seconds);

@@ -60,12 +60,18 @@ std::string to_text(const Comparison& comparison) {
              : "one run, so its noise is unknown"},
       {"Error", report::signed_percent(comparison.error())},
       {"No change", report::signed_percent(comparison.no_change_error()),
-       fmt::format("the error of predicting the baseline, {}", format_duration(prediction.baseline))}};
+       fmt::format("the error that predicting no change ({}) would have made", format_duration(prediction.baseline))}};
   if (comparison.slowed_share) {
-    rows.push_back({"Slowed", format_share(*comparison.slowed_share), "of the bytes copied between host and GPU"});
+    rows.push_back({"Slowed", format_share(*comparison.slowed_share),
+                    "of the bytes copied between host and GPU went over the slowed link"});
   }
-  return fmt::format("{}\n\n{}\nVerdict: {}; {}\n", printable(comparison.change), report::format_table(rows, "lrl"),
-                     name_of(comparison.verdict()), explain(comparison.verdict(), comparison.tolerance));
+  const bool was_rerun = comparison.slowed_share.has_value();
+  const char* hint =
+      was_rerun && comparison.verdict() == Verdict::fail
+          ? "A noisy host can cause a miss of a few percent. To rule that out, raise --captures and --runs.\n"
+          : "";
+  return fmt::format("{}\n\n{}\nVerdict: {}; {}\n{}", printable(comparison.change), report::format_table(rows, "lrl"),
+                     name_of(comparison.verdict()), explain(comparison.verdict(), comparison.tolerance), hint);
 }
 
 std::string to_json_text(const Comparison& comparison) {

@@ -25,7 +25,7 @@ constexpr std::array<PathCauseInfo, std::tuple_size_v<decltype(TimeByCause::time
     {PathCause::host, "host", "Host code and calls", Bottleneck::host},
     {PathCause::loader, "loader", "Loader", Bottleneck::loader},
     {PathCause::unrecorded, "unrecorded", "Unrecorded waits", Bottleneck::host},
-    {PathCause::profiler, "profiler", "Profiler stalls", Bottleneck::host},
+    {PathCause::profiler, "profiler", "Profiler's own work", Bottleneck::host},
     {PathCause::other_gpu, "other_gpu", "Work on another GPU", Bottleneck::gpu},
 }};
 

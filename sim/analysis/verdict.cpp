@@ -48,7 +48,7 @@ std::string name_limit(const RunVerdict& verdict) {
   const auto share = [&](Bottleneck part) { return Duration(path.of(part)) / std::max(path.total(), Nanoseconds(1)); };
   for (const Bottleneck other : bottlenecks) {
     if (other == limit || share(other) < least_second_share) continue;
-    return fmt::format("{} ({}) and {} ({})", in_words(limit, verdict), format_share(share(limit)),
+    return fmt::format("{} ({} of the critical path) and {} ({})", in_words(limit, verdict), format_share(share(limit)),
                        in_words(other, verdict), format_share(share(other)));
   }
   const std::vector<PathCause> causes = path.ranked();
@@ -133,7 +133,7 @@ std::string RunVerdict::sentence() const {
                         format_share(unseen));
   }
   if (hides_reads && bound_by == Bottleneck::gpu && !possible_saving)
-    text += " This trace would not show kernels that read host memory.";
+    text += " If kernels read host memory directly, the link may matter more; this trace cannot tell.";
   return text;
 }
 

@@ -33,8 +33,8 @@ void note_unit(const RunFigures& first, const RunFigures& later, const Change& c
   const Duration after = time_outside_steps(later);
   if (after - before > predict::widest_run_to_run_spread * first.whole.measured.time) {
     notes.push_back(
-        fmt::format("{} spends {} on warm-up and outside its steps, and {} only {}. To count that, add --per run.",
-                    later.name, format_duration(after), first.name, format_duration(before)));
+        fmt::format("{} spends {} on warm-up and outside its steps, against {} in {}. To count that, add --per run.",
+                    later.name, format_duration(after), format_duration(before), first.name));
   }
 }
 

@@ -67,7 +67,8 @@ UsedFigure use_of_regime(const RoutedCollective& routed, const CollectiveQuery& 
   return {"collectives",
           models::regime_kinds()[kind].key(),
           {to_string(regime), origin, source, spread},
-          slower / routed.time.time - 1};
+          slower / routed.time.time - 1,
+          "NCCL's costs for " + models::regime_kinds()[kind].key()};
 }
 
 std::vector<std::string> assumptions_of(const models::System& system, const CollectiveCost& cost) {
@@ -83,7 +84,7 @@ std::vector<std::string> assumptions_of(const models::System& system, const Coll
   if (!models::has_network(system)) {
     assumptions.emplace_back("the system has no network, so a node has one InfiniBand card");
   }
-  assumptions.emplace_back("nodes meet through their cards and not by NVLink, on a network that never blocks");
+  assumptions.emplace_back("nodes meet through their cards and not by NVLink, on a network without congestion");
   return assumptions;
 }
 

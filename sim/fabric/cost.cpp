@@ -34,8 +34,9 @@ std::vector<std::string> list_assumptions(const models::System& system, const Co
   }
   const auto is_staged = [](const PricedTransfer& transfer) { return transfer.path.staged(); };
   if (const auto staged = std::ranges::find_if(cost.transfers, is_staged); staged != cost.transfers.end()) {
-    assumptions.push_back(fmt::format("data stops in host memory, and {} of the shorter leg hides behind the longer",
-                                      format_share(staged->path.overlap)));
+    assumptions.push_back(
+        fmt::format("data is copied into host memory and out again, and {} of the shorter copy overlaps the longer",
+                    format_share(staged->path.overlap)));
   }
   if (query.method != models::Method::pinned && (several || query.both_ways)) {
     assumptions.push_back(

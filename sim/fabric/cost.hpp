@@ -35,6 +35,7 @@ struct UsedFigure {
   std::string name;  // such as "pinned h2d bandwidth"
   models::Figure<std::string> figure;
   double effect = 0;  // the share by which the time grows if the figure is 10% worse
+  std::string label;  // the link and the name for a reader, such as "NVLink send bandwidth, each of 18 lanes"
 
   std::string owner() const { return link.empty() ? "host" : link; }
 };

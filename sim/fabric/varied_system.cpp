@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "models/base/units.hpp"
+#include "models/figure_names.hpp"
 
 namespace linkcast::fabric {
 namespace {
@@ -54,8 +55,11 @@ std::vector<UsedFigure> VariedSystem::find_used(const std::function<double()>& g
       worsen(*figure, trial_worsening);
       const double effect = growth();
       *figure = kept;
-      return UsedFigure{
-          parameter.link, parameter.name, {format_value(kept.value), kept.origin, kept.source, kept.spread}, effect};
+      return UsedFigure{parameter.link,
+                        parameter.name,
+                        {format_value(kept.value), kept.origin, kept.source, kept.spread},
+                        effect,
+                        parameter.label};
     };
     used.push_back(std::visit(try_out, parameter.figure));
   }
@@ -71,7 +75,9 @@ void VariedSystem::add_link(const std::string& key, models::Link& link, models::
     add_curve(key, "random_access", direction, *access);
   }
   if (link.load_latency && query.access_size && direction == models::Direction::h2d) {
-    parameters_.push_back({key, "load_latency", &*link.load_latency});
+    parameters_.push_back({key, "load_latency",
+                           models::traffic_in_words(key, direction) + " latency of one dependent read",
+                           &*link.load_latency});
   }
   if (const auto own = link.methods.find(query.method); own != link.methods.end()) {
     if (std::optional<models::Curve>& curve = own->second[direction]) {
@@ -79,14 +85,29 @@ void VariedSystem::add_link(const std::string& key, models::Link& link, models::
     }
   }
   add_curve(key, "pinned", direction, link.pinned[direction]);
-  parameters_.push_back({key, fmt::format("both_ways {}", to_string(direction)), &link.both_ways[direction]});
+  parameters_.push_back({key, fmt::format("both_ways {}", to_string(direction)),
+                         models::traffic_in_words(key, direction, "two-way") + " bandwidth",
+                         &link.both_ways[direction]});
 }
 
 void VariedSystem::add_curve(const std::string& key, std::string_view name, models::Direction direction,
                              models::Curve& curve) {
-  parameters_.push_back({key, fmt::format("{} {} bandwidth", name, to_string(direction)), &curve.bandwidth});
-  parameters_.push_back({key, fmt::format("{} {} latency", name, to_string(direction)), &curve.latency});
+  // A link's "pinned" curve is that of a plain copy, also on a link without pinned memory, such as NVLink.
+  const std::string traffic =
+      models::traffic_in_words(key.empty() ? models::host_link_key : key, direction, name == "pinned" ? "" : name);
+  parameters_.push_back({key, fmt::format("{} {} bandwidth", name, to_string(direction)), bandwidth_label(key, traffic),
+                         &curve.bandwidth});
+  parameters_.push_back(
+      {key, fmt::format("{} {} latency", name, to_string(direction)), traffic + " latency", &curve.latency});
   curves_.push_back(&curve);
+}
+
+std::string VariedSystem::bandwidth_label(const std::string& key, const std::string& traffic) const {
+  int lanes = 1;
+  for (const models::Connection& connection : system_.topology) {
+    if (connection.link == key) lanes = std::max(lanes, connection.lanes);
+  }
+  return lanes == 1 ? traffic + " bandwidth" : fmt::format("{} bandwidth, each of {} lanes", traffic, lanes);
 }
 
 models::Origin weakest_origin(std::span<const UsedFigure> figures, std::span<const std::string> assumptions) {

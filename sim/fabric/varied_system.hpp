@@ -31,11 +31,14 @@ class VariedSystem {
   struct Parameter {
     std::string link;
     std::string name;
+    std::string label;
     std::variant<models::Figure<Bandwidth>*, models::Figure<Duration>*, models::Figure<double>*> figure;
   };
 
   void add_link(const std::string& key, models::Link& link, models::Direction direction, const CostQuery& query);
   void add_curve(const std::string& key, std::string_view name, models::Direction direction, models::Curve& curve);
+
+  std::string bandwidth_label(const std::string& key, const std::string& traffic) const;
 
   models::System system_;
   std::vector<Parameter> parameters_;

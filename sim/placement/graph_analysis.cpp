@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "models/base/units.hpp"
+#include "models/figure_names.hpp"
 #include "models/link_scaling.hpp"
 #include "sim/placement/baselines.hpp"
 #include "sim/placement/least_time.hpp"
@@ -106,12 +107,13 @@ std::set<std::string> assumed_figures(const PlacedGraph& placed) {
   }
   if (placed.setup.block_scale != 1) figures.emplace("that a task's time is in proportion to its block");
   for (const GraphAnalysis::OfLink& link : loads_of_links(placed)) {
-    if (link.peak.origin == models::Origin::assumed) figures.insert(link.key + " bandwidth");
+    if (link.peak.origin == models::Origin::assumed)
+      figures.insert(fmt::format("{} bandwidth", models::link_in_words(link.key)));
   }
   for (const Execution::Action& action : placed.placement.best.actions) {
     if (action.datum != none) {
       if (placed.platform.store_route(action.from, action.to).is_staged) {
-        figures.emplace("overlap of staged copies");
+        figures.emplace("how far copies into and out of host memory overlap");
       }
     } else if (work_of(placed, action) == GraphAnalysis::Work::gpu_task) {
       if (placed.graph.assumes_gpu_times) figures.emplace("GPU task times");

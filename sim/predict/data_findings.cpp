@@ -29,15 +29,20 @@ void list_data_assumptions(const program::Program& program, const replay::Replay
   std::uint64_t all_bytes = 0;
   for (const Index op : program.launched)
     all_bytes += program::bytes_read(program.trace, replayer.recording().host_use, op);
-  const std::string loops = fmt::format("{} loop{}", chunks.loops.size(), chunks.loops.size() == 1 ? "" : "s");
-  const std::string bytes =
-      fmt::format("{} of the {} read", format_bytes(std::reduce(chunks.bytes.begin(), chunks.bytes.end())),
-                  format_bytes(all_bytes));
+  const std::uint64_t in_loops = std::reduce(chunks.bytes.begin(), chunks.bytes.end());
+  const std::string loops =
+      fmt::format("the {} that read{} {} {} in chunks",
+                  chunks.loops.size() == 1 ? "loop" : fmt::format("{} loops", chunks.loops.size()),
+                  chunks.loops.size() == 1 ? "s" : "",
+                  in_loops == all_bytes ? "all" : format_bytes(in_loops) + " of the", format_bytes(all_bytes));
   if (change.scale != 1) {
-    prediction.assumptions.push_back(
-        fmt::format("that only the chunks of {} grow in number ({}) and each keeps its cost (in a sort or a growing "
-                    "hash table it may not)",
-                    loops, bytes));
+    prediction.assumptions.push_back(fmt::format("that more data only adds chunks to {}", loops));
+    prediction.assumptions.emplace_back(
+        "that each chunk takes as long as before (in a sort or a growing hash table it may not)");
+    const double grown = std::min(static_cast<double>(in_loops) * change.scale, 0x1p63);
+    prediction.notes.push_back(fmt::format("With {:g} times the data, the chunks add up to {}, in place of {}.",
+                                           change.scale, format_bytes(static_cast<std::uint64_t>(grown)),
+                                           format_bytes(in_loops)));
   }
   if (change.gpu_cache.value_or(0) == 0) return;
   if (std::ranges::find(chunks.is_upload, true) == chunks.is_upload.end()) {
@@ -45,9 +50,8 @@ void list_data_assumptions(const program::Program& program, const replay::Replay
         "the chunks' kernels read host memory in place, so their speed on cached data is unknown; record the program "
         "with copies, and add --method");
   }
-  prediction.assumptions.push_back(fmt::format(
-      "that the cached share is taken of {} ({}), has the GPU's memory to itself and is there from the start", loops,
-      bytes));
+  prediction.assumptions.push_back("that the cache serves " + loops);
+  prediction.assumptions.emplace_back("that the cache is filled before the run, and may take all of the GPU's memory");
   const replay::Recording& recording = replayer.recording();
   const double fits = largest_cached_share(recording, chunks, prediction.what_if);
   if (fits >= *change.gpu_cache) return;
@@ -63,7 +67,7 @@ void vary_data(const replay::Replayer& replayer, const Prediction& prediction, V
   if (change.scale != 1) {
     using Pace = replay::DataPerturbation::Pace;
     variations.push_back({.name = "chunk_pace",
-                          .cause = "how the chunks' pace changes along a loop",
+                          .cause = "whether chunks take as long late in a loop as early in it",
                           .remedy = "record more chunks",
                           .is_shared = true,
                           .alternatives = {perturbed({.data = {.pace = Pace::first_half}}),

@@ -5,6 +5,9 @@
 #include <functional>
 #include <map>
 
+#include "models/base/text.hpp"
+#include "models/figure_names.hpp"
+#include "models/yaml/system_text.hpp"
 #include "sim/program/summary.hpp"
 #include "sim/what_if/knobs.hpp"
 
@@ -36,6 +39,11 @@ using Pick = std::function<T*(models::System&)>;
 template <class T>
 T* if_present(std::optional<T>& value) {
   return value ? &*value : nullptr;
+}
+
+// A file's system has the file's name, and "the bandwidth of host" would mislead.
+std::string system_in_words(const models::System& system) {
+  return yaml::find_shipped_system(system.name) != nullptr ? system.name : "the system " + quote(system.name);
 }
 
 Variation of_figure(const std::string& figure, models::Origin origin, Variation variation) {
@@ -80,12 +88,12 @@ class FigureVarier {
       }
     }
     if (change.target.has_staged_route() || change.source.has_staged_route()) {
-      variations_.push_back(
-          of_figure(fmt::format("overlap of the two legs through host memory of {}", prediction_.target.name),
-                    models::Origin::assumed,
-                    {.is_shared = !what_if_.to,
-                     .alternatives = {perturbed({.leg_overlap = -fabric::leg_overlap_doubt}),
-                                      perturbed({.leg_overlap = fabric::leg_overlap_doubt})}}));
+      variations_.push_back(of_figure(
+          fmt::format("overlap of copies into and out of the host memory of {}", system_in_words(prediction_.target)),
+          models::Origin::assumed,
+          {.is_shared = !what_if_.to,
+           .alternatives = {perturbed({.leg_overlap = -fabric::leg_overlap_doubt}),
+                            perturbed({.leg_overlap = fabric::leg_overlap_doubt})}}));
     }
     if (!what_if_.to || replayer_.recording().host_use.kernels.empty()) return;
     for (const models::Direction direction : models::directions)
@@ -122,11 +130,13 @@ class FigureVarier {
   }
 
   void vary_host_link(models::Direction direction, bool has_collectives) {
-    const auto named = [&](std::string_view what) { return fmt::format("{} {}", to_string(direction), what); };
+    const auto traffic = [&](std::string_view qualifier) {
+      return models::traffic_in_words(models::host_link_key, direction, qualifier);
+    };
     const Pick<models::Curve> pinned = [=](models::System& system) { return &system.host_link.pinned[direction]; };
     const std::optional<models::Method> method = what_if_.method_for(direction);
     if (carries(direction) && (what_if_.to || method == models::Method::pinned || method == models::Method::pageable)) {
-      vary_curve(std::string(to_string(direction)), pinned, RatioEnd::target);
+      vary_curve(traffic(""), pinned, RatioEnd::target);
       // The recording's own host stages recorded copies as fast as it did.
       const auto staging_rate = [=](const models::System& system) {
         return system.host.pageable[direction].bandwidth.value.bytes_per_second;
@@ -135,19 +145,19 @@ class FigureVarier {
           method == models::Method::pageable || staging_rate(prediction_.target) != staging_rate(prediction_.source);
       if ((is_new_rate && matters(staging_[direction])) ||
           (method == models::Method::pageable && !replayer_.recording().host_use.kernels.empty())) {
-        vary<Bandwidth>(named("pageable bandwidth"), RatioEnd::target,
+        vary<Bandwidth>(traffic("pageable") + " bandwidth", RatioEnd::target,
                         [=](models::System& system) { return &system.host.pageable[direction].bandwidth; });
       }
     } else if (carries(direction) && what_if_.latency_scale != 1) {
-      vary<Duration>(named("latency"), RatioEnd::both,
+      vary<Duration>(traffic("") + " latency", RatioEnd::both,
                      [=](models::System& system) { return &pinned(system)->latency; });
     } else if (has_collectives && (what_if_.to || what_if_.needs_topology())) {
-      vary<Bandwidth>(named("bandwidth"), end_for(std::string(models::host_link_key)),
+      vary<Bandwidth>(traffic("") + " bandwidth", end_for(std::string(models::host_link_key)),
                       [=](models::System& system) { return &pinned(system)->bandwidth; });
     }
     // This share differs between runs as well as between hosts, so it is varied even without --to.
     if (matters(std::min(on_link_.h2d, on_link_.d2h))) {
-      vary<double>(named("both-ways share"), RatioEnd::target,
+      vary<double>(traffic("two-way") + " bandwidth", RatioEnd::target,
                    [=](models::System& system) { return &system.host_link.both_ways[direction]; });
     }
   }
@@ -155,26 +165,26 @@ class FigureVarier {
   void vary_other_link(const std::string& key, double load, models::Direction direction) {
     const bool has_peers = replayer_.recording().job.reaches_peers();
     if (!carries(direction) && !has_peers) return;
-    const auto named = [&](std::string_view what) { return fmt::format("{} {} {}", to_string(direction), key, what); };
+    const auto traffic = [&](std::string_view qualifier) {
+      return models::traffic_in_words(key, direction, qualifier);
+    };
     const auto link = [key](models::System& system) -> models::Link& { return system.links.at(key); };
-    vary<Duration>(named("latency"), end_for(key),
+    vary<Duration>(traffic("") + " latency", end_for(key),
                    [=](models::System& s) { return &link(s).pinned[direction].latency; });
     // A link that the job cannot fill at the low end of its spread holds nothing back.
     const models::Link& figures = prediction_.target.links.at(key);
     if (load > 1 - models::spread_of(figures.pinned[direction].bandwidth)) {
-      vary<Bandwidth>(named("bandwidth"), end_for(key),
+      vary<Bandwidth>(traffic("") + " bandwidth", end_for(key),
                       [=](models::System& s) { return &link(s).pinned[direction].bandwidth; });
     }
     if (load > 1 - models::spread_of(figures.both_ways[direction]) &&
         (has_peers || matters(std::min(on_link_.h2d, on_link_.d2h)))) {
-      vary<double>(named("both-ways share"), end_for(key),
+      vary<double>(traffic("two-way") + " bandwidth", end_for(key),
                    [=](models::System& s) { return &link(s).both_ways[direction]; });
     }
   }
 
   void vary_methods(const std::string& key, models::Direction direction, RatioEnd end) {
-    const std::string where = key == models::host_link_key ? std::string(to_string(direction))
-                                                           : fmt::format("{} {}", to_string(direction), key);
     const bool by_kernels = !replayer_.recording().host_use.kernels.empty();
     for (const models::Method method : models::methods) {
       const bool is_wanted = end != RatioEnd::source && method == what_if_.method_for(direction) && carries(direction);
@@ -184,14 +194,14 @@ class FigureVarier {
         auto& known = models::find_link(system, key)->methods;
         return known.contains(method) ? if_present(known[method][direction]) : nullptr;
       };
-      vary_curve(fmt::format("{} {}", where, to_string(method)), curve, end);
+      vary_curve(models::traffic_in_words(key, direction, to_string(method)), curve, end);
     }
     if (!by_kernels) return;
     vary_curve(
-        where + " random-access",
+        models::traffic_in_words(key, direction, "random-access"),
         [=](models::System& s) { return if_present(models::find_link(s, key)->random_access[direction]); }, end);
     if (direction != models::Direction::h2d) return;
-    vary<Duration>(where + " load latency", end,
+    vary<Duration>(models::traffic_in_words(key, direction) + " latency for one dependent read", end,
                    [=](models::System& s) { return if_present(models::find_link(s, key)->load_latency); });
   }
 
@@ -227,7 +237,8 @@ class FigureVarier {
     }
     const bool can_screen = at_target && !variation.is_shared;
     Variations& list = can_screen ? screened_[{is_latency ? "latencies" : "rates", figure->origin}] : variations_;
-    list.push_back(of_figure(fmt::format("{} of {}", what, system.name), figure->origin, std::move(variation)));
+    list.push_back(
+        of_figure(fmt::format("{} of {}", what, system_in_words(system)), figure->origin, std::move(variation)));
   }
 
   // A large machine has dozens of figures, and most of them hardly matter to a given job.
@@ -242,7 +253,7 @@ class FigureVarier {
       }};
     };
     variations_.push_back(
-        of_figure(fmt::format("link {} of {}", kind.first, prediction_.target.name), kind.second,
+        of_figure(fmt::format("link {} of {}", kind.first, system_in_words(prediction_.target)), kind.second,
                   {.alternatives = {all(0), all(1)}, .opposite_ratio = 1, .parts = std::move(parts)}));
   }
 

@@ -28,17 +28,18 @@ void note_evidence(const replay::Recording& recording, Prediction& prediction) {
   }
   const Duration total = std::reduce(times.begin(), times.end());
   if (total == Duration(0)) return;
-  constexpr std::array<const char*, program::kernel_evidences> sources{"counters", "shapes", "kernels' names",
-                                                                       "launch shapes alone"};
+  constexpr std::array<const char*, program::kernel_evidences> sources{
+      "the GPU's counters (the best evidence)", "tensor shapes (good evidence)", "kernel names (rough)",
+      "grid sizes alone (very rough)"};
   std::vector<std::string> parts;
   for (std::size_t evidence = 0; evidence < times.size(); ++evidence) {
     const double share = times[evidence] / total;
-    if (share >= noticeable_share) parts.push_back(fmt::format("{} for {:.0f}%", sources[evidence], 100 * share));
+    if (share >= noticeable_share) parts.push_back(fmt::format("{:.0f}% from {}", 100 * share, sources[evidence]));
   }
-  prediction.notes.push_back(
-      fmt::format("On another GPU, the kernels' time is worked out from {}.", fmt::join(parts, ", from ")));
+  prediction.notes.push_back(fmt::format("The kernels' time on another GPU is estimated: {}.", fmt::join(parts, ", ")));
   if (changes_unit) {
-    prediction.assumptions.emplace_back("that products use the best unit that each GPU has for their type");
+    prediction.assumptions.emplace_back(
+        "that matrix products use tensor cores where the GPU has them for that data type");
   }
 }
 
@@ -59,7 +60,8 @@ void note_memory(const replay::Recording& recording, Prediction& prediction) {
     prediction.fits_gpu = true;
   } else {
     prediction.notes.push_back(fmt::format(
-        "The job may not fit on the {}, which has {} against your {}. A PyTorch trace with profile_memory=True tells.",
+        "The job may not fit on the {}, which has {} against your {}. To find out, record a PyTorch trace with "
+        "profile_memory=True.",
         gpu.called.front(), format_bytes(gpu.memory_bytes), format_bytes(prediction.recorded_gpu->memory_bytes)));
   }
 }
@@ -82,7 +84,7 @@ void describe_gpu(const replay::Recording& recording, Prediction& prediction) {
 void vary_gpu(const Prediction& prediction, Variations& variations) {
   if (prediction.gpu == prediction.recorded_gpu) return;
   variations.push_back({.name = "kernel_bounds",
-                        .cause = "how far memory bounds each kernel",
+                        .cause = "how much of each kernel's time follows the GPU's memory bandwidth",
                         .remedy = "record with linkcast capture and its counters, or with record_shapes=True",
                         .alternatives = {perturbed({.gpu = {.memory = 1}}), perturbed({.gpu = {.memory = -1}})}});
   variations.push_back(

@@ -67,14 +67,14 @@ void describe_gradient_exchange(const replay::Replayer& replayer, Prediction& pr
   if (parallel == nullptr || !parallel->plan.exchanges) return;
   prediction.notes.push_back(fmt::format(
       "Each rank runs the recorded batch, and all-reduces {} of gradients ({}) in {} bucket{} a step, as PyTorch's DDP "
-      "does. Throughput is the speed-up times the ranks.",
+      "does. Samples per second grow by the speed-up times the number of ranks.",
       format_bytes(parallel->gradient_bytes), origin_of_size(*parallel), parallel->buckets,
       parallel->buckets == 1 ? "" : "s"));
   const auto assume = [&](const char* text) { prediction.assumptions.emplace_back(text); };
   switch (parallel->training.evidence) {
     case GradientEvidence::shapes: break;
     case GradientEvidence::operators: assume("that all gradients are of one size"); break;
-    case GradientEvidence::thread: assume("that gradients are complete at an even pace in the backward pass"); break;
+    case GradientEvidence::thread: assume("that the backward pass produces gradients at an even pace"); break;
     case GradientEvidence::steps:
       assume("that the last two thirds of each step's kernels are its backward pass");
       break;

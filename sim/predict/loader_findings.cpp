@@ -19,14 +19,17 @@ void list_loader_assumptions(const infer::RecordedLoader& loader, const what_if:
                                                           : "its busy child processes"));
   }
   if (!change.recorded_prefetch && plan.recorded.workers > 0) {
-    list.push_back(fmt::format("a recorded prefetch of {}", plan.recorded.prefetch));
+    list.push_back(
+        fmt::format("that each recorded worker could be {} batches ahead (prefetch_factor)", plan.recorded.prefetch));
   }
   const bool changes_one_stage = change.storage_speed || change.preparation_speed || change.changes_cache();
   if (!change.recorded_fetch_share && plan.fetch_share && changes_one_stage) {
-    list.push_back(fmt::format("that the loader's time asleep ({}) is fetching", format_share(*plan.fetch_share)));
+    list.push_back(
+        fmt::format("that the loader's time asleep ({}) is spent reading data", format_share(*plan.fetch_share)));
   }
   if (change.changes_cache() && change.recorded_cache_share > 0) list.emplace_back("that the recorded cache was LRU");
-  if (plan.setup.workers > plan.recorded.workers && !change.cores) list.emplace_back("a core for each worker");
+  if (plan.setup.workers > plan.recorded.workers && !change.cores)
+    list.emplace_back("that each worker has a CPU core to itself");
   if ((plan.setup.workers > plan.recorded.workers || change.jobs) && !change.storage_streams) {
     list.emplace_back("that more reads at once do not slow the storage");
   }
@@ -55,10 +58,10 @@ void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Varia
   const Nanoseconds missed =
       prediction.baseline - replayer.run(prediction.source, {.loader = change.facts()}, {.loader = {.always = true}});
   variations.push_back({.name = "loader_control",
-                        .cause = "how far the loader's model misses the recording",
+                        .cause = "how far the simulated loader differs from the recorded one",
                         .remedy = "record a longer window",
                         .alternatives = {{.formula = [=](Nanoseconds time) { return time + missed; }}}});
-  add("loader_start", "how full the loader's queue is as the window opens", "record a longer window",
+  add("loader_start", "how many batches were ready when the recording began", "record a longer window",
       {perturbed({.loader = {.other_start = true}})});
   const auto workers = static_cast<int>(plan.recorded.workers);
   // Workers that finish in two even groups have the rhythm of half as many.
@@ -76,7 +79,7 @@ void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Varia
         {had(&LoaderChange::recorded_workers, static_cast<int>(at_once))});
   }
   if (!change.recorded_prefetch && workers > 0) {
-    add("recorded_prefetch", "the depth of the recorded queue", "give --recorded-prefetch",
+    add("recorded_prefetch", "how many batches the recorded workers could be ahead", "give --recorded-prefetch",
         {had(&LoaderChange::recorded_prefetch, 1), had(&LoaderChange::recorded_prefetch, 4)});
   }
   if (!change.cores) {
@@ -88,7 +91,7 @@ void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Varia
         {had(&LoaderChange::storage_streams, std::max(1.0, plan.workers_fetching))});
   }
   if (!plan.fetch_share && (change.cores || change.storage_streams)) {
-    add("fetch_share", "how much of the workers' time is fetching", "give --recorded-fetch-share",
+    add("fetch_share", "how much of the workers' time is spent reading data", "give --recorded-fetch-share",
         {had(&LoaderChange::recorded_fetch_share, 0.5), had(&LoaderChange::recorded_fetch_share, 1.0)});
   }
 }

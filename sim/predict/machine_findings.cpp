@@ -24,8 +24,8 @@ constexpr double fastest_host = 2;
 
 void vary_guessed_link(const replay::RecordingSystem& source, Variations& variations) {
   Variation variation{.name = "recording_link",
-                      .cause = "the recording machine's link, which the trace leaves open",
-                      .remedy = "give --from, best from linkcast calibrate",
+                      .cause = "the speed of the recording machine's link, which the trace does not show",
+                      .remedy = "run linkcast calibrate there, and give its file as --from",
                       .spread = Spread::readings};
   for (const models::PerDirection<double>& factors : source.other_rates) {
     variation.alternatives.push_back({.change_source = [factors](models::System& system) {
@@ -51,7 +51,7 @@ void vary_hidden_host(const Prediction& prediction, Variations& variations) {
   }
   if (std::max(factors.h2d, factors.d2h) == 1 || !what_if::needs_staging(prediction.source)) return;
   variations.push_back({.name = "host_rate",
-                        .cause = "the host's rate of pageable copies, which the recording's link hid",
+                        .cause = "how fast the host copies pageable memory, since the recording's link was the limit",
                         .remedy = "record on a faster link, or pin the buffers",
                         .spread = Spread::readings,
                         .alternatives = {{.change_target = [factors](models::System& system) {
@@ -102,7 +102,8 @@ void list_machine_assumptions(const replay::Replayer& replayer, const replay::Re
   if (change.kernels.keeps_fault_handling()) {
     assume(fmt::format("that {} handles page faults as fast as the recording machine", target.name));
   }
-  if (change.kernels.ignores_method()) assume("that kernels' random and dependent accesses keep their method");
+  if (change.kernels.ignores_method())
+    assume("that --method does not change kernels' random and dependent reads of host memory");
   const std::string& place = what_if.data_on.empty() ? target.data_on : what_if.data_on;
   if (!replayer.recording().host_use.kernels.empty() && !place.empty() &&
       !fabric::is_memory(models::node_kind(place))) {

@@ -1,7 +1,8 @@
 #include "sim/predict/notes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "models/base/text.hpp"
 #include "sim/predict/machine_findings.hpp"
 #include "sim/predict/variation.hpp"
 #include "sim/program/summary.hpp"
@@ -14,7 +15,7 @@ namespace {
 // A speed-up is printed to two decimals, so a smaller loss does not show.
 constexpr double visibly_slower = 1.01;
 
-constexpr std::string_view slower_between_gpus = "its GPUs share links, or reach each other more slowly";
+constexpr std::string_view slower_between_gpus = "the GPUs share links, or reach each other more slowly";
 
 double host_link_rate(const models::System& system, models::Direction direction) {
   return system.host_link.pinned[direction].bandwidth.value.bytes_per_second;
@@ -45,12 +46,12 @@ void split_off_host(const replay::Replayer& replayer, Prediction& prediction) {
   const bool stages = what_if::needs_staging(prediction.target);
   const bool staging_differs = stages != what_if::needs_staging(prediction.source) &&
                                prediction.pageable_share.h2d + prediction.pageable_share.d2h > 0;
-  const std::string_view how = !staging_differs ? ""
-                               : stages         ? ", which must stage pageable memory,"
-                                                : ", which need not stage pageable memory,";
-  prediction.notes.push_back(fmt::format("{} brings its own host. Its links alone give {}; its host{} {} {}.",
-                                         prediction.target.name, format_duration(time), how,
-                                         prediction.predicted < time ? "saves" : "adds", format_duration(part)));
+  const std::string_view how = !staging_differs ? "has its own rates for the host's copies and page faults"
+                               : stages         ? "must copy pageable memory through pinned buffers"
+                                                : "reads pageable memory directly";
+  prediction.notes.push_back(
+      fmt::format("The system {} {}, which {} {}. Its links alone would give {}.", quote(prediction.target.name), how,
+                  prediction.predicted < time ? "saves" : "adds", format_duration(part), format_duration(time)));
 }
 
 void explain_engines(const replay::Replayer& replayer, Prediction& prediction) {
@@ -150,6 +151,7 @@ void explain_slower_links(const replay::Replayer& replayer, std::span<Prediction
   std::vector<LinkRun> runs;
   for (const Prediction& prediction : predictions) runs.push_back(link_run_of(replayer, prediction));
   runs.push_back({"the recording's", {}, any.source, any.baseline, describe(what_if::WhatIf())});
+  std::vector<std::size_t> held_by_other_links;
   for (std::size_t index = 0; index < predictions.size(); ++index) {
     const LinkRun* best = nullptr;
     for (const LinkRun& other : runs) {
@@ -157,14 +159,24 @@ void explain_slower_links(const replay::Replayer& replayer, std::span<Prediction
     }
     if (best == nullptr || runs[index].time < visibly_slower * Duration(best->time)) continue;
     const std::string reason = why_slower(replayer, runs[index], *best);
-    // This is common among servers, so they share one sentence.
     if (reason == slower_between_gpus) {
-      predictions[index].notes.push_back("A machine has a faster host link, yet the run is slower: " + reason + ".");
+      held_by_other_links.push_back(index);
       continue;
     }
     predictions[index].notes.push_back(
         fmt::format("The link of \"{}\" is faster than {}, yet the run is slower: {}.", runs[index].name,
                     best == &runs.back() ? best->name : "that of \"" + best->name + '"', reason));
+  }
+  // This is common among servers, so they share one sentence.
+  std::vector<std::string> names;
+  for (const std::size_t index : held_by_other_links) {
+    const std::string name = quote(predictions[index].target.name);
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  for (const std::size_t index : held_by_other_links) {
+    predictions[index].notes.push_back(
+        fmt::format("On {} the run is slower than on a machine with a slower host link: {}.", fmt::join(names, " and "),
+                    slower_between_gpus));
   }
 }
 

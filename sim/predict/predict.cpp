@@ -191,7 +191,7 @@ Prediction Predictor::without_range(const what_if::WhatIf& what_if, const StepTi
   if (what_if.data.scale != 1) {
     prediction.same_data = SameData{replayer_->run(prediction.source, with_data_of(what_if))};
     prediction.notes.push_back(
-        fmt::format("With {:g} times the data, the speed-up is counted from the recording machine's {} on as much.",
+        fmt::format("With {:g} times the data, the recording machine would take {}. Speed-ups are against that.",
                     what_if.data.scale, format_duration(prediction.same_data->baseline)));
   }
   return prediction;

@@ -64,12 +64,12 @@ void list_rank_assumptions(const replay::Replayer& replayer, const replay::Retim
   }
   if (!changes_times) return;
   if (what_if.ranks.size(job.world_size) > job.world_size) {
-    assume("that added ranks keep step with the recorded ones, each with a batch of the recorded size");
+    assume("that added ranks run as fast as the recorded ones, each with a batch of the recorded size");
   }
   const std::size_t nodes = nodes_in_use(change.target);
   if (nodes < 2) return;
   if (what_if.to && !models::has_network(*what_if.to)) assume("that each node has one InfiniBand card of 200 Gb/s");
-  assume(fmt::format("that the network between {} nodes of {} does not block, {} GPUDirect RDMA", nodes,
+  assume(fmt::format("that the network between {} nodes of {} has no congestion, and works {} GPUDirect RDMA", nodes,
                      prediction.target.name, prediction.target.direct.network ? "with" : "without"));
 }
 
@@ -83,7 +83,7 @@ void vary_collectives(const replay::Replayer& replayer, const Prediction& predic
   const bool stated = replayer.recording().source.states_fabric();
   Variation rest{
       .name = "collective_rest",
-      .cause = "what the recorded collectives took beyond the model's time",
+      .cause = "why the recorded collectives took longer than their links need",
       .remedy = stated ? "record all ranks, on a machine like the target" : "record all ranks, and give --from",
       .spread = Spread::readings};
   // The prediction scales that time for a collective that is recorded whole on a stated machine, and keeps it
@@ -96,7 +96,7 @@ void vary_collectives(const replay::Replayer& replayer, const Prediction& predic
   const double error = std::max(least_collective_error, change.collectives.target_spread());
   const double faster = std::min(1 - least_collective_error, 1 / (1 + error));
   variations.push_back({.name = "collective_model",
-                        .cause = "the error of the model of collectives",
+                        .cause = "the model's error in the time of collectives",
                         .remedy = "run the job on such a machine, and give its traces to linkcast validate --against",
                         .alternatives = {with({.change = faster}), with({.change = 1 + error})}});
   if (std::ranges::count(job.collectives, std::uint64_t{0}, &program::Job::Collective::bytes) > 0) {

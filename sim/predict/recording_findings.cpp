@@ -31,10 +31,11 @@ void vary_speeds(const Noise& noise, Variations& variations) {
   vary_speed({"copy_noise", "how the link's rate varies from run to run",
               "calibrate and record on a quiet host, and give --from"},
              copy_times, noise.copies, fitted::copies_slower, fitted::copies_faster, variations);
-  vary_speed({"kernel_noise", "how the kernels' speed varies", "record with the GPU warm and to itself"}, kernel_times,
-             noise.kernels, 0, 0, variations);
-  vary_speed({"host_noise", "how the host's speed varies from run to run", "record with the CPU cores to itself"},
-             host_times, noise.host, fitted::host_slower, fitted::host_faster, variations);
+  vary_speed({"kernel_noise", "how the kernels' speed varies", "record after a warm-up, with nothing else on the GPU"},
+             kernel_times, noise.kernels, 0, 0, variations);
+  vary_speed(
+      {"host_noise", "how the host's speed varies from run to run", "record while nothing else uses the CPU cores"},
+      host_times, noise.host, fitted::host_slower, fitted::host_faster, variations);
   if (noise.link_slowdown == 1) return;
   // What slows a host's copies, such as other users of its memory, may well have slowed its code too. The copies show
   // that only for the time in which they ran; host_noise covers the rest.

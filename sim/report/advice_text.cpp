@@ -1,9 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "models/base/units.hpp"
 #include "sim/report/advice.hpp"
+#include "sim/report/assumptions.hpp"
 #include "sim/report/phases.hpp"
 #include "sim/report/terminal.hpp"
 #include "sim/report/text.hpp"
@@ -23,6 +25,13 @@ std::string describe_outcome(const predict::Prediction& prediction) {
                      share_of_run(std::max(prediction.baseline - prediction.predicted, Nanoseconds(0)), prediction));
 }
 
+// An assumption is a clause that starts with "that", or the name of a figure.
+std::string after_assumes(const std::string& assumption) {
+  if (assumption.starts_with("that ")) return assumption;
+  return fmt::format("a value for {}{}, which is not measured", assumption.starts_with("the ") ? "" : "the ",
+                     assumption);
+}
+
 std::string describe_suggestion(std::size_t rank, const advise::Suggestion& suggestion) {
   std::string text = fmt::format("\n{}. {}\n", rank, printable(suggestion.title));
   const auto add = [&](std::string_view label, std::string_view line) {
@@ -34,8 +43,8 @@ std::string describe_suggestion(std::size_t rank, const advise::Suggestion& sugg
     add(index == 0 ? "Where" : "", describe(suggestion.places[index]));
   if (shown < suggestion.places.size()) add("", fmt::format("and {} more", suggestion.places.size() - shown));
   if (!suggestion.caveat.empty()) add(suggestion.assumes_independence ? "Check" : "Note", suggestion.caveat);
-  if (!suggestion.prediction.assumptions.empty()) {
-    add("Assumed", fmt::format("{}", fmt::join(suggestion.prediction.assumptions, ", ")));
+  for (std::string_view label = "Assumes"; const std::string& one : merged_assumptions({&suggestion.prediction, 1})) {
+    add(std::exchange(label, ""), after_assumes(one));
   }
   return text;
 }
@@ -62,8 +71,8 @@ std::string describe_advice(const advise::Advice& advice) {
   text += fmt::format(
       "\n"
       "All times are simulated, each change on its own, so gains do not add up.\n"
-      "{} of the {} changes tried are shown. Gains within the run-to-run noise of {} are left out.\n",
-      advice.suggestions.size(), advice.tried, noise);
+      "Changes tried: {}, shown: {}. Gains within the run-to-run noise of {} are left out.\n",
+      advice.tried, advice.suggestions.size(), noise);
   if (std::ranges::any_of(advice.suggestions, &advise::Suggestion::assumes_independence)) {
     text += "A trace does not show which buffers depend on which, so confirm each \"Check\" in your code.\n";
   }
@@ -83,7 +92,7 @@ std::string summarize_advice(const advise::Advice& advice) {
 std::string to_text(const program::ByPhase<advise::Advice>& advice) {
   const std::string machine = describe_source(advice.whole.ceiling);
   if (!advice.steady) return describe_advice(advice.whole) + machine;
-  return fmt::format("Steady phase\n{}\nWhole run; for all of its advice, add --window 0..\n{}\n{}\n{}",
+  return fmt::format("Steady phase\n{}\nWhole run; for all of its advice, add \"--window 0..\"\n{}\n{}\n{}",
                      describe_advice(advice.steady->answer), summarize_advice(advice.whole),
                      describe_phases(advice.steady->phases), machine);
 }

@@ -49,7 +49,12 @@ std::string describe_time(const analysis::Analysis& analysis) {
         fmt::format("{} hides {} of the transfer time.\n",
                     time.hidden_by_exchange > Nanoseconds(0) ? "Other work" : "Compute", format_share(time.overlap()));
   }
+  if (time.exposed_transfer > analysis.run.length / 100)
+    text += "A transfer is exposed while the GPU does nothing but copy.\n";
+  if (time.exchange() > Nanoseconds(0))
+    text += "A transfer is a copy between host and GPU. An exchange is a collective or a send between GPUs.\n";
   if (analysis.gpus.size() == 1) return text;
+  text += "Taken as one, the GPUs compute while any of them does. Each by itself:\n";
   Cells rows{{"GPU", "Compute alone", "Hiding a transfer", "Exposed transfer", "Idle"}};
   const bool kernels_wait = std::ranges::any_of(analysis.gpus, [](const analysis::Analysis::OfGpu& gpu) {
     return gpu.time.kernel_waits.total() > Nanoseconds(0);
@@ -78,8 +83,9 @@ std::string describe_path(const analysis::Analysis& analysis) {
   for (const analysis::PathCause cause : path.by_cause.ranked()) {
     causes.push_back({std::string(analysis::info_of(cause).label), path.by_cause[cause]});
   }
-  std::string text = table_of_times("Critical path", causes, 0, "Other causes", whole) +
-                     "The critical path is the chain of work and waits that sets the run's length.\n";
+  std::string text =
+      table_of_times("Critical path", causes, 0, "Other causes", whole) +
+      "The critical path is the chain of work and waits that sets the run's length. Other work runs beside it.\n";
   for (const auto& [time, what] :
        {std::pair(path.behind_copies, "a copy engine"), std::pair(path.behind_kernels, "room on the GPU")}) {
     if (time > whole / 100)
@@ -97,15 +103,18 @@ std::string describe_path(const analysis::Analysis& analysis) {
                                   to_lower(label.substr(0, 1)) + std::string(label.substr(1))),
                       time.total()});
   }
-  return text + "\n" + table_of_times("Critical path by range (main cause)", ranges, 0, "Other ranges", whole);
+  return text + "\n" + table_of_times("Critical path by named range (main cause)", ranges, 0, "Other ranges", whole);
 }
 
 std::string describe_stalls(const analysis::DataStalls& stalls) {
-  Parts parts{{"Fetch and preparation", stalls.loader}};
-  if (stalls.fetch) parts = {{"Fetch", *stalls.fetch}, {"Preparation", stalls.loader - *stalls.fetch}};
-  parts.push_back({"Transfer, once the loader keeps up", stalls.transfer});
-  return table_of_times("Data stalls, simulated", parts, parts.size(), "Not stalled", stalls.run) +
-         "Each stall is the further time saved when that stage is made instant, from the top down.\n";
+  Parts parts{{"Saved if the loader took no time", stalls.loader}};
+  if (stalls.fetch) {
+    parts = {{"Saved if reading the data took no time", *stalls.fetch},
+             {"Saved if preparing it took none either", stalls.loader - *stalls.fetch}};
+  }
+  parts.push_back({"Saved if copies took none either", stalls.transfer});
+  return table_of_times("Data stalls, simulated", parts, parts.size(), "Time left", stalls.run) +
+         "An instant loader can save less than the GPU waits for it, since other work is then the limit.\n";
 }
 
 std::string rate_or_dash(Bandwidth rate) { return rate.bytes_per_second > 0 ? format_bandwidth(rate) : "-"; }
@@ -126,7 +135,9 @@ std::string describe_links(const analysis::Analysis& analysis) {
                     link.peak ? format_bandwidth(link.peak->value) + " " + std::string(link.peak_origin) : "unknown"});
   }
   const bool is_fitted = std::ranges::count(links, "fitted", &analysis::LinkLoad::peak_origin) > 0;
-  return format_table(rows, "lrrrrl") + "The peak is the rate of large pinned copies" +
+  return format_table(rows, "lrrrrl") +
+         "Use of peak is the bytes copied, over what the link could carry in the whole run.\n"
+         "The peak is the rate of large pinned copies" +
          (is_fitted ? "; a fitted one is estimated from this trace.\n" : ".\n");
 }
 
@@ -153,12 +164,13 @@ std::string describe_copies(std::vector<analysis::CopyClass> classes) {
 
 std::string describe_steps(const analysis::Steps& steps) {
   const std::size_t count = steps.each.size();
-  return printable(fmt::format("{} step{} of {}{}: median {}, {:.4g} steps a second. Each uploads {} and downloads {}.",
-                               count, count == 1 ? "" : "s", quote(steps.name),
-                               steps.name == program::unnamed_loop ? " (found from launches that repeat)" : "",
-                               format_duration(steps.median_time()), steps.per_second(),
-                               format_bytes(steps.mean_bytes(models::Direction::h2d)),
-                               format_bytes(steps.mean_bytes(models::Direction::d2h)))) +
+  const std::string found_by =
+      steps.name == program::unnamed_loop ? "found from launches that repeat" : "one for each " + quote(steps.name);
+  return printable(
+             fmt::format("{} step{}, {}: median {}, on average {:.4g} a second. Each uploads {} and downloads {}.",
+                         count, count == 1 ? "" : "s", found_by, format_duration(steps.median_time()),
+                         steps.per_second(), format_bytes(steps.mean_bytes(models::Direction::h2d)),
+                         format_bytes(steps.mean_bytes(models::Direction::d2h)))) +
          "\n";
 }
 
@@ -173,17 +185,18 @@ std::string describe_analysis(const analysis::Analysis& analysis,
                                   prediction->speedup())) +
             "\n" + describe_notes({&*prediction, 1}) + describe_doubts({&*prediction, 1});
   } else {
-    text += "The verdict is simulated, without the profiler's cost. The times below are measured.\n";
+    text +=
+        "The verdict is simulated, without the profiler's cost. The times below are measured, and include that cost.\n";
   }
   text += fmt::format("Kernels: {}, copies: {}, memsets: {}, CUDA calls: {}.\n", summary.kernels, summary.copies,
                       summary.memsets, summary.calls);
   if (const program::RankSummary& ranks = summary.ranks; ranks.exchanges > 0) {
-    text += fmt::format("Ranks: {} of {}. Collectives, sends and receives: {}, matched on all their ranks: {}.\n",
-                        ranks.recorded, ranks.world_size, ranks.exchanges, ranks.matched);
+    text += fmt::format(
+        "Ranks with a trace: {} of {}. Collectives, sends and receives: {}, of which {} were found on every rank that "
+        "takes part.\n",
+        ranks.recorded, ranks.world_size, ranks.exchanges, ranks.matched);
   }
   std::vector<std::string> sections{text, describe_time(analysis)};
-  if (analysis.time.exposed_transfer > analysis.run.length / 100)
-    sections.back() += "A transfer is exposed while the GPU does nothing but copy.\n";
   if (!analysis.steps.each.empty()) sections.back() += describe_steps(analysis.steps);
   if (analysis.stalls) sections.push_back(describe_stalls(*analysis.stalls));
   if (!analysis.links.empty()) sections.push_back(describe_links(analysis));
@@ -204,7 +217,7 @@ std::string to_text(const program::ByPhase<analysis::AnalyzedRun>& run) {
   return fmt::format(
       "Steady phase: {}\n"
       "Whole run: {}{}\n"
-      "The tables are of the steady phase; for the whole run, add --window 0..\n\n"
+      "The tables are of the steady phase; for the whole run, add \"--window 0..\".\n\n"
       "{}",
       steady.analysis.verdict.sentence(), whole, describe_phases(run.steady->phases),
       describe_analysis(steady.analysis, steady.prediction));

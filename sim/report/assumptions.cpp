@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "models/figure_names.hpp"
+
 namespace linkcast::report {
 namespace {
 
@@ -18,12 +20,15 @@ void add_once(std::vector<std::string>& list, const std::string& word) {
   if (std::ranges::count(list, word) == 0) list.push_back(word);
 }
 
-// Leaves out "h2d" and "d2h" where both directions are assumed.
+// Leaves out "upload" and "download", or their like, where both directions are assumed.
 std::string without_direction(const std::string& assumption, const std::vector<std::string>& all) {
-  for (const auto& [one, other] : {std::pair<std::string, std::string>("h2d ", "d2h "), {"d2h ", "h2d "}}) {
-    if (!assumption.starts_with(one)) continue;
-    const std::string rest = assumption.substr(one.size());
-    if (std::ranges::count(all, other + rest) > 0) return rest;
+  for (const auto& [in, out] : models::direction_words) {
+    for (const auto& [one, other] : {std::pair(in, out), std::pair(out, in)}) {
+      const std::size_t start = (" " + assumption).find(fmt::format(" {} ", one));
+      if (start == std::string::npos) continue;
+      const std::string opposite = std::string(assumption).replace(start, one.size(), other);
+      if (std::ranges::count(all, opposite) > 0) return std::string(assumption).erase(start, one.size() + 1);
+    }
   }
   return assumption;
 }

@@ -121,7 +121,8 @@ ComparisonTable usage_table(const Comparison& comparison) {
 
 std::vector<std::string> usage_legend(const Comparison& comparison) {
   std::vector<std::string> lines{
-      "GPU idle: no kernel runs. Overlap: transfer time that kernels hide. Link use: the mean rate over the peak."};
+      "GPU idle: no kernel runs. Overlap: the share of the copies' time that kernels hide. Uploads: their mean rate.",
+      "Link use: the busier direction's mean rate, over the peak that linkcast analyze shows for that run."};
   if (std::ranges::any_of(comparison.runs, [](const RunFigures& run) { return run.usage.stalls.has_value(); }))
     lines.emplace_back("Stalls (simulated): the time that an instant loader, and then instant copies, would save.");
   return lines;
@@ -169,13 +170,13 @@ std::vector<ComparisonTable> change_tables(const Change& change, std::size_t mos
       rest.after += one.after;
     }
     // Many small changes can add up, as when every kernel is a little slower.
-    if (stands_out(rest)) add_row(fmt::format("{} {}", left, rows.size() == 1 ? "in all" : "more"), rest);
+    if (stands_out(rest)) add_row(fmt::format("{} {}, together", left, rows.size() == 1 ? "small ones" : "more"), rest);
     if (rows.size() > 1) tables.push_back(std::move(rows));
   };
   const auto as_it_is = [](const std::string& name) { return name; };
   add("Critical path", change.causes, false, as_it_is);
   if (std::ranges::any_of(change.ranges, [](const compare::Difference& range) { return !range.name.empty(); })) {
-    add("Critical path by range", change.ranges, false,
+    add("Critical path by named range", change.ranges, false,
         [](const std::string& name) { return name.empty() ? "Outside all ranges" : quote(name); });
   }
   add("Kernels", change.kernels, true, [&](const std::string& name) { return short_kernel_name(name, longest_name); });

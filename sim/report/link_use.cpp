@@ -82,16 +82,18 @@ Plot link_use_plot(std::span<const analysis::MeasuredLink> links, Nanoseconds le
 }  // namespace
 
 std::string to_text(std::span<const analysis::MeasuredLink> links) {
-  std::vector<std::vector<std::string>> rows{{"Link's counters", "Counted", "By kernels", "Use over time"}};
+  std::vector<std::vector<std::string>> rows{
+      {"The GPU's counters", "On the wire", "Of that, by kernels", "Use over time"}};
   for (const analysis::MeasuredLink& link : busiest_measured(links)) {
     const bool is_host_link = link.from == "host" || link.to == "host";
     rows.push_back({link.from + " to " + link.to, format_bytes(link.bytes),
                     is_host_link ? format_bytes(link.kernel_bytes) : "-", use_in_tenths(link)});
   }
-  return rows.size() == 1 ? ""
-                          : format_table(rows, "lrrl") +
-                                "Each character is a thirtieth of the run: 9 is a full link, . is under 10%, and ? was "
-                                "not sampled.\n";
+  if (rows.size() == 1) return "";
+  return format_table(rows, "lrrl") +
+         "The wire carries more than the copies, both ways: the protocol's overhead, commands, and kernels' own "
+         "accesses.\n"
+         "Each character is a thirtieth of the run: 1 to 9 are tenths of the peak, . is less, and ? was not sampled.\n";
 }
 
 std::string to_text(std::span<const analysis::HostKernel> kernels) {

@@ -23,12 +23,14 @@ std::string to_text(const locality::Locality& result) {
   for (const locality::NamedOrder& order : result.orders) {
     rows.push_back({printable(order.name), format_bytes(order.bytes_read), share_of_usual(order.bytes_read)});
   }
-  rows.push_back({"Each byte once", format_bytes(result.least_bytes_read), share_of_usual(result.least_bytes_read)});
+  rows.push_back({"The least possible: each byte once", format_bytes(result.least_bytes_read),
+                  share_of_usual(result.least_bytes_read)});
   text += format_table(rows, "lrr");
   text += fmt::format("\nSimulated for {} blocks, {} at a time, and an L2 of {}.\n", usual.blocks.size(),
                       result.resident_blocks, format_bytes(result.l2_bytes));
-  text += fmt::format("From host memory, which the L2 does not cache, up to {} cross the link in any order.\n",
-                      format_bytes(result.host_bytes_read));
+  text += fmt::format(
+      "Were the data in host memory, which the L2 does not cache, up to {} would cross the link in any order.\n",
+      format_bytes(result.host_bytes_read));
   for (const std::string& note : result.notes) text += note + '\n';
   return text;
 }

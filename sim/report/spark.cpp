@@ -56,7 +56,8 @@ std::string offloads_text(const spark::JobAnalysis& analysis) {
   }
   return "\n" + format_table(rows, "lrr") +
          "At most: if all operators in the JVM took no time. Python code stays on the CPU.\n"
-         "Break-even: how much faster than all of an executor's cores its GPU must run them, to pay for the copies.\n";
+         "Break-even: how much faster than all of an executor's cores its GPU must run them, to pay for the copies.\n"
+         "At 1.00x, the copies cost next to nothing.\n";
 }
 
 }  // namespace
@@ -65,17 +66,19 @@ std::string to_text(const spark::JobAnalysis& analysis) {
   const spark::JobSummary& job = analysis.job;
   const auto& [first, second] = std::tie(analysis.limits[0], analysis.limits[1]);
   std::string text =
-      fmt::format("Bound by {}: without that, the job would save {}. Next is {}, with {}.\n\n", first.name,
-                  saving_text(job, first.without), second.name, saving_text(job, second.without));
+      fmt::format("The largest cost is {}: without it, the job would take {} less time. Next is {}, with {}.\n\n",
+                  first.name, saving_text(job, first.without), second.name, saving_text(job, second.without));
   SparkRows rows{{"Time spent on", "In all tasks", "The job without it", "Saves"}};
   for (const auto& limit : analysis.limits) {
     rows.push_back({std::string(limit.name), limit.key == "driver" ? "" : format_duration(limit.task_time),
                     format_duration(limit.without), saving_text(job, limit.without)});
   }
   const auto size = [](double bytes) { return format_bytes(static_cast<std::uint64_t>(std::min(bytes, 0x1p63))); };
-  text += format_table(rows, "lrrr") +
-          fmt::format("Read and written: {} of files and {} of shuffle blocks. Spilled to disk: {}.\n",
-                      size(analysis.file_bytes), size(analysis.shuffle_bytes), size(analysis.spilled_bytes));
+  text +=
+      format_table(rows, "lrrr") +
+      "Tasks run side by side, so their sum can exceed the job. Each cost is removed alone: savings do not add up.\n" +
+      fmt::format("Read and written: {} of files and {} of shuffle blocks. Spilled to disk: {}.\n",
+                  size(analysis.file_bytes), size(analysis.shuffle_bytes), size(analysis.spilled_bytes));
   return text + (analysis.offloads.empty() ? "" : offloads_text(analysis)) + job_text(job);
 }
 

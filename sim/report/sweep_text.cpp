@@ -49,7 +49,7 @@ bool has_slower_faster_link(const sweep::Sweep& sweep) {
 std::string explain_points(const sweep::Sweep& sweep) {
   std::string text;
   if (std::ranges::any_of(sweep.points, [](const auto& point) { return point.same_data_baseline.has_value(); })) {
-    text += "Each speed-up is counted from the recording machine on the same amount of data.\n";
+    text += "Each speed-up is against the recording machine with the same amount of data.\n";
   }
   for (const std::string& note : sweep.notes) text += printable(note) + "\n";
   if (has_slower_faster_link(sweep)) {
@@ -90,6 +90,16 @@ struct PriceColumns {
   bool has_steps = false;
 };
 
+// As in "to=gh200, pinned=on".
+std::string name_point(const sweep::Sweep& sweep, const sweep::SweepPoint& point) {
+  TableRow settings;
+  for (const std::size_t level : sweep::levels_at(sweep.factors, point.index)) {
+    const sweep::Factor& factor = sweep.factors[settings.size()];
+    settings.push_back(factor.name + "=" + factor.values[level]);
+  }
+  return fmt::to_string(fmt::join(settings, ", "));
+}
+
 std::string name_cheapest_point(const sweep::Sweep& sweep) {
   if (!sweep.currency) return {};
   const auto price_of_work = [](const sweep::SweepPoint& point) { return point.price->of_run() / point.price->work; };
@@ -108,14 +118,9 @@ std::string name_cheapest_point(const sweep::Sweep& sweep) {
     return text + (sweep.target ? "No point with a price meets the target.\n"
                                 : "The job would not fit on any machine with a price.\n");
   }
-  TableRow settings;
-  for (const std::size_t level : sweep::levels_at(sweep.factors, cheapest->index)) {
-    const sweep::Factor& factor = sweep.factors[settings.size()];
-    settings.push_back(factor.name + "=" + factor.values[level]);
-  }
   return text +
          printable(fmt::format("The cheapest run{}: {}, for {}.", sweep.target ? " that meets the target" : "",
-                               fmt::join(settings, ", "),
+                               name_point(sweep, *cheapest),
                                choice::format_price(cheapest->price->of_run(), prices.currency))) +
          "\n";
 }
@@ -124,7 +129,7 @@ std::string points_as_table(const sweep::Sweep& sweep) {
   std::vector<const sweep::SweepPoint*> shown;
   for (const sweep::SweepPoint& point : sweep.points) shown.push_back(&point);
   std::string heading = fmt::format("Simulated at {} point{}", shown.size(), shown.size() == 1 ? "" : "s");
-  if (sweep.fixed != describe(what_if::WhatIf{})) heading += printable(", from " + sweep.fixed);
+  if (sweep.fixed != describe(what_if::WhatIf{})) heading += printable(", on " + sweep.fixed);
   if (shown.size() > most_table_rows) {
     std::erase_if(shown, [](const sweep::SweepPoint* point) { return !point->error.empty(); });
     const auto [fastest, slowest] = std::ranges::minmax(shown, {}, &sweep::SweepPoint::time);
@@ -140,7 +145,7 @@ std::string points_as_table(const sweep::Sweep& sweep) {
   }
   rows.front().insert(rows.front().end(), {"Upload rate", "Time", "90% range", "Speed-up"});
   const PriceColumns prices(sweep);
-  prices.add(TableRow{"With its GPU", "Price/run", "1000 steps"}, rows.front());
+  prices.add(TableRow{"With its own GPU", "Price/run", "Price/1000 steps"}, rows.front());
   for (const sweep::SweepPoint* point : shown) {
     TableRow& row = rows.emplace_back();
     for (const std::size_t level : sweep::levels_at(sweep.factors, point->index)) {
@@ -196,8 +201,8 @@ std::string needs_as_table(const sweep::LinkNeeds& needs, bool is_only_link) {
     return {name, rate_of(need.least->bandwidth), format_duration(need.least->time), range_as_text(need.range),
             systems};
   };
-  const std::string gain =
-      "saves " + format_share(needs.possible_gain()) + (needs.knee_matters() ? "" : ", too little for a knee");
+  const std::string gain = "saves " + format_share(needs.possible_gain()) +
+                           (needs.knee_matters() ? "" : ", so more bandwidth hardly matters");
   std::vector<TableRow> rows{{"", "Bandwidth", "Time", "90% range"},
                              {"Its present link", rate_of(needs.start.bandwidth), format_duration(needs.start.time)},
                              {"The best possible", "infinite", format_duration(needs.floor), "", gain}};
@@ -289,8 +294,9 @@ std::string describe_failed_points(const sweep::Sweep& sweep) {
   const auto failed = [](const sweep::SweepPoint& point) { return !point.error.empty(); };
   const auto first = std::ranges::find_if(sweep.points, failed);
   if (first == sweep.points.end()) return {};
-  return fmt::format("{} of the points cannot be simulated. The first: {}.\n",
-                     std::ranges::count_if(sweep.points, failed), printable(first->error));
+  return fmt::format("{} of the points cannot be simulated. The first is {}: {}.\n",
+                     std::ranges::count_if(sweep.points, failed), printable(name_point(sweep, *first)),
+                     printable(first->error));
 }
 
 std::string ranking_as_table(const sweep::Sweep& sweep, const sweep::Sensitivity& ranking) {
@@ -303,7 +309,10 @@ std::string ranking_as_table(const sweep::Sweep& sweep, const sweep::Sensitivity
                     term.spearman ? fmt::format("{:+.2f}", *term.spearman) : ""});
   }
   rows.push_back({"Not explained", format_share(std::max(0.0, 1 - ranking.explained))});
-  return "\n" + format_table(rows, "lrr") + "A negative correlation means that the time falls as the factor grows.\n";
+  return "\n" + format_table(rows, "lrr") +
+         "Share of variance: how much of the differences in time a factor explains. \"A with B\" takes both together.\n"
+         "Rank correlation: towards -1 the time falls with larger or later values of the factor, and towards +1 it "
+         "rises.\n";
 }
 
 // A spreadsheet takes even a quoted field for a formula, a number or a date, unless an apostrophe comes first.

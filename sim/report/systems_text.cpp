@@ -65,7 +65,7 @@ class FigureTable {
   }
 
   std::string regimes(const models::System& system) {
-    Table rows{{"Collectives", "Start", "Step", "Efficiency", "Drain", "Further terms"}};
+    Table rows{{"Collectives", "Start", "Step (a hop)", "Efficiency", "Drain", "Further terms"}};
     for (const auto& [key, row] : system.collectives) {
       const models::Regime& regime = row.value;
       std::vector<std::string> terms;
@@ -193,13 +193,17 @@ std::string describe_time(Duration time, Duration least, Duration most) {
 std::string describe_figures_used(std::span<const fabric::UsedFigure> figures,
                                   std::span<const std::string> assumptions) {
   Footnotes notes;
-  Table rows{{"Figures used", "", "", "Time if 10% worse"}};
+  Table rows{{"Figures used", "", "Time if 10% worse"}};
   for (const fabric::UsedFigure& used : figures) {
-    rows.push_back({used.owner(), used.name, notes.cite(used.figure.value, used.figure), signed_percent(used.effect)});
+    rows.push_back({"  " + used.label, notes.cite(used.figure.value, used.figure), signed_percent(used.effect)});
   }
-  std::string text = format_table(rows, "lllr") + "+- is a figure's uncertainty, from which the range comes.\n";
+  std::string text = format_table(rows, "llr") + "+- is a figure's uncertainty, from which the range comes.\n";
   if (std::ranges::any_of(figures, [](const fabric::UsedFigure& used) { return used.name.starts_with("both_ways"); }))
-    text += "both_ways is the share of its bandwidth that a direction keeps while the other is busy.\n";
+    text += "A two-way bandwidth is the share that a direction keeps while the other is busy.\n";
+  if (std::ranges::count(figures, "collectives", &fabric::UsedFigure::link) > 0)
+    text +=
+        "A hop is from one GPU to the next. A share over 100% means that NCCL was timed faster than the link's "
+        "figure.\n";
   for (const std::string& assumption : assumptions) text += hanging("Assumed: ", assumption + ".");
   return text + notes.list();
 }
@@ -226,9 +230,11 @@ std::string to_text(const models::System& system) {
   const std::string regimes = figures.regimes(system);
   std::string text = hanging("", system.description.empty() ? system.name : system.name + ": " + system.description);
   text += hanging("GPU: ", system.gpu);
-  text += hanging("",
-                  "h2d is towards the GPU and d2h away from it. +- is a figure's uncertainty, and [N] its source. "
-                  "\"kept both ways\" is the share of its bandwidth that a direction keeps while the other is busy.");
+  text += hanging(
+      "",
+      "On every link, h2d is towards the GPU, d2h away from it, and \"pinned\" a plain copy. Where the wiring below "
+      "says \"N x\", the bandwidth is that of one of the N lanes. +- is a figure's uncertainty, and [N] its source. "
+      "\"kept both ways\" is the share of its bandwidth that a direction keeps while the other is busy.");
   return fmt::format("{}\n{}\n{}{}{}", text, figures.table(), regimes, describe_layout(system), figures.sources());
 }
 
@@ -256,13 +262,15 @@ std::string to_text(const fabric::CollectiveCost& cost) {
   for (const auto& [link, bytes] : cost.link_bytes) {
     loads.push_back(fmt::format("{} {}", link, format_bytes(static_cast<std::uint64_t>(std::min(bytes, 1e19)))));
   }
-  const Table answer{{"Time", describe_time(time.time, cost.low, cost.high)},
-                     {"Rate", fmt::format("{}; bus bandwidth {} (algbw and busbw in nccl-tests)",
-                                          format_bandwidth(cost.rate()), format_bandwidth(cost.bus_rate()))},
-                     {"Algorithm", fmt::format("NCCL's {}, protocol {}; latency {}", to_string(time.pattern),
-                                               to_string(time.protocol), format_duration(time.latency))},
-                     {"Traffic", fmt::format("{}", fmt::join(loads, ", "))},
-                     {"Limited by", cost.limited_by}};
+  const Table answer{
+      {"Time", describe_time(time.time, cost.low, cost.high)},
+      {"Rate", fmt::format("{}; bus bandwidth {} (algbw and busbw in nccl-tests)", format_bandwidth(cost.rate()),
+                           format_bandwidth(cost.bus_rate()))},
+      {"Algorithm", fmt::format("NCCL's {}{}, protocol {}; latency {}", to_string(time.pattern),
+                                time.pattern == models::Pattern::in_switch ? " (NVLS: the NVSwitch reduces)" : "",
+                                to_string(time.protocol), format_duration(time.latency))},
+      {"Traffic", fmt::format("{} (summed over the links of each kind)", fmt::join(loads, ", "))},
+      {"Limited by", cost.limited_by}};
   return fmt::format("{} of {} on {} GPUs of {}{}\n\n{}\n{}", to_string(query.operation), format_bytes(query.bytes),
                      query.gpus.size(), printable(cost.system),
                      cost.nodes > 1 ? fmt::format(", in {} nodes", cost.nodes) : "", format_table(answer, "ll"),

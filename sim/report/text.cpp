@@ -49,7 +49,7 @@ std::string prediction_rows(const char* heading, std::span<const predict::Predic
   if (has_ranges) add_column("90% range", 'r', format_speedup_range);
   if (has_steps) add_column("Steps/s", 'r', format_step_rate);
   if (has_prices) add_column("Price/run", 'r', format_run_price);
-  if (has_prices && has_steps) add_column("1000 steps", 'r', format_price_of_1000_steps);
+  if (has_prices && has_steps) add_column("Price/1000 steps", 'r', format_price_of_1000_steps);
   if (any_changes_gpu(shown)) add_column("With", 'l', whose_gpu);
   return format_table(rows, alignment);
 }
@@ -144,7 +144,8 @@ std::string describe_doubts(std::span<const predict::Prediction> predictions) {
 
 std::string describe_source(const predict::Prediction& prediction) {
   const models::System& source = prediction.source;
-  if (prediction.source_stated) return printable("Recorded on: " + source.name) + "\n";
+  if (prediction.source_stated)
+    return fmt::format("Recorded on: the system {} (given by --from)\n", quote(source.name));
   // The description of a guess is its link, and then what it was guessed from.
   const std::size_t comma = source.description.rfind(", ");
   const std::string basis = comma == std::string::npos ? "guessed" : source.description.substr(comma + 2);

@@ -75,7 +75,7 @@ class Assumptions(CommandTest):
 
     def test_reads_that_become_pageable_copies_rest_on_that_rate(self):
         prediction = self.with_reads("read=200MB pattern=sequential", "--to=gh200", "--method=pageable")
-        self.assert_assumes(prediction, "h2d pageable bandwidth of gh200")
+        self.assert_assumes(prediction, "pageable upload bandwidth of gh200")
 
     def test_what_kernels_cannot_follow_is_named(self):
         self.assert_assumes(

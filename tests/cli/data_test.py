@@ -12,7 +12,8 @@ class Data(CommandTest):
     def test_options_scenarios_and_sweeps_agree(self):
         answer = self.answer("predict", SCAN, "--data-scale", "10", "--gpu-cache", "25%", "--data-range", "pass")
         self.assertEqual(answer["what_if"], {"data_scale": 10, "gpu_cache": "25%", "data_range": "pass"})
-        self.assertIn("24 loops grow in number (12 GiB of the 12 GiB read)", answer["assumptions"][0])
+        self.assertIn("adds chunks to the 24 loops that read all 12 GiB in chunks", answer["assumptions"][0])
+        self.assertIn("in place of 12 GiB", " ".join(answer["notes"]))
 
         text = "format: 1\nscenarios:\n  - {name: big, data_scale: 10, gpu_cache: 25%, data_range: pass}\n"
         scenario = self.answer("predict", SCAN, "--scenario", self.write("big.yaml", text))

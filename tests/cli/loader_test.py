@@ -65,7 +65,7 @@ class Profiled(CommandTest):
         stalls = self.answer("analyze", self.trace)["data_stalls"]
         self.assertEqual([stalls[key] for key in ("batches", "workers", "fetch_ns")], [100, 4, None])
         self.assert_close(stalls["run_ns"] - stalls["loader_ns"], 100 * 4.7e6, 0.03)
-        self.assertIn("Fetch and preparation", self.linkcast("analyze", self.trace).stdout)
+        self.assertIn("Saved if the loader took no time", self.linkcast("analyze", self.trace).stdout)
 
 
 class WithoutLoader(CommandTest):

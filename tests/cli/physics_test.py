@@ -36,7 +36,7 @@ class PhysicsTest(CommandTest):
             time = prediction.get("links_alone_ns", prediction["predicted_ns"])
             self.assertGreaterEqual(time * SLACK, ceiling, prediction["to"])
             if prediction["predicted_ns"] * SLACK < ceiling:
-                self.assertIn("brings its own host", " ".join(prediction["notes"]))
+                self.assertIn("Its links alone would give", " ".join(prediction["notes"]))
         for suggestion in advice["suggestions"]:
             if suggestion["remedy"] == "faster_link":
                 self.assertGreaterEqual(suggestion["predicted_ns"] * SLACK, ceiling, suggestion["title"])

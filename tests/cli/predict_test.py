@@ -88,5 +88,5 @@ class Caveats(CommandTest):
         trace = self.write("run.json", pytorch_trace())
         text = "format: 1\nname: wish\nextends: h100-pcie5\nhost_link: {pinned: {h2d: {bandwidth: 110 GB/s}}}\n"
         answer = self.answer("predict", trace, "--to", self.write("wish.yaml", text))
-        self.assertEqual(answer["assumptions"], ["h2d bandwidth of wish"])
+        self.assertEqual(answer["assumptions"], ['upload bandwidth of the system "wish"'])
         self.assertEqual(answer["warnings"], {"assumed_figures": 1})

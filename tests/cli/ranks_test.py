@@ -290,7 +290,9 @@ class WhatIfs(JobTest):
         self.assertEqual(answer["predicted_ns"] / 1e6, self.ms(traces, *A100, "--ranks=32", "--gpudirect-rdma=off"))
         self.assertLess(answer["predicted_low_ns"], answer["predicted_ns"])
         self.assertIn("collective_model", [doubt["name"] for doubt in answer["uncertainties"]])
-        self.assertIn("4 nodes of dgx-a100 does not block, without GPUDirect RDMA", " ".join(answer["assumptions"]))
+        self.assertIn(
+            "4 nodes of dgx-a100 has no congestion, and works without GPUDirect RDMA", " ".join(answer["assumptions"])
+        )
 
     def test_a_prediction_is_checked_against_the_traces_of_another_run(self):
         def check(time, status):

@@ -119,7 +119,9 @@ class Hosts(UploadTest):
         answer = self.answer(*command)
         self.assert_close(answer["predicted_ns"], GB / 2, 0.02)
         self.assert_close(answer["links_alone_ns"], GB / 4, 0.01)
-        self.assertRegex(self.linkcast(*command).stdout, r"box brings its own host. Its links alone give 25\d.*adds 2")
+        self.assertRegex(
+            self.linkcast(*command).stdout, r"box. has its own rates .* adds 2.* Its links alone would give 25\d"
+        )
 
     def test_a_target_that_needs_no_staging_copies_near_its_pinned_rate(self):
         answer = self.answer("predict", self.uploads("NVIDIA H200", [10] * 10), "--to", "gh200")

@@ -129,7 +129,7 @@ class Pages(ReportTest):
         self.assert_says(page, f"Without a new link{advice['suggestions'][0]['speedup']:.2f}× as fast")
         self.assert_says(page, f"infinitely fast link{advice['ceiling']['speedup']:.2f}× as fast")
         # That machine's gain comes from its host, and the page must not leave it looking like the link's.
-        self.assert_says(page, "assumed h2d pageable bandwidth of gh200", "A row beats the infinitely fast link")
+        self.assert_says(page, "assumed pageable upload bandwidth of gh200", "A row beats the infinitely fast link")
         self.assertNotIn("A row beats", self.report(*HALVED).text)
 
     def test_a_folder_of_ranks_is_one_run(self):

@@ -95,7 +95,7 @@ class Points(SweepTest):
             prediction = self.assert_as_predicted(point, trace, "--loader-workers", workers)
             self.assertLessEqual(set(prediction["assumptions"]), set(sweep["assumptions"]))
         self.assertGreater(sweep["points"][2]["speedup"], 2.5)
-        self.assertIn("a core for each worker", sweep["assumptions"])
+        self.assertIn("that each worker has a CPU core to itself", sweep["assumptions"])
 
     def test_percentages_go_in_equal_steps(self):
         facts = ["--recorded-cache-share", "0%", "--recorded-fetch-share", "50%", "--cache-policy", "never-evict"]
@@ -147,7 +147,7 @@ class Needs(SweepTest):
         text = self.linkcast(
             *self.command, "--kernel-speed", "0.001", *vary("bandwidth_scale=1,2"), "--target", "5008ms"
         ).stdout
-        self.assertIn("saves 0.2%, too little for a knee", text)
+        self.assertIn("saves 0.2%, so more bandwidth hardly matters", text)
         self.assertNotIn("Knee", text)
         self.assertIn("is met at 1 of the points", text)
 
@@ -157,7 +157,9 @@ class Needs(SweepTest):
         self.assert_close(
             self.sweep(*options)["needs"][0]["near_best"]["bytes_per_second"], UPLOAD_BYTES / 0.0263, 0.01
         )
-        self.assertRegex(self.linkcast(*self.command, *options).stdout, r"too little for a knee\nEnough: .* 3.8 GB/s")
+        self.assertRegex(
+            self.linkcast(*self.command, *options).stdout, r"so more bandwidth hardly matters\nEnough: .* 3.8 GB/s"
+        )
 
     @needs_shared
     def test_the_least_bandwidth_is_found_below_a_faster_link_that_is_worse(self):

@@ -50,9 +50,11 @@ void FullRun::extend(CalibrationReport& report, int device, Duration start, cons
   const auto show_progress = [&](int round, const Probe& probe) {
     checkpoint();
     const std::string step = round == 0 ? fmt::format("Measuring {}", to_string(probe.name))
-                                        : fmt::format("Round {} of at most {}", round + 1, most_probe_rounds);
+                                        : fmt::format("Repeating what has not settled: round {} of at most {}",
+                                                      round + 1, most_probe_rounds);
     if (step != shown)
-      fmt::print(stderr, "{} ({:.0f} of at most {:.0f} s)\n", step, (bench.now() - start) / 1s, allowed / 1s);
+      fmt::print(stderr, "{} ({:.0f} s elapsed, of at most {:.0f} s)\n", step, (bench.now() - start) / 1s,
+                 allowed / 1s);
     shown = step;
   };
   for (Reading& reading :

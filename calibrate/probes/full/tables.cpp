@@ -1,6 +1,6 @@
 #include "calibrate/probes/full/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -126,6 +126,41 @@ std::string matrix_of(const Block& block) {
   return text + "\n";
 }
 
+// In the order of Case.
+constexpr std::array<std::string_view, case_count> meanings_of_cases{
+    "cudaMemcpy with ordinary host memory",
+    "up to 8 threads copy ordinary memory through pinned chunks",
+    "cudaHostRegister, the copy, and cudaHostUnregister",
+    "cudaMemcpyAsync with pinned memory",
+    "managed memory, moved by cudaMemPrefetchAsync",
+    "managed memory, moved by page faults",
+    "a kernel reads or writes pinned memory in sequence",
+    "a kernel reads or writes ordinary host memory in sequence",
+    "a kernel accesses pinned memory at random; the size and time are of one access among many at once",
+    "one thread follows pointers through a buffer of that size; both columns are the time of one read",
+    "one GPU with the memory of each NUMA node",
+    "a NUMA node's CPU cores read or write its memory",
+    "a copy within a GPU",
+    "all GPUs at once, each with its nearest memory",
+    "two GPUs at once, which shows whether they share a PCIe switch",
+    "one GPU reads or writes another's memory",
+    "one GPU with all its peers at once, in total",
+    "all its peers at once with one GPU, in total",
+    "reading a file, from the page cache or with O_DIRECT"};
+
+std::string legend_of(const std::vector<Block>& blocks) {
+  std::vector<std::string> lines;
+  for (const Block& block : blocks) {
+    enlist(lines, fmt::format("{:<17}{}\n", to_string(block.name),
+                              meanings_of_cases.at(static_cast<std::size_t>(block.name))));
+  }
+  return fmt::format(
+      "\n{}"
+      "After the case comes what moves the data, and \"both ways\" if the other direction is busy too.\n"
+      "numaN is the host memory of a NUMA node, and cpuN its cores.\n",
+      fmt::join(lines, ""));
+}
+
 std::string describe_gpu(const HostMachine& machine, int gpu) {
   const GpuFacts& facts = machine.gpus[gpu];
   const models::Layout::Slot& slot = machine.layout.gpus[gpu];
@@ -146,16 +181,17 @@ std::string to_tables(const FullSurvey& survey) {
   std::string text;
   for (int gpu = 0; gpu < survey.machine.gpu_count(); ++gpu) text += describe_gpu(survey.machine, gpu);
 
-  text += "\n" + columns("case", "transfer", "smallest size", "largest size");
+  text += "\n" + columns("case", "transfer", "time of the smallest", "rate of the largest");
   std::string matrices;
-  for (const Block& block : blocks_of(survey.readings)) {
+  const std::vector<Block> blocks = blocks_of(survey.readings);
+  for (const Block& block : blocks) {
     if (block.entries.size() <= most_rows) {
       text += rows_of(block);
     } else {
       matrices += matrix_of(block);
     }
   }
-  text += matrices;
+  text += matrices + legend_of(blocks);
 
   std::vector<std::string> skipped;
   for (const auto& [probe, series, failed] : survey.readings) {

@@ -35,9 +35,11 @@ std::string name_of(const Option& option) {
   if (is_unnamed_recording_machine(option)) {
     return prediction.source_stated ? shortened(prediction.source.name) : "the recording machine";
   }
-  const std::string name = shortened(option.with_recorded_gpu ? option.with_recorded_gpu->change : prediction.change);
-  const bool is_counted = option.machines > 1 && prediction.what_if.to && prediction.what_if.name.empty();
-  return is_counted ? fmt::format("{} \u00d7 {}", option.machines, name) : name;
+  std::string name = shortened(option.with_recorded_gpu ? option.with_recorded_gpu->change : prediction.change);
+  if (!prediction.what_if.to || !prediction.what_if.name.empty()) return name;
+  // "dgx-h100 (8 ranks)": with a comma, it would read as two machines in a list.
+  if (const std::size_t comma = name.find(", "); comma != std::string::npos) name.replace(comma, 2, " (").append(")");
+  return option.machines > 1 ? fmt::format("{} \u00d7 {}", option.machines, name) : name;
 }
 
 // Whether some machines have GPUs of their own that could not be timed, since the recording's is unknown.
@@ -338,7 +340,7 @@ Html choice_table(const Recommendation& all, const std::vector<const Option*>& s
   if (has_steps) add_column("Steps/s", [](const Option& one) { return Html(format_step_rate(one.prediction)); });
   if (has_prices) add_column("Price/run", [](const Option& one) { return Html(format_run_price(one.prediction)); });
   if (has_prices && has_steps) {
-    add_column("1000 steps", [](const Option& one) { return Html(format_price_of_1000_steps(one.prediction)); });
+    add_column("Price/1000 steps", [](const Option& one) { return Html(format_price_of_1000_steps(one.prediction)); });
   }
   if (all.target) {
     add_column("On target", [](const Option& one) {

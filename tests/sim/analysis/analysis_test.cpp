@@ -73,10 +73,10 @@ TEST_CASE("the verdict names the limit, and what a link could save") {
   CHECK(verdict(serial_steps(600ms, 300ms, 100ms)) ==
         "Bound by the link: a faster one would save at most 60%, and then the GPU is the limit.");
   CHECK(verdict(serial_steps(100ms, 800ms, 100ms)) ==
-        "Bound by the GPU: a faster link would save at most 10%. This trace would not show kernels that read host "
-        "memory.");
+        "Bound by the GPU: a faster link would save at most 10%. If kernels read host memory directly, the link may "
+        "matter more; this trace cannot tell.");
   CHECK(verdict(serial_steps(100ms, 400ms, 500ms)) ==
-        "Bound by the host (50%) and the GPU (40%): a faster link would save at most 10%.");
+        "Bound by the host (50% of the critical path) and the GPU (40%): a faster link would save at most 10%.");
   CHECK(verdict(serial_steps(800ms, 100ms, 100ms, traces::HostMemory::pageable))
             .starts_with("Bound by the host, which stages pageable memory"));
 }

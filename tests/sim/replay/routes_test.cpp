@@ -82,7 +82,7 @@ TEST_CASE("latency is scaled as the curve has it, and added as it is given") {
   CHECK(ms(tripled.predicted) == about(4 * 2 * (6 + 2) / 4.0));
   // It may be as little as 1, at both ends of the ratio.
   CHECK(ms(tripled.low) <= about(4 * 2 * (3 + 2) / 3.0));
-  CHECK(tripled.assumptions == std::vector<std::string>{"h2d latency of ideal"});
+  CHECK(tripled.assumptions == std::vector<std::string>{"upload latency of the system \"ideal\""});
 }
 
 TEST_CASE("the narrowest link on the route sets the rate") {
@@ -102,7 +102,7 @@ TEST_CASE("data on a drive comes at the drive's rate, and slower through host me
   const predict::Prediction direct = on_box(up_then_down(), what_if);
   CHECK(ms(direct.predicted) == about(1 + 100 / 2.0 + 4));
   CHECK(ms(direct.high) >= about(1 + 100 / 1.6 + 4));
-  CHECK(direct.assumptions == std::vector<std::string>{"h2d nvme bandwidth of box"});
+  CHECK(direct.assumptions == std::vector<std::string>{"nvme upload bandwidth of the system \"box\""});
 
   // A quarter of the second leg's 10 is not hidden.
   what_if.gpudirect = false;
@@ -117,7 +117,8 @@ TEST_CASE("how much of a stop in host memory is hidden is an assumption, and par
   // From all of the second leg's 10 to half of it.
   CHECK(reach(staged, "link_figure").low == about(1 + 50 + 4));
   CHECK(reach(staged, "link_figure").high == about(1 + 50 + 5 + 4));
-  CHECK(staged.assumptions == std::vector<std::string>{"overlap of the two legs through host memory of box"});
+  CHECK(staged.assumptions ==
+        std::vector<std::string>{"overlap of copies into and out of the host memory of the system \"box\""});
 }
 
 TEST_CASE("GPUDirect does away with a pageable buffer") {
@@ -166,7 +167,7 @@ TEST_CASE("what stands in for the recording machine lends no measurements") {
   const predict::Prediction pinned =
       predict::predict(trace, program::default_window(trace), std::nullopt, {.pinned = true});
   CHECK(pinned.upload_rate_basis == "assumed");
-  CHECK(pinned.assumptions == std::vector<std::string>{"h2d bandwidth of " + pinned.source.name});
+  CHECK(pinned.assumptions == std::vector<std::string>{"upload bandwidth of " + pinned.source.name});
   CHECK(pinned.source.host.pageable.h2d.bandwidth.origin == models::Origin::measured);
 }
 
@@ -286,7 +287,8 @@ TEST_CASE("another method takes each copy's place, and the range covers how it m
 
   const predict::Prediction staged = on_box(serial, {.method = models::Method::staged});
   CHECK(ms(staged.predicted) == about(12.5 + 8));
-  CHECK(staged.assumptions == std::vector<std::string>{std::string(data_at_home), "h2d staged bandwidth of box"});
+  CHECK(staged.assumptions ==
+        std::vector<std::string>{std::string(data_at_home), "staged upload bandwidth of the system \"box\""});
   CHECK(ms_on_box(serial, {.bandwidth_scale = 0.5, .method = models::Method::staged}) == about(20 + 8));
 }
 
