@@ -139,7 +139,9 @@ class GraphReader {
     if (entry.find("bytes") == nullptr) {
       entry.fail("the edge has no bytes; give its size, or 0 if it only orders tasks");
     }
-    TaskGraph::Datum datum{.writer = task_called(entry.at("from")), .bytes = entry.at("bytes").as(parse_data_size)};
+    const yaml::Setting& from = entry.at("from");
+    if (from.kind == yaml::Setting::Kind::list) from.fail("from takes one task; write one edge for each source");
+    TaskGraph::Datum datum{.writer = task_called(from), .bytes = entry.at("bytes").as(parse_data_size)};
     const yaml::Setting& to = entry.at("to");
     for (const yaml::Setting& name : to.kind == yaml::Setting::Kind::list ? std::span(to.items()) : std::span(&to, 1)) {
       const Index reader = task_called(name);

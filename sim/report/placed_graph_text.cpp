@@ -155,7 +155,7 @@ std::string placement_text(const placement::PlacedGraph& placed, const placement
   return fmt::format(
       "{}\n\n"
       "{}The other rows are standard methods, for comparison. Relative is against the first row.\n"
-      "Of the data that the first copies, {} are the graph's inputs and results; any more passes between tasks.\n\n"
+      "In that row, {} of the data copied are the graph's inputs and results; any more passes between tasks.\n\n"
       "{}{}\n"
       "{}",
       describe_problem(placed), format_table(strategy_table(placed.placement), "lrrrr"), format_bytes(best.home_bytes),

@@ -278,8 +278,8 @@ std::string to_text(const fabric::CollectiveCost& cost) {
 }
 
 std::string to_text(std::span<const fabric::CheckedSweep> sweeps) {
-  Table rows{
-      {"Operation", "GPUs", "Nodes", "Sizes", "Mean error", "Worst", "Worst at", "Largest", "measured", "simulated"}};
+  Table rows{{"Operation", "GPUs", "Nodes", "Sizes", "Mean error", "Worst", "Worst at", "Largest", "Measured there",
+              "Simulated there"}};
   for (const fabric::CheckedSweep& sweep : sweeps) {
     const auto& points = sweep.measured.points;
     const std::size_t worst = sweep.worst_point();

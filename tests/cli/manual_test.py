@@ -10,10 +10,16 @@ LABELS = ("slow",)
 
 DOCS = ROOT / "docs"
 COMMANDS = re.compile(r"^```sh\n(.*?)^```", re.MULTILINE | re.DOTALL)
+OUTPUTS = re.compile(r"^```\n\n```\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+def wording(text):
+    """Each line without its figures, which may move a little with the model."""
+    return {" ".join(re.sub(r"[-+]?\d[\d.]*( [mun]?s\b)?", "N", line).split()) for line in text.splitlines()}
 
 
 class Manual(CommandTest):
-    def test_each_pages_commands_succeed_in_order(self):
+    def test_each_pages_commands_succeed_and_print_what_it_shows(self):
         environment = os.environ | {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}", "CUDA_VISIBLE_DEVICES": ""}
         for page in DOCS / "tutorial.md", DOCS / "reference/traces.md", *sorted(DOCS.glob("guides/*.md")):
             with self.subTest(page.name):
@@ -23,6 +29,8 @@ class Manual(CommandTest):
                 command = ["bash", "-euo", "pipefail", "-c", script]
                 done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
                 self.assertEqual(done.returncode, 0, done.stderr)
+                shown = wording("".join(OUTPUTS.findall(page.read_text()))) - {"...", ""}
+                self.assertEqual(shown - wording(done.stdout), set())
 
     def test_the_example_files_open(self):
         examples = re.findall(r"```yaml\n(.*?)```", (DOCS / "reference/files.md").read_text(), re.DOTALL)

@@ -165,6 +165,7 @@ class Place(GraphTest):
         for name, text, *words in [
             ("a.yaml", YAML.replace("to: solve", "to: solv"), "a.yaml:8", "solve"),
             ("a.yaml", YAML.replace("from: home", "from: print"), "wait for each other"),
+            ("a.yaml", YAML.replace("from: solve", "from: [load, solve]"), "one edge for each source"),
             ("a.yaml", YAML.replace("name: print", "name: load"), "a.yaml:5", "a second task"),
             ("a.yaml", YAML.replace("2 ms", "2"), "a.yaml:3", "unit"),
             ("a.yaml", YAML.replace("2 ms", "40000 s"), "10 h"),

@@ -12,7 +12,7 @@ from harness import PROGRAM, ROOT
 FOLDER = ROOT / "docs/reference"
 GPU_COMMANDS = ("calibrate", "capture", "validate", "execute")
 NOTICE = "<!-- Written by tests/cli/reference.py. Change the program's own text, and run that again. -->"
-LEAST_TABLED_BANDWIDTH = 850  # GB/s of memory: other GPUs are only named
+LEAST_TABLED_BANDWIDTH = 1500  # GB/s of memory: other GPUs are only named
 ORIGIN_MARKS = {"measured": "**{}**", "published": "{}", "assumed": "*{}*"}
 
 
@@ -40,6 +40,18 @@ def table(heading, rows):
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
+def definitions(rows):
+    return "\n".join(f"- {term}: {meaning}." for term, meaning in rows)
+
+
+def names_together(rows):
+    """Rows that differ only in their first cell become one."""
+    names = defaultdict(list)
+    for name, *rest in rows:
+        names[tuple(rest)].append(name)
+    return [[", ".join(together), *rest] for rest, together in names.items()]
+
+
 def page(title, *parts):
     return "\n\n".join([f"# {title}", NOTICE, *filter(None, parts)]) + "\n"
 
@@ -54,9 +66,8 @@ def spark_section():
         "## analyze, predict and sweep on a Spark log",
         "Given a Spark event log, these commands take the following options in place of their usual ones. `analyze` "
         "takes only `--from` and `--json`, and `--vary` and `-o` are for `sweep`.",
-        table(
-            ["Option", "Meaning"],
-            [[f"`{spelled}`", prose(" ".join(text.split()))] for spelled, text in options if "--help" not in spelled],
+        definitions(
+            [[f"`{spelled}`", prose(" ".join(text.split()))] for spelled, text in options if "--help" not in spelled]
         ),
     ]
 
@@ -79,10 +90,12 @@ def commands_page():
                 users[spelled, text].append(name)
     shared = {option: names for option, names in users.items() if len(names) > 1}
 
+    taken_by = {name: [what_ifs[text] for _, _, text in options[name] if text in what_ifs] for name in commands}
+    with_all_what_ifs = [name for name, taken in taken_by.items() if len(taken) == len(what_ifs)]
+
     parts = [
-        "Results go to standard output, and warnings and progress to standard error. `--help` shows a command's main "
-        "options with examples, and `--help-all` all of them. The exit status is 0 when done, 1 when a check fails, "
-        "2 for bad usage or input, and 3 without a usable GPU.",
+        "`--help` shows a command's main options with examples, and `--help-all` all of them. "
+        f"These take every [what-if](what-ifs.md): {', '.join(f'`{name}`' for name in with_all_what_ifs)}.",
         "## Shared options",
         table(
             ["Option", "Meaning", "Commands"],
@@ -90,25 +103,21 @@ def commands_page():
         ),
     ]
     for name, (usage, summary, footer) in commands.items():
-        taken = [what_ifs[text] for _, _, text in options[name] if text in what_ifs]
         about = [f"`{usage}`\n\n{prose(summary)}."]
-        if len(taken) == len(what_ifs):
-            about.append("It takes every [what-if](what-ifs.md).")
-        elif taken:
-            about.append(f"It takes the [what-ifs](what-ifs.md) {prose(', '.join(taken))}.")
+        if taken_by[name] and name not in with_all_what_ifs:
+            about.append(f"It takes the [what-ifs](what-ifs.md) {prose(', '.join(taken_by[name]))}.")
         remarks = footer.partition("Examples:")[0].strip()
         if remarks and "\n  " not in remarks:
             about.append(prose(remarks.replace("\n", " ")) + ".")
         own = [[f"`{spelled}`", prose(text)] for (spelled, text), names in users.items() if names == [name]]
-        parts += [f"## {name}", " ".join(about), own and table(["Option", "Meaning"], own)]
+        parts += [f"## {name}", " ".join(about), definitions(own)]
     return page("Commands", *parts, *spark_section())
 
 
 def what_ifs_page():
     topics = defaultdict(list)
     for topic, option, placeholder, text in records()["what-if"]:
-        meaning, _, values = text.partition(" Takes ")
-        topics[topic].append([f"`{option} {placeholder}`".replace(" `", "`"), prose(meaning), prose(values)])
+        topics[topic].append([f"`{option} {placeholder}`".replace(" `", "`"), prose(text)])
     parts = [
         "A what-if changes the machine or the program before a trace is replayed. What-ifs combine, and each changes "
         "only what it names. Each has three spellings:",
@@ -123,7 +132,7 @@ def what_ifs_page():
         "needs a topology needs a `--to` or `--from` system with one, as `linkcast systems NAME` shows.",
     ]
     for topic, rows in topics.items():
-        parts += [f"## {topic}", table(["Option", "Meaning", "Values"], rows)]
+        parts += [f"## {topic}", definitions(rows)]
     return page("What-ifs", *parts)
 
 
@@ -149,9 +158,9 @@ def systems_page():
         for system in json.loads(output_of("systems", "--json"))["systems"]
     ]
     gpus, smaller = [], defaultdict(list)
-    for name, architecture, memory, bandwidth, link, origin in records()["gpu"]:
-        if bandwidth.endswith("TB/s") or float(bandwidth.split()[0]) >= LEAST_TABLED_BANDWIDTH:
-            gpus.append([f"`{name}`", architecture, memory, ORIGIN_MARKS[origin].format(bandwidth), link or "none"])
+    for name, architecture, memory, bandwidth, _, origin in records()["gpu"]:
+        if float(bandwidth.split()[0]) * (1000 if bandwidth.endswith("TB/s") else 1) >= LEAST_TABLED_BANDWIDTH:
+            gpus.append([f"`{name}`", memory, ORIGIN_MARKS[origin].format(bandwidth)])
         else:
             smaller[architecture].append(f"`{name}`")
     return page(
@@ -161,25 +170,26 @@ def systems_page():
         "## Systems",
         "These names work for `--to`, `--from` and `--system`. Rates are in GB/s, of large pinned copies. The last "
         "column is the rate to a second GPU, or from the place that it names.",
-        table(["Name", "GPUs", "Host link", "Up / down", "Other route"], systems),
+        table(["Name", "GPUs", "Host link", "Up / down", "Other route"], names_together(systems)),
         "## GPUs",
         "These names work for `--gpu`.",
-        table(["Name", "Architecture", "Memory", "Bandwidth", "Usual host link"], gpus),
-        f"These have under {LEAST_TABLED_BANDWIDTH} GB/s. Their figures are in [configs/gpus](../../configs/gpus).",
-        table(["Architecture", "Names"], [[architecture, ", ".join(names)] for architecture, names in smaller.items()]),
+        table(["Name", "Memory", "Bandwidth"], names_together(gpus)),
+        f"These have under {LEAST_TABLED_BANDWIDTH} GB/s. All GPUs' figures are in `share/linkcast/gpus`.",
+        definitions([[architecture, ", ".join(names)] for architecture, names in smaller.items()]),
     )
 
 
 def warnings_page():
     def listed(level):
-        rows = [[f"`{name}`", prose(text[0].upper() + text[1:])] for name, kind, text in warnings if kind == level]
-        return table(["Name", "Meaning"], rows)
+        return definitions(
+            [[f"`{name}`", prose(text.split("; ")[0])] for name, kind, text in warnings if kind == level]
+        )
 
     warnings = records()["warning"]
     return page(
         "Warnings",
-        "Warnings follow the answer on standard error, each with its name in brackets. They do not change the exit "
-        "status. The JSON and the report hold all of them.",
+        "Warnings follow the answer on standard error, each with what to do about it and its name in brackets. "
+        "They do not change the exit status. The JSON and the report hold all of them.",
         "## Shown by default",
         "These could change an answer.",
         listed("shown"),

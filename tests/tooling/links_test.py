@@ -45,6 +45,13 @@ class Links(unittest.TestCase):
             with self.subTest(str(page.relative_to(ROOT))):
                 self.assertEqual(broken_links(page), [])
 
+    def test_the_users_pages_link_only_to_what_is_installed_with_them(self):
+        docs = ROOT / "docs"
+        for page in set(docs.rglob("*.md")) - {docs / "architecture.md", docs / "development.md"}:
+            links = [urlsplit(match[1] or match[2]) for match in LINK.finditer(CODE_SPAN.sub("", prose_of(page)))]
+            targets = [(page.parent / link.path).resolve() for link in links if not link.scheme]
+            self.assertEqual([target for target in targets if not target.is_relative_to(docs)], [], page.name)
+
     def test_a_missing_file_or_heading_is_found(self):
         with tempfile.TemporaryDirectory() as folder:
             page = Path(folder, "page.md")
