@@ -82,5 +82,6 @@ class Assumptions(CommandTest):
             self.with_reads("read=200MB pattern=sequential", "--to=nvme", "--data-on=drive0"), "not on drive0"
         )
         self.assert_assumes(
-            self.with_reads("read=1MB pattern=random access=4B", "--method=migration"), "keep their method"
+            self.with_reads("read=1MB pattern=random access=4B", "--method=migration"),
+            "--method does not change kernels' random",
         )
