@@ -92,7 +92,7 @@ std::string summarize_advice(const advise::Advice& advice) {
 std::string to_text(const program::ByPhase<advise::Advice>& advice) {
   const std::string machine = describe_source(advice.whole.ceiling);
   if (!advice.steady) return describe_advice(advice.whole) + machine;
-  return fmt::format("Steady phase\n{}\nWhole run; for all of its advice, add \"--window 0..\"\n{}\n{}\n{}",
+  return fmt::format("Steady phase\n{}\nWhole run; for all of its advice, add --window 0.. to the command\n{}\n{}\n{}",
                      describe_advice(advice.steady->answer), summarize_advice(advice.whole),
                      describe_phases(advice.steady->phases), machine);
 }

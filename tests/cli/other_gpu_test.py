@@ -65,7 +65,7 @@ class RealPrograms(CommandTest):
             forth = self.answer("predict", COUNTED / f"{name}.lct", "--gpu", "h200", "--quick")
             back = self.answer("predict", COUNTED / f"h200/{name}.lct", "--gpu", "h100", "--quick")
             for one, other in (forth, back), (back, forth):
-                self.assertIn("from counters", one["notes"][0])
+                self.assertIn("from the GPU's counters", one["notes"][0])
                 errors.append(abs(one["predicted_ns"] / other["baseline_ns"] - 1))
         self.assertLess(statistics.mean(errors), 0.02)
         self.assertLess(max(errors), 0.04)
