@@ -5,6 +5,7 @@
 #include <array>
 #include <boost/math/statistics/bivariate_statistics.hpp>
 #include <cmath>
+#include <numbers>
 
 #include "models/base/errors.hpp"
 #include "models/base/rounding.hpp"
@@ -101,6 +102,30 @@ bool gpu_work_explains(const Side& first, const Side& later, const Change& chang
   return change.after > change.before && 2 * of_gpu.low * before.time > change.after - change.before;
 }
 
+// When the host's timing shifts, the critical path runs through more or less of the same kernels and copies.
+void mark_same_work(Change& change) {
+  const auto grown = [](const std::vector<Difference>& list, std::string_view prefix) {
+    Duration sum{};
+    for (const Difference& one : list) sum += one.name.starts_with(prefix) ? one.change() : Duration(0);
+    return sum;
+  };
+  for (Difference& cause : change.causes) {
+    const auto is = [&](analysis::PathCause kind) { return cause.name == analysis::info_of(kind).label; };
+    Duration own{};
+    if (is(analysis::PathCause::compute)) {
+      own = grown(change.kernels, "") + grown(change.copies, "Memsets") + grown(change.copies, "Copies within");
+    } else if (is(analysis::PathCause::upload) || is(analysis::PathCause::download)) {
+      // The path counts pageable copies as staging.
+      own = grown(change.copies, cause.name) - grown(change.copies, cause.name + ", pageable");
+    } else {
+      continue;
+    }
+    // With several GPUs these are means, and the path may follow the one that is late.
+    const double gpus = static_cast<double>(std::max<std::size_t>(change.gpus.size(), 1));
+    cause.is_same_work = abs(own) * gpus < abs(cause.change()) / 2;
+  }
+}
+
 // Steps that differ alike in both runs, as with batches of many sizes or a growing context, are no noise. The noise is
 // then that of the ratios of the steps, taken in pairs.
 void pair_steps(const RunSteps& first, const RunSteps& later, Estimate& before, Estimate& after) {
@@ -116,11 +141,13 @@ void pair_steps(const RunSteps& first, const RunSteps& later, Estimate& before, 
     of_later.push_back(Duration(later.times[step]).count());
     levelled.push_back(rounded(before.time * of_later.back() / of_first.back()));
   }
-  const Estimate ratios = estimate_step(levelled).mean;
+  const StepTime paired = estimate_step(levelled);
+  const Estimate& ratios = paired.mean;
   const bool vary_alike = boost::math::statistics::correlation_coefficient(of_first, of_later) >= least_correlation;
   if (!vary_alike || ratios.deviation >= std::hypot(before.deviation, after.deviation)) return;
-  before = {before.time};
-  after = {after.time, ratios.deviation, ratios.freedom};
+  const double scatter_of_each = paired.scatter / std::numbers::sqrt2;
+  before = {before.time, 0, 0, std::min(before.between_runs, scatter_of_each)};
+  after = {after.time, ratios.deviation, ratios.freedom, std::min(after.between_runs, scatter_of_each)};
 }
 
 // A few long stalls scatter the steps so widely that the range reaches below zero. Yet two or more are no hiccup, if
@@ -147,8 +174,7 @@ Gate gate_of(const RunFigures& first, const RunFigures& later, const Change& cha
     throw UnanswerableError(later.name + ": the trace is cut short, so its time cannot pass a limit; record it again");
   }
   if (exceeds(change.slowdown.high)) return Gate::unclear;
-  const bool hides_time = change.per != Per::run &&
-                          time_left_out(later) - time_left_out(first) > limit * first.whole.measured.time + Duration(1);
+  const bool hides_time = change.lost_elsewhere > limit * first.whole.measured.time + Duration(1);
   return is_cut_short || hides_time ? Gate::unclear : Gate::passed;
 }
 
@@ -172,12 +198,15 @@ Change change_between(const RunFigures& first_run, const RunFigures& later_run, 
         change.per == Per::step && slowdown.value > 0 && has_new_stalls(*first_run.steps, *later_run.steps);
     if (slowdown.low > 0 || change.shown_by_gpu || stalls) change.trend = Trend::slower;
   }
+  if (change.per != Per::run) change.lost_elsewhere = time_left_out(later_run) - time_left_out(first_run);
   if (settings.max_slowdown) change.gate = gate_of(first_run, later_run, change, *settings.max_slowdown);
   change.causes = differences(first, later, &Unit::causes);
   change.ranges = differences(first, later, &Unit::ranges);
   change.kernels = differences(first, later, &Unit::kernels);
   change.copies = differences(first, later, &Unit::copies);
   if (first_run.gpus == later_run.gpus) change.gpus = differences(first, later, &Unit::gpus);
+  change.gpu_busy = {.before = {.time = first(&Unit::gpu_busy).time}, .after = {.time = later(&Unit::gpu_busy).time}};
+  mark_same_work(change);
   return change;
 }
 

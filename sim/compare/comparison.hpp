@@ -24,6 +24,9 @@ struct Difference {
   std::string name;
   Amount before;
   Amount after;
+  // Of a cause on the critical path: it is GPU work whose own time explains little of the change. The path only runs
+  // through more or less of it.
+  bool is_same_work = false;
 
   Duration change() const { return after.time - before.time; }
 };
@@ -39,6 +42,8 @@ struct Change {
   Trend trend = Trend::same;
   bool shown_by_gpu = false;  // the slowdown is within the noise, but most of it is GPU work that clearly grew
   std::optional<Gate> gate;   // if there is a limit
+  Duration lost_elsewhere{};  // how much more time than the first run's the mean of the steps leaves out
+  Difference gpu_busy;        // the measured time in which a kernel or a copy runs
 
   // All measured, and the largest change first.
   std::vector<Difference> causes;

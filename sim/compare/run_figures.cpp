@@ -5,11 +5,13 @@
 #include <array>
 #include <bit>
 #include <boost/core/demangle.hpp>
+#include <numeric>
 #include <set>
 
 #include "models/base/busy_time.hpp"
 #include "models/base/rounding.hpp"
 #include "models/topology.hpp"
+#include "sim/predict/fitted_errors.hpp"
 #include "sim/predict/noise.hpp"
 
 namespace linkcast::compare {
@@ -71,7 +73,9 @@ struct Stretches {
   }
 };
 
-void add_path(const traces::Trace& trace, const analysis::CriticalPath& path, const Stretches& stretches, Unit& unit) {
+// Returns the path's time by cause.
+analysis::TimeByCause add_path(const traces::Trace& trace, const analysis::CriticalPath& path,
+                               const Stretches& stretches, Unit& unit) {
   std::map<analysis::PathCause, Duration> causes;
   std::map<traces::NameId, Duration> ranges;
   for (const analysis::PathSegment& segment : path.segments) {
@@ -83,9 +87,14 @@ void add_path(const traces::Trace& trace, const analysis::CriticalPath& path, co
       ranges[segment.range == none ? none : trace.ranges[segment.range].name] += time;
     }
   }
-  for (const auto& [cause, time] : causes) unit.causes[std::string(analysis::info_of(cause).label)].time = time;
+  analysis::TimeByCause by_cause;
+  for (const auto& [cause, time] : causes) {
+    unit.causes[std::string(analysis::info_of(cause).label)].time = time;
+    by_cause[cause] = rounded(time);
+  }
   for (const auto& [name, time] : ranges)
     unit.ranges[name == none ? "" : std::string(program::without_number(trace.names[name]))].time += time;
+  return by_cause;
 }
 
 void add_ops(const traces::Trace& trace, const analysis::Analysis& recorded, const Stretches& stretches, Unit& unit) {
@@ -121,6 +130,16 @@ double drift_of_run(const predict::Noise& noise, const analysis::TimeByCause& pa
   const Duration drift = noise.copies * path.of(Bottleneck::link) + noise.kernels * path.of(Bottleneck::gpu) +
                          noise.host * (path.of(Bottleneck::host) + path.of(Bottleneck::loader));
   return drift / std::max(path.total(), Nanoseconds(1));
+}
+
+// A host keeps its speed for much of a run, and has another in the next. So the steps of one run agree better than two
+// runs do. Predictions allow for that with figures fitted to reruns, and so does this. Steps that scatter less than
+// those figures show a quiet host, whose runs differ no more than its steps.
+double between_runs(Duration on_host, Duration on_link, const StepTime& step) {
+  constexpr double of_host = std::midpoint(predict::fitted::host_slower, predict::fitted::host_faster);
+  constexpr double of_link = std::midpoint(predict::fitted::copies_slower, predict::fitted::copies_faster);
+  const Duration usual = (of_host * on_host + of_link * on_link) / predict::deviations_in_range;
+  return std::min(step.scatter, usual / std::max(step.mean.time, Duration(1)));
 }
 
 // What the profiler cost is itself an estimate.
@@ -166,7 +185,8 @@ RunSteps measure_steps(const predict::Predictor& predictor, const analysis::Anal
   const StepTime measured = estimate_from(steps, result.skipped, length);
   Unit& unit = result.each;
   unit.measured = measured.mean;
-  unit.gpu_busy = estimate_from(steps, result.skipped, [&](Interval step) { return busy.during(step); }).mean;
+  const StepTime gpu_busy = estimate_from(steps, result.skipped, [&](Interval step) { return busy.during(step); });
+  unit.gpu_busy = gpu_busy.mean;
 
   const program::MainLoop loop = program::find_main_loop(program.trace, program.window);
   const replay::Replayer& replayer = predictor.replayer();
@@ -199,7 +219,11 @@ RunSteps measure_steps(const predict::Predictor& predictor, const analysis::Anal
   }
   for (std::size_t index = 0; index < steps.each.size(); ++index)
     stretches.weights[index] /= std::max(1.0, counts[index % measured.period]);
-  add_path(program.trace, recorded.path, stretches, unit);
+  using analysis::Bottleneck;
+  const analysis::TimeByCause path = add_path(program.trace, recorded.path, stretches, unit);
+  unit.measured.between_runs = unit.unprofiled.between_runs =
+      between_runs(path.of(Bottleneck::host) + path.of(Bottleneck::loader), path.of(Bottleneck::link), measured);
+  unit.gpu_busy.between_runs = between_runs(path[analysis::PathCause::staging], path.of(Bottleneck::link), gpu_busy);
   add_ops(program.trace, recorded, stretches, unit);
   return result;
 }
@@ -269,6 +293,7 @@ RunFigures measure_run(const predict::Predictor& predictor, const analysis::Anal
     const Estimate& step = run.steps->each.*field;
     if (step.deviation > (run.whole.*field).deviation)
       run.whole.*field = {(run.whole.*field).time, step.deviation, step.freedom};
+    (run.whole.*field).between_runs = step.between_runs;
   }
   return run;
 }

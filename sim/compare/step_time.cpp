@@ -105,15 +105,17 @@ StepTime estimate_step(std::span<const Nanoseconds> times) {
   levelled.reserve(kept.size());
   for (const auto& [step, time] : kept)
     levelled.push_back(rounded(Duration(std::max(0.0, time - pattern.at(step) + mean))));
-  const double scatter = std::sqrt(pattern.squares / pattern.freedom / static_cast<double>(kept.size())) / mean;
-  result.mean.deviation = std::hypot(scatter, predict::drift_of(levelled).value_or(0));
+  result.scatter = std::sqrt(pattern.squares / pattern.freedom) / mean;
+  result.mean.deviation =
+      std::hypot(result.scatter / std::sqrt(static_cast<double>(kept.size())), predict::drift_of(levelled).value_or(0));
   result.mean.freedom = pattern.freedom;
   return result;
 }
 
 Slowdown slowdown_of(const Estimate& first, const Estimate& later) {
   const double ratio = std::max(later.time, Duration(1)) / std::max(first.time, Duration(1));
-  const double deviation = std::hypot(first.deviation, later.deviation);
+  const double deviation =
+      std::hypot(first.deviation, later.deviation, std::hypot(first.between_runs, later.between_runs));
   // Welch and Satterthwaite's degrees of freedom. They are infinite if neither deviation comes from a sample.
   double weights = 0;
   for (const Estimate& run : {first, later}) weights += run.freedom > 0 ? std::pow(run.deviation, 4) / run.freedom : 0;

@@ -17,10 +17,13 @@ struct Estimate {
   Duration time{};
   double deviation = 0;  // one standard deviation, as a share of `time`
   double freedom = 0;    // the degrees of freedom of `deviation`; 0 if it does not come from a sample of steps
+  // As `deviation`, of what differs from one run to the next, which no number of steps averages out.
+  double between_runs = 0;
 };
 
 struct StepTime {
   Estimate mean;
+  double scatter = 0;                 // the standard deviation of one step around the pattern, as a share of the mean
   std::size_t period = 1;             // the times repeat every this many steps, as when a loader's workers take turns
   std::vector<std::size_t> one_offs;  // the steps that `mean` leaves out, in order
 };

@@ -129,7 +129,11 @@ class ComparisonPlan {
         figures.steps && settings_.per != compare::Per::run ? run.phases() : std::nullopt;
     if (phases) {
       const Run steady = run.steady_run(*phases, GraphLifetime::kept);
-      figures.usage = compare::usage_of(steady.analyze().analysis, predictor->source().system);
+      const analysis::Analysis analysis = steady.analyze().analysis;
+      figures.usage = compare::usage_of(analysis, predictor->source().system);
+      // The program has said which steps count, and a capture of that range alone would hold only those.
+      if (program::find_range(run.trace(), program::steady_phase) && analysis.steps.each.size() > 1)
+        figures.steps = compare::measure_run(*steady.predictor(), analysis).steps;
       figures.is_steady_phase = true;
       figures.gains = predict_gains(steady, request_);
     } else {

@@ -81,6 +81,8 @@ Json change_as_json(const compare::Change& change) {
   return {{"before_ns", rounded(change.before).count()},
           {"after_ns", rounded(change.after).count()},
           {"without_profiler", change.without_profiler},
+          {"gpu_busy_before_ns", rounded(change.gpu_busy.before.time).count()},
+          {"gpu_busy_after_ns", rounded(change.gpu_busy.after.time).count()},
           {"causes", differences_as_json(change.causes, false, false)},
           {"ranges", differences_as_json(change.ranges, false, false)},
           {"kernels", differences_as_json(change.kernels, true, false)},

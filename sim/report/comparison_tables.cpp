@@ -17,6 +17,8 @@ using compare::RunFigures;
 
 // A smaller change, as a share of the first run's time, gets no row.
 constexpr double least_listed_change = 0.005;
+// A convention: the GPU's own work is not to blame for a change of which it makes up less than this share.
+constexpr double least_gpu_part = 0.25;
 
 // Columns in which no run has a value are left out.
 ComparisonTable without_empty_columns(const ComparisonTable& rows) {
@@ -162,7 +164,10 @@ std::vector<ComparisonTable> change_tables(const Change& change, std::size_t mos
     };
     for (const compare::Difference& one : list) {
       if (rows.size() <= most_rows && stands_out(one)) {
-        add_row(cut_to(name_of(one.name), longest_name), one);
+        const char* remark = !one.is_same_work            ? ""
+                             : one.change() > Duration(0) ? " (mostly less hidden, not slower)"
+                                                          : " (mostly better hidden, not faster)";
+        add_row(cut_to(name_of(one.name), longest_name) + remark, one);
         continue;
       }
       ++left;
@@ -183,6 +188,16 @@ std::vector<ComparisonTable> change_tables(const Change& change, std::size_t mos
   add("Copies", change.copies, true, as_it_is);
   add("Each GPU's own work", change.gpus, false, as_it_is);
   return tables;
+}
+
+std::optional<std::string> remark_on_gpu_work(const Change& change) {
+  const compare::Difference& busy = change.gpu_busy;
+  const Duration in_all = change.after - change.before;
+  if (change.without_profiler || abs(in_all) < least_listed_change * change.before) return std::nullopt;
+  if (abs(busy.change()) >= least_gpu_part * abs(in_all)) return std::nullopt;
+  return fmt::format("The GPU's own work hardly changed ({} to {}). It waits {} {}.", format_duration(busy.before.time),
+                     format_duration(busy.after.time), format_duration(abs(in_all - busy.change())),
+                     in_all > busy.change() ? "longer" : "less");
 }
 
 std::string comparison_headline(const Comparison& comparison) {
@@ -207,12 +222,17 @@ std::vector<std::string> gate_sentences(const Comparison& comparison) {
           fmt::format("FAILED: {} is {} slower, and the limit is {}.{}", name, format_share(change.slowdown.value),
                       limit, change.shown_by_gpu ? " The runs are noisy, but the GPU's work clearly grew." : ""));
     } else if (change.gate == compare::Gate::unclear && change.slowdown.high <= *comparison.max_slowdown) {
-      sentences.push_back(fmt::format(
-          "Passed, but only in its ordinary steps: {} is cut short, or lost over {} elsewhere.", name, limit));
+      sentences.push_back(
+          comparison.runs[index + 1].warnings.contains(traces::warning::cut_short)
+              ? fmt::format("Passed, but only in the steps that were recorded: {} is cut short.", name)
+              : fmt::format(
+                    "Passed per step, but {} spends {} more on start-up, on one-off steps and outside its steps. "
+                    "To count that, add --per run.",
+                    name, format_duration(change.lost_elsewhere)));
     } else if (change.gate == compare::Gate::unclear) {
       sentences.push_back(
-          fmt::format("Passed, but noisy: {} could be up to {} slower, and the limit is {}. Record more steps, or on a "
-                      "quieter host.",
+          fmt::format("Passed, but noisy: {} could be up to {} slower, and the limit is {}. Record both again, with "
+                      "more steps or on a quieter host.",
                       name, format_share(change.slowdown.high), limit));
     }
   }

@@ -22,6 +22,8 @@ ComparisonTable gain_table(const compare::Comparison& comparison);
 // A table for each of causes, ranges, kernels, copies and GPUs in which anything changed.
 std::vector<ComparisonTable> change_tables(const compare::Change& change, std::size_t most_rows,
                                            std::size_t longest_name);
+// A sentence if the time changed and the GPU's own work did not.
+std::optional<std::string> remark_on_gpu_work(const compare::Change& change);
 
 // One sentence: how the run after the first compares, or which of several is the fastest.
 std::string comparison_headline(const compare::Comparison& comparison);

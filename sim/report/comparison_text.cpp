@@ -26,8 +26,9 @@ std::string where_it_changed(const std::string& name, const compare::Change& cha
     rows.insert(rows.end(), table.begin(), table.end());
   }
   if (rows.empty()) return "";
+  const std::optional<std::string> remark = remark_on_gpu_work(change);
   return printable(fmt::format("What changed in {}, measured per {}:", name, to_string(change.per))) + "\n" +
-         names_and_numbers(rows);
+         names_and_numbers(rows) + (remark ? *remark + "\n" : "");
 }
 
 }  // namespace

@@ -130,6 +130,42 @@ class Gate(CompareTest):
         self.assertEqual([run["trend"], run["gate"]], ["same", "unclear"])
         self.assertIn("Passed, but noisy", self.linkcast("compare", "a.json", "b.json", "--max-slowdown", "0.1").stdout)
 
+    def test_a_noisy_host_differs_between_runs_by_more_than_its_steps_average_to(self):
+        quick, slow = noisy(5, 60, 20_000, 2000), noisy(6, 60, 21_700, 2000)
+        self.assertEqual(self.gate(training(quick), training(slow), "5", status=0), "unclear")
+        self.assertIn("own work hardly changed", self.linkcast("compare", "a.json", "b.json").stdout)
+        self.assertEqual(self.gate(training(quick), training(noisy(6, 60, 25_000, 2000)), "5", status=1), "failed")
+        # The same 6% on a quiet host.
+        quick, slow = noisy(5, 60, 20_000, 200), noisy(6, 60, 21_700, 200)
+        self.assertEqual(self.gate(training(quick), training(slow), "5", status=1), "failed")
+
+    def test_kernels_that_are_only_less_hidden_are_not_called_slower(self):
+        def steps(syncs_first):
+            script = Script()
+            for number in range(8):
+                start = script.now
+                script.kernel(4000)
+                if syncs_first:
+                    script.sync()
+                script.now += 5000
+                script.kernel(10).sync()
+                script.event("user_annotation", f"ProfilerStep#{number}", start, script.now - start)
+            return script
+
+        text = self.linkcast("compare", *self.save(steps(False), steps(True))).stdout
+        self.assertIn("Kernels (mostly less hidden, not slower)", text)
+        text = self.linkcast("compare", *self.save(training([1000] * 5), training([1000] * 5, 6000))).stdout
+        self.assertNotRegex(text, "less hidden|hardly changed")
+
+    def test_only_the_steps_of_a_marked_steady_phase_count(self):
+        whole = training([300_000] + [1000] * 12)
+        marks = [event for event in whole.events if event["name"].startswith("ProfilerStep")]
+        whole.event("user_annotation", "steady", marks[3]["ts"] - 0.5, whole.now - marks[3]["ts"] + 1)
+        self.assertEqual(self.later(training([1000] * 10), whole)["steps"], 10)
+        text = self.linkcast("compare", "a.json", "b.json", "--max-slowdown", "5").stdout
+        self.assertRegex(text, r"Passed per step, but b.json spends 3\d\d.* ms more")
+        self.assertNotIn("cut short", text)
+
     def test_a_slower_kernel_is_found_under_a_noisy_host(self):
         host = noisy(3, 8, 9000, 8900)
         run = self.later(training(host), training(host[::-1], kernel_us=8000), "--max-slowdown", "5", status=1)
@@ -168,6 +204,7 @@ class Gate(CompareTest):
         text = (self.folder / whole).read_text()
         runs = ["compare", whole, self.write("cut.json", text[: len(text) * 3 // 4]), "--max-slowdown", "5"]
         self.assertEqual(self.answer(*runs)["runs"][1]["gate"], "unclear")
+        self.assertIn("cut.json is cut short", self.linkcast(*runs).stdout)
         self.assert_refused([*runs, "--per", "run"], "cut short")
 
     def test_warm_up_counts_only_per_run(self):

@@ -91,6 +91,7 @@ std::string comparison_page(const compare::Comparison& comparison) {
     Html tables;
     for (const ComparisonTable& rows : change_tables(change, rows_in_each, longest_name))
       tables += compared_table(rows);
+    if (const std::optional<std::string> remark = remark_on_gpu_work(change)) tables += html("<p>{}</p>\n", {*remark});
     page += section(
         fmt::format("What changed in {}, measured per {}", comparison.runs[index + 1].name, to_string(change.per)),
         tables);

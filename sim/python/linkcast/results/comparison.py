@@ -46,6 +46,8 @@ class Differences(Record):
     before_ns: int
     after_ns: int
     without_profiler: bool
+    gpu_busy_before_ns: int
+    gpu_busy_after_ns: int
     causes: Rows[Difference]
     ranges: Rows[Difference]
     kernels: Rows[KernelDifference]
