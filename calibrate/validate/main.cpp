@@ -1,14 +1,17 @@
 #include <fmt/core.h>
 
+#include <deque>
+
 #include "calibrate/capture/command_line.hpp"
 #include "calibrate/validate/experiment.hpp"
 #include "models/base/command_files.hpp"
 #include "models/base/errors.hpp"
+#include "models/base/text.hpp"
 #include "sim/cli/exit_status.hpp"
 #include "sim/cli/parse.hpp"
 #include "sim/cli/print.hpp"
 #include "sim/cli/what_if_options.hpp"
-#include "sim/library/run.hpp"
+#include "sim/library/like_windows.hpp"
 #include "sim/library/settings.hpp"
 
 namespace {
@@ -36,48 +39,82 @@ double parse_tolerance(const std::string& text) {
   return library::parse_option("--tolerance", text.ends_with('%') ? text : text + "%", parse_share);
 }
 
-// The time that --against gives: either typed, or the length of the window in a trace. A prediction is of a run without
-// a profiler, so the profiler's cost is taken out of the trace too.
-Nanoseconds read_reference(const std::string& text, const Options& options) {
-  Nanoseconds time{};
-  if (std::filesystem::exists(text) || text.find_first_of("0123456789") != 0) {
-    const library::Run other({.paths = {text}, .range = options.range()}, GraphLifetime::per_question);
-    cli::print_warnings(other.trace().warnings, other.trace().warning_details);
-    const predict::Prediction unchanged = other.predict(what_if::WhatIf(), library::Ranges::left_out);
-    time = unchanged.measured - (unchanged.replayed - unchanged.baseline);
-  } else {
-    try {
-      time = std::chrono::round<Nanoseconds>(std::min<Duration>(parse_duration(text), std::chrono::years(100)));
-    } catch (const ValueError& error) {
-      throw InputError(fmt::format("--against is no file, and as a time: {}", error.what()));
-    }
-  }
+bool names_trace(const std::string& text) {
+  return std::filesystem::exists(text) || text.find_first_of("0123456789") != 0;
+}
+
+Nanoseconds checked_reference(Nanoseconds time) {
   if (time <= Nanoseconds(0)) {
     throw InputError("--against takes no time at all; give the other run's time, such as 81ms");
   }
   return time;
 }
 
-validate::Comparison compare_with_other_machine(Options& options) {
-  const std::optional<models::System> from = options.what_if.source();
-  const what_if::WhatIf what_if = options.what_if.what_ifs().front();
-  validate::Comparison comparison{.change = fmt::format("On {}, against another run", describe(what_if))};
-  for (const std::string& reference : options.against) comparison.runs.push_back(read_reference(reference, options));
+Nanoseconds parse_reference(const std::string& text) {
+  Duration time{};
+  try {
+    time = std::min<Duration>(parse_duration(text), std::chrono::years(100));
+  } catch (const ValueError& error) {
+    throw InputError(fmt::format("--against is no file, and as a time: {}", error.what()));
+  }
+  return checked_reference(std::chrono::round<Nanoseconds>(time));
+}
 
+// A prediction is of a run without a profiler, so the profiler's cost is taken out of the other trace too.
+Nanoseconds time_of_reference(const library::Run& other) {
+  const predict::Prediction unchanged = other.predict(what_if::WhatIf(), library::Ranges::left_out);
+  return checked_reference(unchanged.measured - (unchanged.replayed - unchanged.baseline));
+}
+
+void add_recording(Options& options, std::deque<library::Run>& runs) {
+  const std::optional<models::System> from = options.what_if.source();
   if (options.has_command) {
     options.launch.library = capture::require_capture_support();
     fmt::print(stderr, "linkcast: the command will run once, traced\n");
-    const library::Run run(validate::record(options.launch, options.output).trace, {.from = from},
-                           GraphLifetime::per_question);
-    comparison.prediction = run.predict(what_if);
-    comparison.recording = run.name();
-  } else {
-    std::ranges::transform(options.launch.command, options.launch.command.begin(), cli::sample_traces);
-    const library::Run run({.paths = options.launch.command, .range = options.range(), .from = from},
-                           GraphLifetime::per_question);
-    comparison.prediction = run.predict(what_if);
-    comparison.recording = run.name();
+    runs.emplace_back(validate::record(options.launch, options.output).trace, library::RunRequest{.from = from},
+                      GraphLifetime::per_question);
+    return;
   }
+  std::ranges::transform(options.launch.command, options.launch.command.begin(), cli::sample_traces);
+  runs.emplace_back(library::RunRequest{.paths = options.launch.command, .range = options.range(), .from = from},
+                    GraphLifetime::per_question);
+}
+
+validate::Comparison compare_with_other_machine(Options& options) {
+  const what_if::WhatIf what_if = options.what_if.what_ifs().front();
+  validate::Comparison comparison{.change = fmt::format("On {}, against another run", describe(what_if))};
+  // The references are read first, so that a mistake in one is found before the program runs.
+  std::deque<library::Run> loaded;
+  std::vector<std::size_t> places;  // of the traces' times among the comparison's runs
+  for (const std::string& text : options.against) {
+    if (!names_trace(text)) {
+      comparison.runs.push_back(parse_reference(text));
+      continue;
+    }
+    const library::Run& other = loaded.emplace_back(library::RunRequest{.paths = {text}, .range = options.range()},
+                                                    GraphLifetime::per_question);
+    cli::print_warnings(other.trace().warnings, other.trace().warning_details);
+    places.push_back(comparison.runs.size());
+    comparison.runs.emplace_back();
+  }
+  add_recording(options, loaded);
+
+  std::vector<const library::Run*> runs;  // the recording is the last
+  for (const library::Run& run : loaded) runs.push_back(&run);
+  if (const std::optional<std::string> range = options.range() ? std::nullopt : library::range_in_common(runs)) {
+    comparison.change += fmt::format(", over {} of each, since their traces cover different parts", quote(*range));
+    for (const library::Run*& run : runs) {
+      library::RunRequest request = run->request();
+      request.range = range;
+      run = &loaded.emplace_back(*run, std::move(request));
+    }
+  }
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    library::check_same_work(*runs.back(), *runs[index], what_if);
+    comparison.runs[places[index]] = time_of_reference(*runs[index]);
+  }
+  comparison.prediction = runs.back()->predict(what_if);
+  comparison.recording = runs.back()->name();
   return comparison;
 }
 

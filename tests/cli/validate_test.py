@@ -4,9 +4,21 @@ import json
 
 from harness import CommandTest
 from inputs import pytorch_trace
+from scripts import Script
 
 # The recording takes 15.1 ms, 10 of them in the upload, so this predicts 25.1 ms.
 HALVED = ["validate", "run.json", "--bandwidth-scale", "0.5"]
+
+
+def scan(rate, chunks=12, start_up_us=0):
+    script = Script()
+    if start_up_us:
+        script.kernel(10).sync().now += start_up_us
+    start = script.now
+    for _ in range(chunks):
+        script.copy(40_000_000, rate).kernel(1000).sync()
+    script.event("user_annotation", "steady", start, script.now - start)
+    return script.text()
 
 
 class Validate(CommandTest):
@@ -40,6 +52,18 @@ class Validate(CommandTest):
             answer = self.answer(*HALVED, "--against", slow, *window)
             self.assertEqual(answer["verdict"], "pass")
             self.assert_close(answer["measured_ns"], measured_ns, 0.001)
+
+    def test_a_start_up_that_only_one_trace_holds_is_left_out(self):
+        for recorded, other in ((0, 500_000), (500_000, 0)):
+            with self.subTest(recorded=recorded):
+                self.write("run.json", scan(10, start_up_us=recorded))
+                answer = self.answer(*HALVED, "--against", self.write("2x.json", scan(5, start_up_us=other)))
+                self.assert_close(answer["measured_ns"], 12 * 9e6, 0.01)
+                self.assertIn('over "steady" of each', answer["change"])
+
+    def test_traces_of_different_work_are_refused(self):
+        self.write("run.json", scan(10))
+        self.assert_refused([*HALVED, "--against", self.write("2x.json", scan(5, chunks=20))], "20 kernels", "--range")
 
     def test_a_trace_agrees_with_itself_however_much_its_profiler_cost(self):
         events = []
