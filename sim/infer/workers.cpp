@@ -62,7 +62,8 @@ std::vector<Index> find_worker_processes(const program::Program& program) {
   std::set<std::uint32_t> drivers;
   for (Index thread = 0; thread < threads.size(); ++thread) {
     Index& main = main_thread.try_emplace(threads[thread].process, thread).first->second;
-    if (threads[thread].id < threads[main].id) main = thread;
+    // Id 0 stands for a thread that the profiler could not name.
+    if (threads[thread].id != 0 && (threads[main].id == 0 || threads[thread].id < threads[main].id)) main = thread;
     if (program.drives_gpu[thread]) drivers.insert(threads[thread].process);
   }
   // A launcher, such as torchrun, is older than the processes that drive the GPU.

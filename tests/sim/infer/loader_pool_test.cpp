@@ -1,6 +1,7 @@
 // Loaders that work in threads, and what only looks like one.
 
 #include "models/base/rounding.hpp"
+#include "sim/infer/workers.hpp"
 #include "tests/sim/support/script.hpp"
 
 namespace linkcast::infer {
@@ -163,6 +164,21 @@ TEST_CASE("a pool is the loader unless busier threads upload the batches") {
   CHECK_THROWS_WITH(with_uploader(2ms, 0.8), doctest::Contains("a decoder on the GPU"));
   CHECK(with_uploader(2ms, 0.1).speedup() == pace(1));
   CHECK(with_uploader(10us, 0.8).speedup() == pace(1));
+}
+
+TEST_CASE("a launcher is no worker, even if the program has a thread without an id") {
+  const auto workers_with = [](std::uint64_t other_process_id) {
+    traces::Trace trace = PoolRun().script().trace();
+    for (traces::Thread& thread : trace.threads) thread.id += 1000;
+    const program::Window window = program::default_window(trace);
+    const std::uint32_t own = trace.threads.front().process;
+    trace.threads.push_back({.process = own, .id = 0});
+    trace.threads.push_back(
+        {.process = own + 1, .id = other_process_id, .bursts = {{.time = window.host, .work = 1s}}});
+    return find_worker_processes(program::Program(trace, window)).size();
+  };
+  CHECK(workers_with(900) == 0);
+  CHECK(workers_with(2000) == 1);
 }
 
 }  // namespace
