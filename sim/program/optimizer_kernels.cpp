@@ -39,16 +39,34 @@ void keep_one_pass(std::vector<std::uint64_t>& blocks) {
   }
 }
 
+struct TensorCount {
+  double likely = 0;
+  double most = 0;
+};
+
 // The number of lists is the first digit after "Metadata", in a mangled name too.
-double guess_tensors(const UpdateKernel& pass) {
+TensorCount count_tensors(const UpdateKernel& pass) {
   const std::size_t digit = pass.name.find_first_of("12345", pass.name.find("Metadata"));
   const std::uint64_t most = most_tensors_by_lists[digit == std::string_view::npos ? 1 : pass.name[digit] - '1'];
-  double tensors = 0;
+  TensorCount tensors;
   for (const std::uint64_t& blocks : pass.blocks) {
     const bool is_full_of_tensors = blocks < most_chunks && &blocks != &pass.blocks.back();
-    tensors += static_cast<double>(std::min(blocks, most)) / (is_full_of_tensors ? 1 : 2);
+    const auto fit = static_cast<double>(std::min(blocks, most));
+    tensors.likely += fit / (is_full_of_tensors ? 1 : 2);
+    tensors.most += fit;
   }
   return tensors;
+}
+
+// Kernels with other numbers of lists split the same tensors into other launches, and so each bounds their number.
+TensorCount guess_tensors(std::span<const UpdateKernel> updates, double chunks) {
+  TensorCount tensors{.most = chunks};
+  for (const UpdateKernel& update : updates) {
+    if (update.chunks() != chunks) continue;
+    const TensorCount own = count_tensors(update);
+    tensors = {std::max(tensors.likely, own.likely), std::min(tensors.most, own.most)};
+  }
+  return {std::min(tensors.likely, tensors.most), tensors.most};
 }
 
 }  // namespace
@@ -84,13 +102,14 @@ std::optional<ParameterEstimate> estimate_parameters(const traces::Trace& trace,
   const UpdateKernel& pass = updates[(updates.size() - 1) / 2];
 
   const double chunks = pass.chunks();
-  const double count = std::min(chunks, tensors > 0 ? static_cast<double>(tensors) : guess_tensors(pass));
+  const double known = std::min(chunks, static_cast<double>(tensors));
+  const auto [count, most] = tensors > 0 ? TensorCount{known, known} : guess_tensors(updates, chunks);
   const bool is_half =
       pass.name.find("BFloat16") != std::string_view::npos || pass.name.find("Half") != std::string_view::npos;
   const double chunk_bytes = chunk_elements * (is_half ? 2 : 4);
   return ParameterEstimate{.tensors = count,
                            .bytes = (chunks - usually_empty * count) * chunk_bytes,
-                           .least_bytes = std::max(1.0, (chunks - count) * chunk_bytes),
+                           .least_bytes = std::max(1.0, (chunks - most) * chunk_bytes),
                            .most_bytes = chunks * chunk_bytes};
 }
 
