@@ -134,11 +134,18 @@ std::string describe_links(const analysis::Analysis& analysis) {
                     rate_or_dash(link.rate_over(link.busy)), use ? format_share(*use) : "-",
                     link.peak ? format_bandwidth(link.peak->value) + " " + std::string(link.peak_origin) : "unknown"});
   }
+  const bool beats_peak = std::ranges::any_of(links, [](const analysis::LinkLoad& link) {
+    return link.peak && link.peak_origin != "fitted" &&
+           link.rate_over(link.busy).bytes_per_second > (1 + link.peak->spread) * link.peak->value.bytes_per_second;
+  });
   const bool is_fitted = std::ranges::count(links, "fitted", &analysis::LinkLoad::peak_origin) > 0;
   return format_table(rows, "lrrrrl") +
          "Use of peak is the bytes copied, over what the link could carry in the whole run.\n"
          "The peak is the rate of large pinned copies" +
-         (is_fitted ? "; a fitted one is estimated from this trace.\n" : ".\n");
+         (is_fitted ? "; a fitted one is estimated from this trace.\n" : ".\n") +
+         (beats_peak ? "These copies beat the peak, so the link is faster than the system file says. It may have been "
+                       "calibrated on a busy host, or on another one.\n"
+                     : "");
 }
 
 std::string describe_copies(std::vector<analysis::CopyClass> classes) {
@@ -162,15 +169,35 @@ std::string describe_copies(std::vector<analysis::CopyClass> classes) {
   return format_table(rows, "lrrrr");
 }
 
+// A mean would be off wherever the loop's first or last step is cut differently.
+std::string describe_bytes_of_steps(const analysis::Steps& steps) {
+  const auto same_bytes = [](const analysis::Steps::One& one, const analysis::Steps::One& other) {
+    return one.bytes.h2d == other.bytes.h2d && one.bytes.d2h == other.bytes.d2h;
+  };
+  const analysis::Steps::One& middle = steps.each[steps.each.size() / 2];
+  const auto others = std::ranges::count_if(steps.each, [&](const auto& step) { return !same_bytes(step, middle); });
+  const int at_ends =
+      (same_bytes(steps.each.front(), middle) ? 0 : 1) + (same_bytes(steps.each.back(), middle) ? 0 : 1);
+  if (others > at_ends || 2 * others >= std::ssize(steps.each)) {
+    return fmt::format("On average, each uploads {} and downloads {}.",
+                       format_bytes(steps.mean_bytes(models::Direction::h2d)),
+                       format_bytes(steps.mean_bytes(models::Direction::d2h)));
+  }
+  const char* except = others == 0                              ? ""
+                       : others == 2                            ? " but the first and the last"
+                       : same_bytes(steps.each.front(), middle) ? " but the last"
+                                                                : " but the first";
+  return fmt::format("Each{} uploads {} and downloads {}.", except, format_bytes(middle.bytes.h2d),
+                     format_bytes(middle.bytes.d2h));
+}
+
 std::string describe_steps(const analysis::Steps& steps) {
   const std::size_t count = steps.each.size();
   const std::string found_by =
       steps.name == program::unnamed_loop ? "found from launches that repeat" : "one for each " + quote(steps.name);
-  return printable(
-             fmt::format("{} step{}, {}: median {}, on average {:.4g} a second. Each uploads {} and downloads {}.",
-                         count, count == 1 ? "" : "s", found_by, format_duration(steps.median_time()),
-                         steps.per_second(), format_bytes(steps.mean_bytes(models::Direction::h2d)),
-                         format_bytes(steps.mean_bytes(models::Direction::d2h)))) +
+  return printable(fmt::format("{} step{}, {}: median {}, on average {:.4g} a second. {}", count, count == 1 ? "" : "s",
+                               found_by, format_duration(steps.median_time()), steps.per_second(),
+                               describe_bytes_of_steps(steps))) +
          "\n";
 }
 
@@ -190,7 +217,11 @@ std::string describe_analysis(const analysis::Analysis& analysis,
   }
   text += fmt::format("Kernels: {}, copies: {}, memsets: {}, CUDA calls: {}.\n", summary.kernels, summary.copies,
                       summary.memsets, summary.calls);
-  if (const program::RankSummary& ranks = summary.ranks; ranks.exchanges > 0) {
+  const std::optional<int> simulated_ranks = prediction ? prediction->what_if.ranks.ranks : std::nullopt;
+  if (const program::RankSummary& ranks = summary.ranks; ranks.exchanges > 0 && simulated_ranks) {
+    text += fmt::format("Ranks: {}, simulated from the traces of {}. Collectives, sends and receives: {}.\n",
+                        *simulated_ranks, ranks.recorded, ranks.exchanges);
+  } else if (ranks.exchanges > 0) {
     text += fmt::format(
         "Ranks with a trace: {} of {}. Collectives, sends and receives: {}, of which {} were found on every rank that "
         "takes part.\n",

@@ -4,6 +4,7 @@ import statistics
 
 from harness import ROOT, SHARED, CommandTest, needs_shared
 from inputs import UPLOAD_BYTES, pytorch_trace, system
+from scripts import Script
 
 SCAN = ROOT / "traces/samples/q6_scan.lct"
 
@@ -79,6 +80,27 @@ class Analyze(AnalysisTest):
         verdict = self.analysis(trace)["verdict"]
         self.assertIn("needs no staging", verdict["text"])
         self.assertLess(verdict["without_staging_ns"], self.answer("predict", trace, "--to=gh200")["predicted_ns"])
+
+    def test_the_bytes_of_a_step_are_exact_or_called_a_mean(self):
+        for sizes, words in {
+            (4, 4, 4, 4, 4): "Each uploads 4 MiB",
+            (4, 4, 4, 4, 1): "Each but the last uploads 4 MiB",
+            (4, 1, 4, 2, 4): "On average, each uploads 3 MiB",
+        }.items():
+            script = Script()
+            for number, size in enumerate(sizes):
+                start = script.now
+                script.copy(size << 20, 10).kernel(500).sync()
+                script.event("user_annotation", f"ProfilerStep#{number}", start, script.now - start)
+            self.assertIn(words, self.linkcast("analyze", self.write("run.json", script.text())).stdout)
+
+    def test_copies_that_beat_the_stated_peak_are_remarked_on(self):
+        run = "analyze", self.write("run.json", pytorch_trace()), "--from"
+        self.assertIn("beat the peak", self.linkcast(*run, "pcie3-x8").stdout)
+        self.assertNotIn("beat the peak", self.linkcast(*run, "pcie3-x16").stdout)
+
+    def test_an_empty_file_is_named_before_an_option_for_spark(self):
+        self.assert_refused(["predict", self.write("log", ""), "--gpu-speedup", "4"], "log: the file is empty")
 
     def test_a_recorded_and_a_predicted_run(self):
         run = self.write("run.json", pytorch_trace()), "--from", self.write("box.yaml", system())

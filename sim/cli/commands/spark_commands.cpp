@@ -23,6 +23,9 @@ void print_spark_answer(const SparkOptions& options, const auto& answer) {
 }  // namespace
 
 bool mentions_spark_log(std::span<char* const> words) {
+  // An empty file is of no kind, and Spark's options would be refused before it is read.
+  if (std::error_code unknown; !words.empty() && std::filesystem::file_size(words.front(), unknown) == 0)
+    throw InputError(printable(words.front()) + ": the file is empty; record the trace again");
   for (bool is_output = false; const std::string word : words) {
     if (std::exchange(is_output, word == "-o" || word == "--output")) continue;
     if (word.starts_with("sample:spark")) return true;
