@@ -103,8 +103,7 @@ const std::map<std::string_view, std::string_view>& explanations() {
       {unpriced_accesses,
        "kernels that read host memory keep their recorded time, because a system lacks random_access or load_latency; "
        "calibrate --full measures them"},
-      {another_link_limits,
-       "a link other than the host link limits uploads; linkcast systems NAME shows the machine's links"},
+      {another_link_limits, "a link behind the host link is slower, and limits uploads; --link changes that one"},
       {mostly_pageable,
        "most bytes are copied from pageable memory, at the speed of the CPU's memcpy, so a faster PCIe link gains "
        "little; to compare links, add --pinned"},

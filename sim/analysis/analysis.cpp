@@ -6,6 +6,8 @@
 #include "sim/analysis/ceiling.hpp"
 #include "sim/analysis/possible_saving.hpp"
 #include "sim/program/unseen_reads.hpp"
+#include "sim/what_if/host.hpp"
+#include "sim/what_if/host_route.hpp"
 #include "sim/what_if/knobs.hpp"
 
 namespace linkcast::analysis {
@@ -25,11 +27,29 @@ std::string_view slow_allocation_in(const CriticalPath& path) {
   return {};
 }
 
-bool has_staged_copies(const replay::Recording& recording) {
-  return std::ranges::any_of(recording.program.launched, [&](Index index) {
-    const traces::Op& op = recording.program.trace.ops[index];
-    return recording.staged[index] || (op.crosses_host_link() && op.memory == traces::HostMemory::pageable);
-  });
+// Adds what the run on the `endless` link takes once the host need not stage its copies. Pinning spares all staging.
+// A link that reads pageable memory spares only the driver's, since a library fills its own buffer on any link.
+void add_staging(const replay::Replayer& replayer, const models::System& endless, bool target_stages,
+                 what_if::WhatIf what_if, RunVerdict& verdict) {
+  const replay::Recording& recording = replayer.recording();
+  const traces::Trace& trace = recording.program.trace;
+  std::vector<bool> pageable_calls(trace.calls.size());
+  bool by_driver = false;
+  bool by_library = false;
+  for (const Index index : recording.program.launched) {
+    const traces::Op& op = trace.ops[index];
+    by_library |= recording.staged[index];
+    if (!op.crosses_host_link() || op.memory != traces::HostMemory::pageable) continue;
+    by_driver = true;
+    if (op.call != none) pageable_calls[op.call] = true;
+  }
+  if (what_if.pinned || what_if.method || (!by_driver && !by_library)) return;
+  what_if.pinned = true;
+  verdict.without_staging = replayer.length(endless, what_if);
+  verdict.library_stages = by_library;
+  if (!by_driver || !target_stages) return;
+  what_if.only_calls = std::move(pageable_calls);
+  verdict.without_driver_staging = by_library ? replayer.length(endless, what_if) : verdict.without_staging;
 }
 
 // The share of the run in which a GPU moves data to or from another, without NCCL's waits for late ranks.
@@ -49,7 +69,7 @@ std::string_view origin_of_peak(const LinkLoad& link, const what_if::WhatIf& wha
   const bool is_changed = is_on_host_link == (what_if.link == models::host_link_key) &&
                           what_if.applies_to(link.from == "host" ? models::Direction::h2d : models::Direction::d2h);
   if (what_if.bandwidth_scale != 1 && is_changed) return "scaled";
-  return link.peak->source == replay::from_trace ? "fitted" : to_string(link.peak->origin);
+  return replay::origin_in_words(*link.peak);
 }
 
 replay::SimulatedRun run_as_recorded(const program::Program& program, const graph::BuiltGraph& built) {
@@ -109,6 +129,7 @@ RunVerdict Analyzer::judge(models::System target, const what_if::WhatIf& what_if
   const models::System as_given = target;
   for (const models::Direction direction : models::directions) {
     models::scale_bandwidth(target.host_link, direction, what_if::endless_scale);
+    what_if::spare_links_behind(target, what_if.data_on, direction);
   }
   RunVerdict verdict{.bound_by = largest_part(path),
                      .path = path,
@@ -134,11 +155,7 @@ RunVerdict Analyzer::judge(models::System target, const what_if::WhatIf& what_if
                                   .by_cause;
   verdict.with_endless_link = endless.total();
   verdict.then_bound_by = largest_part(endless);
-  if (!what_if.pinned && !what_if.method && has_staged_copies(recording)) {
-    what_if::WhatIf pinned = what_if;
-    pinned.pinned = true;
-    verdict.without_staging = (instant ? *instant : replayer_).length(target, pinned);
-  }
+  add_staging(instant ? *instant : replayer_, target, what_if::needs_staging(as_given), what_if, verdict);
 
   const bool link_only_just_leads = verdict.bound_by == Bottleneck::link && verdict.link_saving() < least_link_saving;
   if (link_only_just_leads) {

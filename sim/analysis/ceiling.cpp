@@ -9,7 +9,7 @@ what_if::WhatIf endless_link(const replay::Recording& recording) {
       return access.pattern != traces::AccessPattern::sequential;
     });
   });
-  return {.bandwidth_scale = what_if::endless_scale, .latency_scale = waits_for_latency ? least_latency_scale : 1};
+  return what_if::with_endless_host_route({.latency_scale = waits_for_latency ? least_latency_scale : 1});
 }
 
 replay::Rewrite without_exchanges(const replay::Replayer& /*recorded*/) { return {.spares_exchanges = true}; }

@@ -65,8 +65,7 @@ std::string would_save(double saving, std::optional<double> possible) {
 }
 
 std::string next_limit(const RunVerdict& verdict) {
-  return verdict.then_bound_by == Bottleneck::link ? "its latency or a link behind it"
-                                                   : in_words(verdict.then_bound_by, verdict);
+  return verdict.then_bound_by == Bottleneck::link ? "its latency" : in_words(verdict.then_bound_by, verdict);
 }
 
 // For a job whose GPUs exchange data.
@@ -98,10 +97,24 @@ std::string sentence_on_host_link(const RunVerdict& verdict) {
     return fmt::format("Bound by the link's latency: more bandwidth {}, and less latency {}.",
                        would_save(by_bandwidth, {}), ceiling);
   }
-  if (by_bandwidth < least_link_saving)
-    return fmt::format("Bound by the link's latency, or by a link behind it: more bandwidth {}.", ceiling);
+  if (by_bandwidth < least_link_saving) return fmt::format("Bound by the link's latency: more bandwidth {}.", ceiling);
   return fmt::format("Bound by the link: a faster one {}{} {} is the limit.", ceiling,
                      verdict.possible_saving ? ". Then" : ", and then", next_limit(verdict));
+}
+
+// Empty unless staging costs time that no faster link saves.
+std::string sentence_on_staging(const RunVerdict& verdict) {
+  const double pinned = saving_of(verdict.without_staging.value_or(verdict.length), verdict.length);
+  const double coherent = saving_of(verdict.without_driver_staging.value_or(verdict.with_endless_link), verdict.length);
+  if (pinned - verdict.link_saving() < least_staging_share) return {};
+  if (pinned - coherent < least_staging_share) {
+    return fmt::format(" With pinned memory, or on a link that needs no staging (NVLink-C2C), at most {}.",
+                       format_share(pinned));
+  }
+  std::string text = fmt::format(" With pinned memory, at most {}.", format_share(pinned));
+  if (coherent - verdict.link_saving() >= least_staging_share)
+    text += fmt::format(" On a link that needs no staging (NVLink-C2C), at most {}.", format_share(coherent));
+  return text + (verdict.library_stages ? " A library copies uploads to its own pinned buffer, on any link." : "");
 }
 
 }  // namespace
@@ -122,11 +135,7 @@ std::string RunVerdict::sentence() const {
                        bound_by == Bottleneck::link ? "copies within memory" : name_limit(*this));
   }
   std::string text = with_endless_host_link ? sentence_on_all_links(*this) : sentence_on_host_link(*this);
-  const double unstaged = saving_of(without_staging.value_or(length), length);
-  if (unstaged - link_saving() >= least_staging_share) {
-    text += fmt::format(" With pinned memory, or on a link that needs no staging (NVLink-C2C), at most {}.",
-                        format_share(unstaged));
-  }
+  text += sentence_on_staging(*this);
   const double unseen = Duration(path[PathCause::unrecorded]) / std::max(path.total(), Nanoseconds(1));
   if (unseen >= least_remarked_share) {
     text += fmt::format(" For another {} the trace does not show what the GPU waits for, which may be a link.",

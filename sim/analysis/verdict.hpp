@@ -21,13 +21,16 @@ struct RunVerdict {
   // Set if a faster link would save clearly more under another reading of the waits that the trace leaves open: the
   // share of the time that it could save then.
   std::optional<double> possible_saving;
-  // Set if GPUs exchange data: the length with no limit on the host link alone. `possible_saving` is of that link too.
+  // Set if GPUs exchange data: the length with no limit on host transfers alone. `possible_saving` is of those too.
   std::optional<Nanoseconds> with_endless_host_link;
   // Set if kernels wait for the link's latency, which `with_endless_link` then leaves out: the length with it.
   std::optional<Nanoseconds> with_endless_bandwidth;
   // Set if the host stages copies: `with_endless_link` once it need not.
   std::optional<Nanoseconds> without_staging;
-  double exchange_share = 0;  // of the run, in which GPUs move data between them
+  // Set if a link that reads pageable memory would spare some of that staging: `with_endless_link` on such a link.
+  std::optional<Nanoseconds> without_driver_staging;
+  bool library_stages = false;  // through a pinned buffer of its own
+  double exchange_share = 0;    // of the run, in which GPUs move data between them
   bool has_host_link = true;
   bool hides_reads = false;     // the trace would not show it if kernels read host memory
   bool lacks_ranks = false;     // so the time in an exchange may be a wait for one of them

@@ -100,6 +100,9 @@ void add_prices(const PriceList& prices, const replay::Recording& recording,
                                      ? "The recording machine is a guess, so it has no price. Name it with --from, or "
                                        "other machines with --to."
                                      : prices.explain_missing(missing));
+    } else if (prediction.what_if.to && prediction.what_if.to->gpu.empty() && prediction.gpu != nullptr) {
+      prediction.notes.push_back(fmt::format("{} names no GPU, so its price is taken to include the {}.",
+                                             prediction.what_if.to->name, prediction.gpu->called.front()));
     } else if (predict::lacks_own_gpu(prediction) && !is_followed_by_own_gpu(predictions, index)) {
       prediction.notes.push_back(fmt::format(
           "The price of {} is with its {}, but the time is with {}.{}", prediction.target.name, own->called.front(),

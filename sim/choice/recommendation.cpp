@@ -5,6 +5,7 @@
 #include "models/base/errors.hpp"
 #include "models/base/rounding.hpp"
 #include "models/base/text.hpp"
+#include "models/yaml/catalog.hpp"
 #include "sim/what_if/knobs.hpp"
 
 namespace linkcast::choice {
@@ -141,14 +142,18 @@ std::vector<Rival> find_rivals(const std::vector<Option>& options, bool has_targ
   return rivals;
 }
 
-std::vector<std::string> systems_left_out(const PriceList& prices, const std::vector<Option>& options) {
+std::vector<LeftOut> systems_left_out(const PriceList& prices, const std::vector<Option>& options) {
   std::set<const Offer*> used;
   for (const Option& option : options) {
     if (option.prediction.price) used.insert(prices.find(system_sold(option.prediction).name));
   }
-  std::vector<std::string> left_out;
+  std::vector<LeftOut> left_out;
   for (const std::string& system : prices.named_systems()) {
-    if (!used.contains(prices.find(system))) left_out.push_back(system);
+    if (used.contains(prices.find(system))) continue;
+    const auto shipped = std::ranges::find(yaml::shipped_systems(), system, &models::System::name);
+    left_out.push_back({system, shipped == yaml::shipped_systems().end() ? LeftOut::Reason::unknown
+                                : shipped->gpu.empty()                   ? LeftOut::Reason::bare_link
+                                                                         : LeftOut::Reason::other});
   }
   return left_out;
 }

@@ -54,6 +54,18 @@ struct Rival {
   std::size_t doubt_is_of = 0;                // the option that has it
 };
 
+// A system of the user's price list that is no option.
+struct LeftOut {
+  enum class Reason : std::uint8_t {
+    unknown,    // no shipped system has that name
+    bare_link,  // it has no GPU, so its price would buy the recording's for nothing
+    other       // it was not asked for, or cannot run the job
+  };
+
+  std::string system;
+  Reason reason = Reason::other;
+};
+
 struct Recommendation {
   std::optional<Target> target;
   // With prices, the cheapest option that meets the target is recommended. Without, the fastest, or the slowest that
@@ -61,7 +73,7 @@ struct Recommendation {
   std::vector<Option> options;  // the recommended one first, and then the next best
   std::vector<Rival> rivals;
   bool differ_in_work = false;
-  std::vector<std::string> left_out;  // systems of the user's price list that are no option, as when misspelt
+  std::vector<LeftOut> left_out;
 };
 
 // `predictions` have their ranges, and there is at least one. `unchanged` is that for no what-if. `prices` may be null.

@@ -142,7 +142,10 @@ AnalysisResult Run::analyze(const std::optional<what_if::WhatIf>& what_if) const
   } else {
     result.analysis = analysis::analyze(*trace_, window_, request_.from, what_if);
   }
-  if (result.prediction) result.analysis.summary.warnings = result.prediction->warnings;
+  if (result.prediction) {
+    result.analysis.summary.warnings = result.prediction->warnings;
+    result.analysis.summary.warning_details = result.prediction->warning_details;
+  }
   return result;
 }
 

@@ -44,11 +44,16 @@ void add_default_machines(const Run& run, const predict::Predictor& predictor, s
   if (what_ifs.size() > 1 || (!what_ifs.empty() && what_ifs.front().to)) return;
   const what_if::WhatIf base = what_ifs.empty() ? what_if::WhatIf() : what_ifs.front();
   std::vector<std::string> priced;
+  std::vector<std::string> priced_links;
   for (const models::System& system : yaml::shipped_systems()) {
     // A machine is sold with its own GPU, so --gpu rules out those that have another.
     const bool has_gpu = base.gpu == nullptr || system.gpu.empty() || yaml::find_gpu(system.gpu) == base.gpu;
-    if (has_gpu && run.prices() != nullptr && run.prices()->find(system.name) != nullptr) priced.push_back(system.name);
+    if (!has_gpu || run.prices() == nullptr || run.prices()->find(system.name) == nullptr) continue;
+    const bool lends_gpu = system.gpu.empty() && predictor.source().gpu != nullptr;
+    (lends_gpu ? priced_links : priced).push_back(system.name);
   }
+  // Beside machines that pay for their GPUs, a bare link would get the recording's for nothing.
+  if (priced.empty()) priced = std::move(priced_links);
   if (std::vector<what_if::WhatIf> on_priced = on_systems(predictor, base, priced); !on_priced.empty()) {
     what_ifs = std::move(on_priced);
     return;
@@ -123,6 +128,7 @@ report::BandwidthStudy study_bandwidth(const predict::Predictor& predictor, cons
                                .own_link = predictor.without_range(as_it_is),
                                .own_rate = link.total(curve.start().bandwidth),
                                .floor = curve.floor(),
+                               .limit = curve.limit(),
                                .faster_link_helps = curve.start().time > sweep::near_floor(curve.floor()),
                                .target = target};
   // For GPUs that exchange data, another system differs in more than this link.
@@ -226,7 +232,7 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   results.ceiling = shared.pinned ? advise::predict_ceiling(predictor, true) : results.advice.ceiling;
   if (shared.pinned) results.once_pinned = analyzer.predicted(shared).verdict;
   return {report::run_page(name, run.trace(), run.window(), results, timelines),
-          report::warnings_of(results.predictions), run.trace().warning_details};
+          report::warnings_of(results.predictions), predict::warning_details_of(results.predictions)};
 }
 
 }  // namespace

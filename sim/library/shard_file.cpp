@@ -54,6 +54,12 @@ sweep::LinkNeeds needs_from(const Json& object) {
     }
     needs.systems.push_back({system.at("name").get<std::string>(), rate, point.time});
   }
+  if (object.contains("limit")) {
+    const Json& limit = object.at("limit");
+    const sweep::BandwidthCurve::Point end = curve_point_in(limit);
+    needs.limit = sweep::BandwidthCurve::Limit{
+        {limit.at("link").get<std::string>(), end.bandwidth, limit.at("cause").get<std::string>()}, end.time};
+  }
   needs.link = {.key = object.value("link", needs.link.key), .lanes = object.value("lanes", 1)};
   const auto& roles = sweep::MachineLink::role_names;
   const auto role = std::ranges::find(roles, object.value("link_kind", std::string(roles.front())));
@@ -98,7 +104,8 @@ sweep::SweepPoint sweep_point_from(const Json& object) {
       {},
       object.contains("same_data_baseline_ns") ? std::optional(time_in(object, "same_data_baseline_ns")) : std::nullopt,
       price_from(object),
-      own_gpu_from(object)};
+      own_gpu_from(object),
+      object.contains("cached_share") ? std::optional(object.at("cached_share").get<double>()) : std::nullopt};
 }
 
 sweep::Sweep sweep_from(const Json& root) {

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <numeric>
 
 #include "models/base/errors.hpp"
 #include "models/base/units.hpp"
+#include "sim/what_if/knobs.hpp"
 
 namespace linkcast::predict {
 namespace {
@@ -20,7 +22,21 @@ double largest_cached_share(const replay::Recording& recording, const program::C
                                  memory_for_cache(recording, what_if));
 }
 
+std::string describe_with_cache(what_if::WhatIf what_if, double share) {
+  constexpr double digits = 1000;  // as many as format_share() prints
+  what_if.data.gpu_cache = std::round(share * digits) / digits;
+  return describe(what_if);
+}
+
 }  // namespace
+
+std::string describe_as_simulated(const replay::Recording& recording, const what_if::WhatIf& what_if) {
+  if (what_if.data.gpu_cache.value_or(0) == 0) return describe(what_if);
+  const program::ChunkLoops chunks =
+      program::find_chunk_loops(recording.program, recording.host_use, what_if.data.range);
+  const double fits = largest_cached_share(recording, chunks, what_if);
+  return fits >= *what_if.data.gpu_cache ? describe(what_if) : describe_with_cache(what_if, fits);
+}
 
 void list_data_assumptions(const program::Program& program, const replay::Replayer& replayer, Prediction& prediction) {
   const what_if::DataChange& change = prediction.what_if.data;
@@ -55,6 +71,8 @@ void list_data_assumptions(const program::Program& program, const replay::Replay
   const replay::Recording& recording = replayer.recording();
   const double fits = largest_cached_share(recording, chunks, prediction.what_if);
   if (fits >= *change.gpu_cache) return;
+  prediction.cached_share = fits;
+  prediction.change = describe_with_cache(prediction.what_if, fits);
   const models::Gpu* gpu = replay::gpu_under(recording, prediction.what_if);
   prediction.notes.push_back(fmt::format("Only {} of the data is cached: no more fits in the {} of {}.",
                                          format_share(fits),

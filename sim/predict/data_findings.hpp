@@ -8,6 +8,9 @@ namespace linkcast::predict {
 // UnanswerableError that reads "cause; remedy".
 void list_data_assumptions(const program::Program& program, const replay::Replayer& replayer, Prediction& prediction);
 
+// The what-if in a few words, with the cached share that fits on the GPU in place of a larger one that it asks for.
+std::string describe_as_simulated(const replay::Recording& recording, const what_if::WhatIf& what_if);
+
 // What the recording cannot show of a larger or cached data set.
 void vary_data(const replay::Replayer& replayer, const Prediction& prediction, Variations& variations);
 

@@ -13,11 +13,19 @@
 #include "sim/predict/predictor.hpp"
 #include "sim/predict/rank_findings.hpp"
 #include "sim/program/summary.hpp"
+#include "sim/replay/route_limit.hpp"
 #include "sim/what_if/host.hpp"
 #include "sim/what_if/knobs.hpp"
 
 namespace linkcast::predict {
 namespace {
+
+// Whether staging takes most of the bytes, and enough time. Copies that take under 5% of the run could not tell links
+// apart by more than a prediction's error, even if pinned.
+bool staging_matters(double share_of_bytes, Duration time, Nanoseconds run) {
+  constexpr double least_share_of_run = 0.05;
+  return share_of_bytes > 0.5 && time >= least_share_of_run * Duration(run);
+}
 
 double inferred_share(const graph::WorkGraph& graph) {
   const std::span<const graph::Edge> edges = graph.edges();
@@ -58,6 +66,12 @@ Prediction describe_recording(const replay::Replayer& replayer) {
     common.staging_time[direction] =
         staging_rate.time_for(static_cast<double>(summary.pageable_bytes[direction]) / gpus);
   }
+  double by_library = 0;
+  for (const Index op : program.launched) {
+    if (replayer.recording().staged[op]) by_library += static_cast<double>(program.trace.ops[op].bytes);
+  }
+  common.library_share = by_library / moved;
+  common.library_staging_time = source.system.host.pageable.h2d.bandwidth.value.time_for(by_library / gpus);
   traces::count_warning(common.warnings, traces::warning::unresolved_waits, replayer.built().unresolved_waits);
   const program::HostUse& use = replayer.recording().host_use;
   const bool has_copies = summary.link_busy.h2d + summary.link_busy.d2h > Nanoseconds(0);
@@ -81,19 +95,29 @@ void describe_uploads(const replay::Replayer& replayer, const replay::Retiming& 
   const replay::Route route =
       by_kernels ? change.target.route_to_memory(method, 0, up) : change.target.route_by(method, 0, up);
   const models::Figure<Bandwidth>& rate = route.path.curve.bandwidth;
-  const bool is_shared = route.share.bytes_per_second < rate.value.bytes_per_second;
+  const bool is_capped = route.share.bytes_per_second < rate.value.bytes_per_second;
+  // A method whose own figure exceeds its link's is capped too, without sharing anything.
+  const bool is_shared = is_capped && route.share.bytes_per_second < route.path.capacity.bytes_per_second;
   const bool is_scaled = route.changed_link_is_narrowest && what_if.bandwidth_scale != 1;
-  prediction.upload_rate = is_shared ? route.share : rate.value;
-  prediction.upload_rate_basis = is_shared ? "shared" : is_scaled ? "scaled" : to_string(rate.origin);
+  prediction.upload_rate = is_capped ? route.share : rate.value;
+  // A link behind the host link that is taken to be as fast does not make the host link's figure an assumed one.
+  const models::Figure<Bandwidth>& of_host_link = prediction.target.host_link.pinned.h2d.bandwidth;
+  const bool is_host_links = prediction.upload_rate.bytes_per_second == of_host_link.value.bytes_per_second;
+  prediction.upload_rate_basis = is_shared   ? "shared"
+                                 : is_scaled ? "scaled"
+                                             : replay::origin_in_words(is_host_links ? of_host_link : rate);
 
-  if (what_if.link != models::host_link_key) return;
+  if (what_if.link != models::host_link_key || what_if.spares_links_behind) return;
+  const std::optional<replay::RouteLimit> limit = replay::limit_behind_host_link(change.target, up);
+  if (!limit || limit->share.bytes_per_second >= of_host_link.value.bytes_per_second) return;
+  prediction.upload_limit = limit->cause;
   const bool widened_in_vain = what_if.bandwidth_scale > 1 && what_if.applies_to(up) && (is_shared || !is_scaled);
   // For example, a system file that speeds up the host link and leaves the switch's uplink as it was.
-  const bool wide_in_vain =
-      what_if.to && what_if.data_on.empty() && prediction.target.data_on.empty() &&
-      route.path.capacity.bytes_per_second < prediction.target.host_link.pinned.h2d.bandwidth.value.bytes_per_second;
-  traces::count_warning(prediction.warnings, traces::warning::another_link_limits,
-                        widened_in_vain || wide_in_vain ? 1 : 0);
+  const bool wide_in_vain = what_if.to && what_if.data_on.empty() && prediction.target.data_on.empty() &&
+                            route.path.capacity.bytes_per_second < of_host_link.value.bytes_per_second;
+  if (!widened_in_vain && !wide_in_vain) return;
+  traces::count_warning(prediction.warnings, traces::warning::another_link_limits, 1);
+  prediction.warning_details.emplace(traces::warning::another_link_limits, limit->cause);
 }
 
 // Describes the what-if, and warns of the parts of it that cannot be re-timed.
@@ -112,8 +136,13 @@ void describe_change(const replay::Replayer& replayer, Prediction& prediction) {
   if (changes_link && !change.target.link_loads().contains(what_if.link)) {
     prediction.warnings.emplace(traces::warning::no_link_traffic, 1);
   }
-  const bool is_hidden_by_staging =
-      what_if.to && what_if::needs_staging(prediction.target) && prediction.stays_mostly_pageable(what_if);
+  const bool by_library = what_if.to && prediction.stays_staged_by_library(what_if);
+  const bool is_hidden_by_staging = by_library || (what_if.to && what_if::needs_staging(prediction.target) &&
+                                                   prediction.stays_mostly_pageable(what_if));
+  if (by_library) {
+    prediction.warning_details.emplace(traces::warning::mostly_pageable,
+                                       "a library copies them to its own pinned buffer, on NVLink-C2C too");
+  }
   traces::count_warning(prediction.warnings, traces::warning::mostly_pageable, is_hidden_by_staging ? 1 : 0);
   traces::count_warning(prediction.warnings, traces::warning::unpriced_accesses, change.kernels.unpriced_accesses());
   list_machine_assumptions(replayer, change, prediction);
@@ -148,8 +177,6 @@ double Prediction::speedup() const {
 }
 
 bool Prediction::stays_mostly_pageable(const what_if::WhatIf& under) const {
-  // Copies that take less of the run could not tell links apart by more than a prediction's error, even if pinned.
-  constexpr double least_share_of_run = 0.05;
   double share = 0;
   Duration time{};
   for (const models::Direction direction : models::directions) {
@@ -157,7 +184,18 @@ bool Prediction::stays_mostly_pageable(const what_if::WhatIf& under) const {
     share += pageable_share[direction];
     time += staging_time[direction];
   }
-  return share > 0.5 && time >= least_share_of_run * Duration(baseline) && !under.gpudirect.value_or(false);
+  return staging_matters(share, time, baseline) && !under.gpudirect.value_or(false);
+}
+
+bool Prediction::stays_staged_by_library(const what_if::WhatIf& under) const {
+  return staging_matters(library_share, library_staging_time, baseline) && !under.method_for(models::Direction::h2d) &&
+         !under.gpudirect.value_or(false);
+}
+
+traces::WarningDetails warning_details_of(std::span<const Prediction> predictions) {
+  traces::WarningDetails details;
+  for (const Prediction& one : predictions) details.insert(one.warning_details.begin(), one.warning_details.end());
+  return details;
 }
 
 Predictor::Predictor(const traces::Trace& trace, const program::Window& window,

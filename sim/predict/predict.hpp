@@ -69,11 +69,15 @@ struct Prediction {
   const models::Gpu* target_gpu = nullptr;
   std::optional<bool> fits_gpu;                 // whether the job fits in the memory of another GPU, if the trace tells
   Bandwidth upload_rate;                        // of large copies on their way to the first GPU
-  std::string_view upload_rate_basis;           // its figure's origin, or else "scaled" or "shared"
+  std::string_view upload_rate_basis;           // its figure's origin, or else "fitted", "scaled" or "shared"
+  std::string upload_limit;                     // if a link behind the host link sets that rate: RouteLimit::cause
+  std::optional<double> cached_share;           // if less of the data fits on the GPU than the what-if would cache
   std::vector<std::string> assumptions;         // the assumed figures that the result depends on
   double inferred_edge_share = 0;               // of the edges that are not a thread's own order
   models::PerDirection<double> pageable_share;  // of the bytes copied both ways, as recorded
   models::PerDirection<Duration> staging_time;  // of those bytes at the host's rate, for each GPU
+  double library_share = 0;                     // as those two, of uploads that a library stages through its own buffer
+  Duration library_staging_time{};
   traces::Warnings warnings;
   traces::WarningDetails warning_details;
   bool is_quick = false;  // no ranges were found, nor the assumptions that only their replays show
@@ -90,7 +94,12 @@ struct Prediction {
   // Whether most bytes are still copied from pageable memory, and are enough to matter. If so, the host's memcpy hides
   // much of a link's speed.
   bool stays_mostly_pageable(const what_if::WhatIf& under) const;
+  // The same where a library stages them, which it does on a link that reads pageable memory too.
+  bool stays_staged_by_library(const what_if::WhatIf& under) const;
 };
+
+// For each warning, the detail in the first prediction that has one.
+traces::WarningDetails warning_details_of(std::span<const Prediction> predictions);
 
 // `from` is the recording machine; without it, the closest shipped system stands in for what the trace does not show.
 Prediction predict(const traces::Trace& trace, const program::Window& window, const std::optional<models::System>& from,

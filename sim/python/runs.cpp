@@ -26,7 +26,7 @@ Forms predictions_of(const Run& run, const Questions& questions, bool quick) {
   library::add_warnings(predictions.whole, warnings);
   Forms forms{{"json", report::to_json_text(predictions)},
               {"text", report::to_text(predictions)},
-              {"cautions", cautions_of(warnings, run.trace().warning_details)}};
+              {"cautions", cautions_of(warnings, predict::warning_details_of(predictions.whole))}};
   for (std::size_t index = 0; what_ifs.size() > 1 && index < what_ifs.size(); ++index) {
     program::ByPhase<std::vector<predict::Prediction>> one{{predictions.whole[index]}};
     if (predictions.steady) one.steady = {predictions.steady->phases, {predictions.steady->answer[index]}};
@@ -38,9 +38,10 @@ Forms predictions_of(const Run& run, const Questions& questions, bool quick) {
 Forms analysis_of(const Run& run, const Questions& questions) {
   const std::optional<what_if::WhatIf> what_if = one_what_if_of(questions);
   const auto result = run.by_phase([&](const Run& phase) { return phase.analyze(what_if); });
-  return {{"json", report::to_json_text(result)},
-          {"text", report::to_text(result)},
-          {"cautions", cautions_of(result.whole.analysis.summary.warnings, run.trace().warning_details)}};
+  return {
+      {"json", report::to_json_text(result)},
+      {"text", report::to_text(result)},
+      {"cautions", cautions_of(result.whole.analysis.summary.warnings, result.whole.analysis.summary.warning_details)}};
 }
 
 Forms advice_on(const Run& run) {

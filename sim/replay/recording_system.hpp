@@ -10,6 +10,11 @@ namespace linkcast::replay {
 // The `source` text of a figure that was fitted to the recording.
 inline constexpr std::string_view from_trace = "the trace";
 
+// A rate's origin as results print it. One that was fitted to the trace's copies is no measurement of the link.
+inline std::string_view origin_in_words(const models::Figure<Bandwidth>& rate) {
+  return rate.source == from_trace ? "fitted" : to_string(rate.origin);
+}
+
 // The machine that a trace was recorded on.
 struct RecordingSystem {
   models::System system;

@@ -35,6 +35,7 @@ Json point_as_json(const sweep::Sweep& sweep, const sweep::SweepPoint& point) {
   }
   object["upload_bytes_per_second"] = point.upload_rate.bytes_per_second;
   object["upload_origin"] = point.upload_origin;
+  if (point.cached_share) object["cached_share"] = *point.cached_share;
   if (point.own_gpu) {
     object["own_gpu"] = point.own_gpu->gpu;
     object["own_gpu_ns"] = point.own_gpu->time.count();
@@ -82,6 +83,12 @@ Json needs_as_json(const sweep::LinkNeeds& needs) {
                                  {"bytes_per_second", system.rate.value.bytes_per_second},
                                  {"origin", to_string(system.rate.origin)},
                                  {"predicted_ns", system.time.count()}});
+  }
+  if (const std::optional<sweep::BandwidthCurve::Limit>& limit = needs.limit) {
+    object["limit"] = {{"link", limit->by.link},
+                       {"bytes_per_second", limit->by.share.bytes_per_second},
+                       {"cause", limit->by.cause},
+                       {"predicted_ns", limit->time.count()}};
   }
   for (const sweep::LinkNeeds& other : needs.other_links) object["other_links"].push_back(needs_as_json(other));
   if (needs.floor_of_all_links) object["all_links_infinite_ns"] = needs.floor_of_all_links->count();

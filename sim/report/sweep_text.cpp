@@ -46,8 +46,13 @@ bool has_slower_faster_link(const sweep::Sweep& sweep) {
   return false;
 }
 
+bool caches_less(const sweep::Sweep& sweep) {
+  return std::ranges::any_of(sweep.points, [](const auto& point) { return point.cached_share.has_value(); });
+}
+
 std::string explain_points(const sweep::Sweep& sweep) {
-  std::string text;
+  std::string text =
+      caches_less(sweep) ? "Where less is cached than you asked for, no more fits in the GPU's memory.\n" : "";
   if (std::ranges::any_of(sweep.points, [](const auto& point) { return point.same_data_baseline.has_value(); })) {
     text += "Each speed-up is against the recording machine with the same amount of data.\n";
   }
@@ -143,6 +148,11 @@ std::string points_as_table(const sweep::Sweep& sweep) {
     rows.front().push_back(factor.name);
     alignment += factor.numbers.empty() ? 'l' : 'r';
   }
+  const bool shows_cache = caches_less(sweep);
+  if (shows_cache) {
+    rows.front().emplace_back("Cached");
+    alignment += 'r';
+  }
   rows.front().insert(rows.front().end(), {"Upload rate", "Time", "90% range", "Speed-up"});
   const PriceColumns prices(sweep);
   prices.add(TableRow{"With its own GPU", "Price/run", "Price/1000 steps"}, rows.front());
@@ -151,6 +161,8 @@ std::string points_as_table(const sweep::Sweep& sweep) {
     for (const std::size_t level : sweep::levels_at(sweep.factors, point->index)) {
       row.push_back(sweep.factors[row.size()].values[level]);
     }
+    if (shows_cache)
+      row.push_back(point->cached_share ? format_share(*point->cached_share) : point->error.empty() ? "as asked" : "-");
     if (!point->error.empty()) {
       row.insert(row.end(), {"-", "-", "", "-"});
       continue;
@@ -188,6 +200,15 @@ std::string name_systems_within(const sweep::LinkNeeds& needs, Nanoseconds goal)
                      shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
+std::string explain_limit(const std::optional<sweep::BandwidthCurve::Limit>& limit) {
+  if (!limit) return {};
+  return printable(fmt::format("A faster host link alone stops helping near {}, at {}, because {}. More gain "
+                               "needs that link faster too; to vary it, add --link {}.",
+                               format_bandwidth(limit->by.share), format_duration(limit->time), limit->by.cause,
+                               limit->by.link)) +
+         "\n";
+}
+
 // `is_only_link` says that the job uses no other link that could be faster.
 std::string needs_as_table(const sweep::LinkNeeds& needs, bool is_only_link) {
   const sweep::MachineLink& link = needs.link;
@@ -197,15 +218,19 @@ std::string needs_as_table(const sweep::LinkNeeds& needs, bool is_only_link) {
   };
   const auto row_of = [&](const std::string& name, const sweep::LinkNeeds::Need& need) -> TableRow {
     const std::string systems = name_systems_within(needs, need.goal);
-    if (!need.least) return {name, "none is enough", "", "", systems};
+    if (!need.least)
+      return {name, needs.limit && needs.floor <= need.goal ? "not by this link alone" : "none is enough", "", "",
+              systems};
     return {name, rate_of(need.least->bandwidth), format_duration(need.least->time), range_as_text(need.range),
             systems};
   };
   const std::string gain = "saves " + format_share(needs.possible_gain()) +
                            (needs.knee_matters() ? "" : ", so more bandwidth hardly matters");
+  const bool is_host_link = link.role == sweep::MachineLink::Role::host;
   std::vector<TableRow> rows{{"", "Bandwidth", "Time", "90% range"},
                              {"Its present link", rate_of(needs.start.bandwidth), format_duration(needs.start.time)},
-                             {"The best possible", "infinite", format_duration(needs.floor), "", gain}};
+                             {is_host_link && is_only_link ? "The best possible" : "The best by this link", "infinite",
+                              format_duration(needs.floor), "", gain}};
   if (needs.knee_matters())
     rows.push_back(row_of(fmt::format("Knee: {} of that saving", format_share(sweep::knee_share)), *needs.knee));
   if (needs.near_best)
@@ -213,18 +238,19 @@ std::string needs_as_table(const sweep::LinkNeeds& needs, bool is_only_link) {
         row_of(fmt::format("Enough: {} of the best speed", format_share(sweep::knee_share)), *needs.near_best));
   if (needs.target) rows.push_back(row_of("Target: " + format_duration(needs.target->goal), *needs.target));
   const Nanoseconds visibly_faster = scaled(needs.floor, 1 / visibly_slower);
-  const std::string beaten = !is_only_link || needs.distinct_systems(visibly_faster).empty()
+  const std::string beaten = !is_only_link || !is_host_link || needs.distinct_systems(visibly_faster).empty()
                                  ? ""
                                  : fmt::format(
                                        "Bandwidth is not all that counts: a shorter time is {}, through lower latency, "
                                        "faster copies from pageable memory, or other links between GPUs.\n",
                                        name_systems_within(needs, visibly_faster));
-  const bool goes_without_saying = is_only_link && link.role == sweep::MachineLink::Role::host;
+  const bool goes_without_saying = is_only_link && is_host_link;
   const bool has_owner =
       link.role == sweep::MachineLink::Role::nvlink || link.role == sweep::MachineLink::Role::network;
   return fmt::format("\nHow much bandwidth {} needs, on {}{}:\n{}{}",
                      printable(goes_without_saying ? "the run" : link.name()), printable(needs.change),
-                     has_owner ? fmt::format(", for each {}", link.owner()) : "", format_table(rows, "lrrrl"), beaten);
+                     has_owner ? fmt::format(", for each {}", link.owner()) : "", format_table(rows, "lrrrl"),
+                     explain_limit(needs.limit) + beaten);
 }
 
 std::string needs_of_all_links(const sweep::LinkNeeds& needs) {
@@ -355,17 +381,20 @@ std::string to_csv(const sweep::Sweep& sweep) {
   text += R"("predicted_ns","predicted_low_ns","predicted_high_ns","speedup",)"
           R"("upload_bytes_per_second","upload_origin","error")";
   text += sweep.currency ? R"(,"price_per_run","price_per_1000_steps","priced_ns","priced_gpu")" : "";
-  text += "\n";
+  const bool shows_cache = caches_less(sweep);
+  text += shows_cache ? ",\"cached_share\"\n" : "\n";
   for (const sweep::SweepPoint& point : sweep.points) {
     text += csv_factor_values(sweep, point);
+    std::string optional_fields = csv_prices(sweep, point);
+    if (shows_cache) optional_fields += point.cached_share ? fmt::format(",{:.6g}", *point.cached_share) : ",";
     if (!point.error.empty()) {
-      text += fmt::format(",,,,,,{}{}\n", csv_text(point.error), csv_prices(sweep, point));
+      text += fmt::format(",,,,,,{}{}\n", csv_text(point.error), optional_fields);
       continue;
     }
     const std::string range =
         point.range ? fmt::format("{},{}", point.range->low.count(), point.range->high.count()) : ",";
     text += fmt::format("{},{},{:.6g},{:.0f},{},{}\n", point.time.count(), range, sweep.speedup(point.time),
-                        point.upload_rate.bytes_per_second, csv_text(point.upload_origin), csv_prices(sweep, point));
+                        point.upload_rate.bytes_per_second, csv_text(point.upload_origin), optional_fields);
   }
   return text;
 }

@@ -18,6 +18,9 @@ namespace {
 
 constexpr double least_scale = 1e-3;  // of the bandwidth_scale knob
 
+// A curve that ends within this share of the run from its floor reaches any knee that matters.
+constexpr double least_limited_share = (1 - knee_share) * (1 - knee_share);
+
 // The search's strides. Together they span a factor of a thousand.
 constexpr double stride_factor = std::numbers::sqrt2;
 constexpr int most_strides = 20;
@@ -41,6 +44,16 @@ int first_step_from(double bytes_per_second) {
 models::System unscaled_machine(const predict::Predictor& predictor, what_if::WhatIf what_if) {
   what_if.bandwidth_scale = 1;
   return predictor.replayer().under(what_if)->target_of(predictor.source().system, what_if);
+}
+
+std::optional<replay::RouteLimit> find_limit(const predict::Predictor& predictor, const models::System& machine,
+                                             const what_if::WhatIf& what_if) {
+  const std::shared_ptr<const replay::Replayer> replayer = predictor.replayer().with_ranks(what_if);
+  const program::Job& job = replayer->recording().job;
+  const bool only_downloads = job.copies.d2h && !job.copies.h2d;
+  return replay::limit_behind_host_link(
+      replay::Routes(machine, job, what_if),
+      what_if.direction.value_or(only_downloads ? models::Direction::d2h : models::Direction::h2d));
 }
 
 }  // namespace
@@ -75,7 +88,12 @@ BandwidthCurve::BandwidthCurve(const predict::Predictor& predictor, what_if::Wha
       start_{{unscaled_.bytes_per_second * what_if_.bandwidth_scale}, predictor.time(what_if_)} {
   what_if::WhatIf endless = what_if_;
   endless.bandwidth_scale = what_if::endless_scale;
-  floor_ = predictor.time(endless);
+  floor_ = end_ = predictor.time(endless);
+  if (link_.role != MachineLink::Role::host) return;
+  std::optional<replay::RouteLimit> behind = find_limit(predictor, unscaled_machine(predictor, what_if_), what_if_);
+  if (!behind) return;
+  floor_ = predictor.time(what_if::with_endless_host_route(what_if_));
+  if (end_ - floor_ > least_limited_share * Duration(start_.time)) limit_ = Limit{std::move(*behind), end_};
 }
 
 what_if::WhatIf BandwidthCurve::what_if_at(Bandwidth bandwidth) const {
@@ -99,7 +117,7 @@ std::optional<BandwidthCurve::Point> BandwidthCurve::least_for(Nanoseconds goal)
   int misses = first_step_from(least_rate) - 1;
   int meets = last;
   std::optional<Point> least;
-  if (met_already || floor_ <= goal) least = met_already ? start_ : Point{bandwidth_of_step(last), floor_};
+  if (met_already || end_ <= goal) least = met_already ? start_ : Point{bandwidth_of_step(last), end_};
   const auto try_step = [&](int step) {
     const Point point = at(bandwidth_of_step(step));
     if (point.time <= goal) least = point;

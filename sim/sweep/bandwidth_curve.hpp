@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sim/replay/route_limit.hpp"
 #include "sim/sweep/links.hpp"
 
 namespace linkcast::sweep {
@@ -34,18 +35,28 @@ class BandwidthCurve {
     Nanoseconds time{};
   };
 
+  // Where a faster host link stops helping, because a link behind it is then the slowest.
+  struct Limit {
+    replay::RouteLimit by;
+    Nanoseconds time{};  // with no limit on the host link alone
+  };
+
   BandwidthCurve(const predict::Predictor& predictor, what_if::WhatIf what_if);
 
   const MachineLink& link() const { return link_; }
   const Point& start() const { return start_; }  // the what-if as given
-  Nanoseconds floor() const { return floor_; }   // with an infinitely fast link
+  // With an infinitely fast link. For the host link that includes the links behind it, so that no machine's beat it.
+  Nanoseconds floor() const { return floor_; }
+  // Set if the curve therefore ends above floor().
+  const std::optional<Limit>& limit() const { return limit_; }
   what_if::WhatIf what_if_at(Bandwidth bandwidth) const;
   Point at(Bandwidth bandwidth) const;
 
   // The least bandwidth on which the run takes no longer than `goal`, rounded up to three digits; nothing if none does.
   // The search goes down to a thousandth of the link's own rate.
   std::optional<Point> least_for(Nanoseconds goal) const;
-  // The time to reach at the knee, and the knee itself. There is no knee if a faster link saves no time.
+  // The time to reach at the knee, and the knee itself. There is no knee if a faster link saves no time, or if limit()
+  // keeps the curve above that time.
   Nanoseconds knee_goal() const;
   std::optional<Point> knee() const;
   // The least bandwidth that reaches near_floor(). Nothing if even the slowest link that can be simulated does.
@@ -65,7 +76,9 @@ class BandwidthCurve {
   MachineLink link_;
   Bandwidth unscaled_;
   Point start_;
+  Nanoseconds end_{};  // with no limit on this link alone
   Nanoseconds floor_{};
+  std::optional<Limit> limit_;
 };
 
 }  // namespace linkcast::sweep

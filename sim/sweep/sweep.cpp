@@ -9,10 +9,12 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/progress.hpp"
+#include "models/base/units.hpp"
 #include "models/yaml/system_file.hpp"
 #include "sim/analysis/ceiling.hpp"
 #include "sim/analysis/steps.hpp"
 #include "sim/choice/pricing.hpp"
+#include "sim/predict/data_findings.hpp"
 #include "sim/predict/gpu_findings.hpp"
 
 namespace linkcast::sweep {
@@ -41,6 +43,15 @@ std::vector<what_if::WhatIf> what_ifs_with_curves(const Grid& grid) {
   return what_ifs;
 }
 
+// A what-if that cannot be simulated by itself keeps its own words, and its points carry the error.
+std::string describe_fixed(const predict::Predictor& predictor, const what_if::WhatIf& what_if) {
+  try {
+    return predict::describe_as_simulated(predictor.recording(), what_if);
+  } catch (const UnanswerableError&) {
+    return describe(what_if);
+  }
+}
+
 // The tasks of a sweep, which any threads may run at once. They add their warnings and assumptions to it.
 class SweepTasks {
  public:
@@ -58,10 +69,12 @@ class SweepTasks {
         point.time = prediction.predicted;
         point.upload_rate = prediction.upload_rate;
         point.upload_origin = prediction.upload_rate_basis;
+        point.cached_share = prediction.cached_share;
         if (prediction.same_data) point.same_data_baseline = prediction.same_data->baseline;
         if (settings_.prices != nullptr) point.price = price_point(prediction);
         add_gpu(prediction, point);
         note_doubts(prediction);
+        note_shared_link(prediction);
         if (settings_.all_ranges || point.index == 0 || point.index + 1 == grid_.size()) {
           ranges.add(std::move(prediction.what_if), point.range.emplace());
         }
@@ -79,9 +92,9 @@ class SweepTasks {
     } catch (const UnanswerableError&) {
       return std::nullopt;  // this machine cannot answer the what-if, and its points carry the error
     }
-    LinkNeeds needs = needs_along(*curve, describe(what_if), curve->on_shipped_systems());
+    LinkNeeds needs = needs_along(*curve, describe_fixed(predictor_, what_if), curve->on_shipped_systems());
     // The results list the shipped systems, whose times deserve a warning if the copies stay pageable.
-    if (predictor_.common().stays_mostly_pageable(what_if)) {
+    if (predictor_.common().stays_mostly_pageable(what_if) || predictor_.common().stays_staged_by_library(what_if)) {
       note_doubts({.warnings = {{std::string(traces::warning::mostly_pageable), 1}}});
     }
     // A grid that varies the link has a curve for each already.
@@ -108,8 +121,9 @@ class SweepTasks {
                     .start = curve.start(),
                     .floor = curve.floor(),
                     .systems = std::move(systems),
-                    .link = curve.link()};
-    if (const auto knee = curve.knee()) needs.knee = {.goal = curve.knee_goal(), .least = knee};
+                    .link = curve.link(),
+                    .limit = curve.limit()};
+    if (needs.floor < needs.start.time) needs.knee = {.goal = curve.knee_goal(), .least = curve.knee()};
     if (const auto target = settings_.target) needs.target = {.goal = *target, .least = curve.least_for(*target)};
     if (const auto least = needs.knee_matters() ? std::nullopt : curve.least_near_floor()) {
       needs.near_best = {.goal = near_floor(needs.floor), .least = least};
@@ -134,8 +148,7 @@ class SweepTasks {
       needs.other_links.push_back(needs_along(curve, needs.change, curve.on_systems_of(needs.systems)));
     }
     if (what_if.data.is_set() || what_if.loader.is_set()) return;  // these rebuild the graph that is rewritten below
-    what_if.link = models::host_link_key;
-    what_if.bandwidth_scale = what_if::endless_scale;
+    what_if = what_if::with_endless_host_route(std::move(what_if));
     needs.floor_of_all_links = replay::Replayer(*replayer, analysis::without_exchanges(*replayer))
                                    .run(replayer->target_of(predictor_.source().system, what_if), what_if);
   }
@@ -183,6 +196,15 @@ class SweepTasks {
   void note_doubts(const predict::Prediction& prediction) {
     const std::lock_guard lock(doubts_);
     sweep_.add_doubts(prediction.warnings, {prediction.assumptions.begin(), prediction.assumptions.end()});
+    sweep_.add_details(prediction.warning_details);
+  }
+
+  // The table says only "shared".
+  void note_shared_link(const predict::Prediction& prediction) {
+    if (prediction.upload_rate_basis != "shared" || prediction.upload_limit.empty()) return;
+    const std::lock_guard lock(doubts_);
+    sweep_.notes.insert(
+        fmt::format("Uploads get {} where {}.", format_bandwidth(prediction.upload_rate), prediction.upload_limit));
   }
 
   const predict::Predictor& predictor_;
@@ -230,6 +252,13 @@ void Sweep::add_doubts(const traces::Warnings& more_warnings, const std::set<std
   }
 }
 
+void Sweep::add_details(const traces::WarningDetails& more) {
+  for (const auto& [name, detail] : more) {
+    std::string& kept = warning_details.try_emplace(name, detail).first->second;
+    kept = std::min(kept, detail);
+  }
+}
+
 Sweep sweep_grid(const predict::Predictor& predictor, const Grid& grid, const SweepSettings& settings) {
   const predict::Prediction& recording = predictor.common();
   Sweep sweep{.study = study_checksum(predictor, grid, settings),
@@ -239,7 +268,7 @@ Sweep sweep_grid(const predict::Predictor& predictor, const Grid& grid, const Sw
               .baseline = recording.baseline,
               .source = recording.source.name,
               .source_stated = recording.source_stated,
-              .fixed = describe(grid.fixed()),
+              .fixed = describe_fixed(predictor, grid.fixed()),
               .target = settings.target,
               .factors = grid.factors()};
   if (settings.prices != nullptr) sweep.currency = settings.prices->currency();

@@ -51,7 +51,8 @@ struct SweepPoint {
   std::string error;                              // why this combination cannot be simulated; the rest is then unset
   std::optional<Nanoseconds> same_data_baseline;  // if the point has more data: the unchanged machine's time on it
   std::optional<PointPrice> price;
-  std::optional<OwnGpuRun> own_gpu;  // if that is another GPU, and the sweep varies the machine or prices it
+  std::optional<OwnGpuRun> own_gpu;    // if that is another GPU, and the sweep varies the machine or prices it
+  std::optional<double> cached_share;  // as Prediction::cached_share
 };
 
 // How much bandwidth one what-if needs on one link. Bandwidths are those of one of its lanes.
@@ -70,6 +71,7 @@ struct LinkNeeds {
   std::vector<BandwidthCurve::OnSystem> systems;
   std::optional<Need> near_best;  // replaces the knee unless knee_matters()
   MachineLink link;
+  std::optional<BandwidthCurve::Limit> limit;
   // If GPUs exchange data: the same for each other link that the job uses, and the time if all were infinitely fast.
   std::vector<LinkNeeds> other_links;
   std::optional<Nanoseconds> floor_of_all_links;
@@ -105,10 +107,11 @@ struct Sweep {
   std::set<std::string> assumptions;
   traces::Warnings warnings;
   traces::WarningDetails warning_details;
-  std::set<std::string> notes;  // on the GPUs that run the kernels
+  std::set<std::string> notes;  // on the GPUs that run the kernels, and on links that GPUs share
 
   // Merges in warnings and assumptions. The order of the calls does not affect the result.
   void add_doubts(const traces::Warnings& more_warnings, const std::set<std::string>& more_assumptions);
+  void add_details(const traces::WarningDetails& more);
   double speedup(Nanoseconds time) const {
     return predict::Prediction{.baseline = baseline, .predicted = time}.speedup();
   }

@@ -54,6 +54,7 @@ Sweep merge_shards(std::vector<std::pair<std::string, Sweep>> shards) {
   for (auto& [path, part] : std::span(shards).subspan(1)) {
     std::ranges::move(part.points, std::back_inserter(whole.points));
     whole.add_doubts(part.warnings, part.assumptions);
+    whole.add_details(part.warning_details);
     whole.notes.merge(part.notes);
   }
   std::ranges::sort(whole.points, {}, &SweepPoint::index);

@@ -12,6 +12,7 @@
 #include "models/yaml/catalog.hpp"
 #include "sim/fabric/cluster_node.hpp"
 #include "sim/what_if/host.hpp"
+#include "sim/what_if/host_route.hpp"
 #include "sim/what_if/seating.hpp"
 
 namespace linkcast::what_if {
@@ -19,6 +20,13 @@ namespace linkcast::what_if {
 std::optional<models::Method> WhatIf::method_for(models::Direction candidate) const {
   if (!applies_to(candidate)) return std::nullopt;
   return method || !pinned ? method : models::Method::pinned;
+}
+
+WhatIf with_endless_host_route(WhatIf what_if) {
+  what_if.link = models::host_link_key;
+  what_if.bandwidth_scale = endless_scale;
+  what_if.spares_links_behind = true;
+  return what_if;
 }
 
 const models::System& dgx_with_nvlink(int generation) {
@@ -78,6 +86,7 @@ models::System target_system(const models::System& source, const WhatIf& what_if
     if (!what_if.applies_to(direction)) continue;
     models::scale_bandwidth(*link, direction, what_if.bandwidth_scale);
     models::scale_latency(*link, direction, what_if.latency_scale);
+    if (what_if.spares_links_behind) spare_links_behind(target, what_if.data_on, direction);
   }
   if (what_if.gpudirect) target.direct.storage = target.direct.network = *what_if.gpudirect;
   target.direct.network = change.gpudirect_rdma.value_or(target.direct.network);

@@ -76,6 +76,8 @@ struct WhatIf {
 
   // The change that `validate` makes on real hardware: each copy that it can slow is issued this many times.
   std::optional<std::uint32_t> copy_repeats;
+  // Set by with_endless_host_route(), and by no option.
+  bool spares_links_behind = false;
 
   bool applies_to(models::Direction candidate) const { return direction.value_or(candidate) == candidate; }
   std::optional<models::Method> method_for(models::Direction candidate) const;
@@ -84,6 +86,10 @@ struct WhatIf {
            ranks.nvlink || ranks.gpudirect_rdma;
   }
 };
+
+// `what_if` with no limit on the bandwidth of its host link, nor of any link behind that on the way to the host's data.
+// It must not scale another link.
+WhatIf with_endless_host_route(WhatIf what_if);
 
 // The machine after applying `what_if` to `source`. For a recorded job of `world_size` ranks, it is one node of the
 // cluster. Throws UnanswerableError if the machine lacks what the what-if changes.

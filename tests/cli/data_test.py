@@ -22,6 +22,22 @@ class Data(CommandTest):
         self.assertEqual(points[0]["predicted_ns"], answer["baseline_ns"])
         self.assertEqual(points[-1]["predicted_ns"], answer["predicted_ns"])
 
+    def test_a_sweep_and_a_report_give_the_share_that_fits(self):
+        # 12 GiB a hundred times over, of which an H100 holds 80 GiB.
+        large = SCAN, "--data-scale=100", "--gpu-cache=50%"
+        swept = self.answer("sweep", *large, "--vary=kernel_speed=1,2")
+        share = swept["points"][0]["cached_share"]
+        self.assert_close(share, 80 / 1200, 0.02)
+        label = f"{share:.1%} cached"
+        self.assertIn(label, swept["fixed"])
+        self.assertIn(label, swept["needs"][0]["what_if"])
+        text = self.linkcast("sweep", SCAN, "--gpu-cache=50%", "--vary=data_scale=1,100").stdout
+        self.assertRegex(text, rf"1 +as asked .*\n +100 +{share:.1%} ")
+        self.linkcast("report", *large, "-o", "run.html")
+        page = (self.folder / "run.html").read_text()
+        self.assertIn(label, page)
+        self.assertNotIn("50% cached", page)
+
     def test_what_cannot_be_answered_is_refused(self):
         one_copy = self.write("run.json", pytorch_trace())
         self.assert_refused(["predict", one_copy, "--data-scale", "10"], "no loop streams data")

@@ -93,6 +93,13 @@ class Choice(ReportTest):
         # The trace does not name its GPU.
         self.assert_says(page, "By the links alone, choose pcie3-x16", "GPUs were not compared")
 
+    def test_a_bare_link_is_not_ranked_among_machines_with_gpus(self):
+        prices = "--prices", self.write("p.csv", "system,price_per_hour\npcie5-x16,1\ndgx-h100,30\ng6e.12xlarge,9\n")
+        page = self.first_sheet(ON_H100, *prices)
+        self.assert_says(page, "Choose dgx-h100", "pcie5-x16. A link without a GPU", "g6e.12xlarge. linkcast ships no")
+        asked = self.linkcast("predict", ON_H100, "--quick", "--to=pcie5-x16", *prices).stdout
+        self.assertIn("its price is taken to include the H100", asked)
+
     def test_a_machine_is_chosen_as_it_is_sold(self):
         prices = "--prices", self.write("p.csv", "system,price_per_hour\nrtx4090x8,1\ndgx-h100,30\ndgx-b200,90\n")
         page = self.first_sheet(ON_H100, *prices)

@@ -33,7 +33,7 @@ void run_analyze(const library::RunRequest& request, const std::vector<what_if::
   const auto what_if = what_ifs.empty() ? std::nullopt : std::optional(what_ifs.front());
   const auto result = run.by_phase([&](const library::Run& phase) { return phase.analyze(what_if); });
   print_result(json ? report::to_json_text(result) : report::to_text(result));
-  print_warnings(result.whole.analysis.summary.warnings, run.trace().warning_details);
+  print_warnings(result.whole.analysis.summary.warnings, result.whole.analysis.summary.warning_details);
 }
 
 void run_list_ranges(const library::RunRequest& request, bool json) {
@@ -52,7 +52,7 @@ void run_predict(const library::RunRequest& request, const std::vector<what_if::
   print_result(json ? report::to_json_text(predictions) : report::to_text(predictions));
   traces::Warnings warnings;
   library::add_warnings(predictions.whole, warnings);
-  print_warnings(warnings, run.trace().warning_details);
+  print_warnings(warnings, predict::warning_details_of(predictions.whole));
 }
 
 void run_advise(const library::RunRequest& request, bool json) {

@@ -90,7 +90,7 @@ struct AnalyzedRun {
   std::uint64_t d2h_bytes = 0;
   std::string bound_by;                      // link, gpu, host or loader
   std::string verdict;                       // one sentence for people
-  std::chrono::nanoseconds infinite_link{};  // the simulated time with no limit on the host link's bandwidth
+  std::chrono::nanoseconds infinite_link{};  // the simulated time with no limit on any link's bandwidth
   std::optional<PredictedRun> prediction;    // if a what-if was analyzed
   WarningCounts warnings;
   std::string json;

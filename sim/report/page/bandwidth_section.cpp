@@ -33,6 +33,20 @@ std::string what_enough_gives(const BandwidthStudy& study) {
   return fmt::format("{} of the {}", format_share(sweep::knee_share), study.faster_link_helps ? "gain" : "speed");
 }
 
+bool none_is_enough(const BandwidthStudy& study) { return study.faster_link_helps && !study.enough && study.limit; }
+
+Html what_is_enough(const BandwidthStudy& study) {
+  Html text;
+  if (!none_is_enough(study)) {
+    text = html(" <b>{}</b> gives {}.",
+                {study.enough ? format_bandwidth(*study.enough) : "Almost any link", what_enough_gives(study)});
+  }
+  if (!study.limit) return text;
+  return text +
+         html(" A faster host link alone stops helping near <b>{}</b>, at {}, because {}.",
+              {format_bandwidth(study.limit->by.share), format_duration(study.limit->time), study.limit->by.cause});
+}
+
 }  // namespace
 
 std::optional<std::pair<Bandwidth, std::string_view>> rate_to_plot(const BandwidthStudy& study,
@@ -51,6 +65,10 @@ std::optional<std::pair<Bandwidth, std::string_view>> rate_to_plot(const Bandwid
 
 Html bandwidth_finding(const BandwidthStudy& study) {
   const std::string where = is_of_host_link(study) ? "between host and GPU" : "on " + study.link.name();
+  if (none_is_enough(study)) {
+    return finding("Enough bandwidth " + where, "Over " + format_bandwidth(study.limit->by.share),
+                   "A faster host link alone cannot give that, because " + study.limit->by.cause);
+  }
   return finding("Enough bandwidth " + where, study.enough ? format_bandwidth(*study.enough) : "Almost any",
                  fmt::format("Gives {} of an infinitely fast link; {} has {}{}", what_enough_gives(study),
                              study.own_link.what_if.to ? machine_of(study) : "the recording machine",
@@ -92,11 +110,12 @@ Html bandwidth_section(const BandwidthStudy& study, std::span<const predict::Pre
 
   const Nanoseconds saved = std::max(study.own_link.predicted - study.floor, Nanoseconds(0));
   const Html body =
-      html("<p>{} would save {} of the run, and leave {}. <b>{}</b> gives {}.{}{}{}</p>\n",
-           {study.is_only_link ? "An infinitely fast link" : "Infinite bandwidth on this link alone",
+      html("<p>{} would save {} of the run, and leave {}.{}{}{}{}</p>\n",
+           {study.is_only_link ? "An infinitely fast link"
+            : study.limit      ? "Infinite bandwidth on this link and those behind it"
+                               : "Infinite bandwidth on this link alone",
             format_share(share_in(saved, study.own_link.predicted)), format_duration(study.floor),
-            study.enough ? format_bandwidth(*study.enough) : "Almost any link", what_enough_gives(study),
-            what_target_needs(study),
+            what_is_enough(study), what_target_needs(study),
             study.is_only_link || study.faster_link_helps ? "" : " Several faster links together may save more.",
             simulated_tag()}) +
       full_figure(std::move(plot)) +

@@ -14,9 +14,11 @@ struct BandwidthStudy {
   predict::Prediction own_link;  // on that link as it is, without a range
   Bandwidth own_rate;
   Nanoseconds floor{};  // with an infinitely fast link
+  std::optional<sweep::BandwidthCurve::Limit> limit;
   // If so, `enough` is the knee. If not, it is the slowest link that keeps nearly all of the speed.
   bool faster_link_helps = false;
-  std::optional<Bandwidth> enough;                  // nothing if even the slowest link that can be simulated will do
+  // Nothing if even the slowest link that can be simulated will do, or if `limit` lets none do.
+  std::optional<Bandwidth> enough;
   std::vector<sweep::BandwidthCurve::Point> curve;  // slowest link first
   std::optional<Nanoseconds> target;
   std::optional<Bandwidth> for_target;          // the least that meets it; nothing if none does

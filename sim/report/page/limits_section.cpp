@@ -87,7 +87,7 @@ traces::Warnings warnings_of(std::span<const predict::Prediction> predictions) {
 }
 
 Html limits_section(std::span<const predict::Prediction> predictions) {
-  return warning_list(warnings_of(predictions), predictions.front().warning_details) + note_list(predictions) +
+  return warning_list(warnings_of(predictions), predict::warning_details_of(predictions)) + note_list(predictions) +
          assumption_list(predictions) + range_table(predictions) +
          subsection("The recording and its replay", control_table(predictions.front()));
 }

@@ -363,10 +363,16 @@ Html choice_notes(const Recommendation& all, std::size_t shown) {
   } else if (!unpriced.empty()) {
     text += fmt::format(" No price is listed for {}.", some_of(unpriced));
   }
-  if (!all.left_out.empty()) {
+  using Reason = choice::LeftOut::Reason;
+  for (const auto& [reason, advice] :
+       {std::pair(Reason::unknown, "linkcast ships no such system; check the name, or give a system file as --to"),
+        std::pair(Reason::bare_link, "A link without a GPU is no machine; to price it with yours, give it as --to"),
+        std::pair(Reason::other, "The options rule that out, or it cannot run this job; predict --to tells which")}) {
     std::vector<std::string> names;
-    for (const std::string& system : all.left_out) names.push_back(shortened(system));
-    text += fmt::format(" In the price list, but not compared: {}.", some_of(names));
+    for (const choice::LeftOut& one : all.left_out) {
+      if (one.reason == reason) names.push_back(shortened(one.system));
+    }
+    if (!names.empty()) text += fmt::format(" In the price list, but not compared: {}. {}.", some_of(names), advice);
   }
   if (all.differ_in_work)
     text += " Machines with more ranks or data do more in a run, so the choice is for equal work.";

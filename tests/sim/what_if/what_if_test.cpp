@@ -173,7 +173,7 @@ TEST_CASE("an assumed figure widens the range and is named, if the run depends o
   const predict::Prediction prediction = script.predict({.to = target});
   CHECK(reach(prediction, "link_figure").low <= about(20 / 1.2));
   CHECK(reach(prediction, "link_figure").high >= about(20 / 0.8));
-  CHECK(prediction.assumptions == std::vector<std::string>{"h2d bandwidth of ideal"});
+  CHECK(prediction.assumptions == std::vector<std::string>{"upload bandwidth of the system \"ideal\""});
   CHECK(script.predict({.to = with_rates(20, 5)}).high < prediction.high);
 }
 
@@ -195,7 +195,7 @@ TEST_CASE("a rate that the stand-in for the recording machine lends is called as
     return predict::predict(trace, program::default_window(trace), std::nullopt, {}).upload_rate_basis;
   };
   CHECK(basis(traces::HostMemory::pageable) == "assumed");
-  CHECK(basis(traces::HostMemory::pinned) == "measured");
+  CHECK(basis(traces::HostMemory::pinned) == "fitted");
 }
 
 }  // namespace

@@ -55,6 +55,7 @@ class Point(GridPoint):
     priced_gpu_too_small: bool | None
     own_gpu: str | None
     own_gpu_ns: int | None
+    cached_share: float | None
 
 
 class Need(Record):
@@ -77,6 +78,15 @@ class OnSystem(Record):
     predicted_ns: int
 
 
+class LinkLimit(Record):
+    """The link behind the host link that limits once the host link is faster, and the time that the run then takes."""
+
+    link: str
+    bytes_per_second: float
+    cause: str
+    predicted_ns: int
+
+
 class LinkNeeds(Record):
     """How much bandwidth the run can use under one what-if. If its GPUs exchange data, `other_links` has theirs."""
 
@@ -91,6 +101,7 @@ class LinkNeeds(Record):
     link: str
     link_kind: str
     lanes: int
+    limit: LinkLimit | None
     other_links: "Rows[LinkNeeds] | None"
     all_links_infinite_ns: int | None
 
