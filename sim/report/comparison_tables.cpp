@@ -17,6 +17,8 @@ using compare::RunFigures;
 
 // A smaller change, as a share of the first run's time, gets no row.
 constexpr double least_listed_change = 0.005;
+// A convention: the GPU's own work is not to blame for a change of which it makes up less than this share.
+constexpr double least_gpu_part = 0.25;
 
 // Columns in which no run has a value are left out.
 ComparisonTable without_empty_columns(const ComparisonTable& rows) {
@@ -121,7 +123,8 @@ ComparisonTable usage_table(const Comparison& comparison) {
 
 std::vector<std::string> usage_legend(const Comparison& comparison) {
   std::vector<std::string> lines{
-      "GPU idle: no kernel runs. Overlap: transfer time that kernels hide. Link use: the mean rate over the peak."};
+      "GPU idle: no kernel runs. Overlap: the share of the copies' time that kernels hide. Uploads: their mean rate.",
+      "Link use: the busier direction's mean rate, over the peak that linkcast analyze shows for that run."};
   if (std::ranges::any_of(comparison.runs, [](const RunFigures& run) { return run.usage.stalls.has_value(); }))
     lines.emplace_back("Stalls (simulated): the time that an instant loader, and then instant copies, would save.");
   return lines;
@@ -161,7 +164,10 @@ std::vector<ComparisonTable> change_tables(const Change& change, std::size_t mos
     };
     for (const compare::Difference& one : list) {
       if (rows.size() <= most_rows && stands_out(one)) {
-        add_row(cut_to(name_of(one.name), longest_name), one);
+        const char* remark = !one.is_same_work            ? ""
+                             : one.change() > Duration(0) ? " (mostly less hidden, not slower)"
+                                                          : " (mostly better hidden, not faster)";
+        add_row(cut_to(name_of(one.name), longest_name) + remark, one);
         continue;
       }
       ++left;
@@ -169,19 +175,29 @@ std::vector<ComparisonTable> change_tables(const Change& change, std::size_t mos
       rest.after += one.after;
     }
     // Many small changes can add up, as when every kernel is a little slower.
-    if (stands_out(rest)) add_row(fmt::format("{} {}", left, rows.size() == 1 ? "in all" : "more"), rest);
+    if (stands_out(rest)) add_row(fmt::format("{} {}, together", left, rows.size() == 1 ? "small ones" : "more"), rest);
     if (rows.size() > 1) tables.push_back(std::move(rows));
   };
   const auto as_it_is = [](const std::string& name) { return name; };
   add("Critical path", change.causes, false, as_it_is);
   if (std::ranges::any_of(change.ranges, [](const compare::Difference& range) { return !range.name.empty(); })) {
-    add("Critical path by range", change.ranges, false,
+    add("Critical path by named range", change.ranges, false,
         [](const std::string& name) { return name.empty() ? "Outside all ranges" : quote(name); });
   }
   add("Kernels", change.kernels, true, [&](const std::string& name) { return short_kernel_name(name, longest_name); });
   add("Copies", change.copies, true, as_it_is);
   add("Each GPU's own work", change.gpus, false, as_it_is);
   return tables;
+}
+
+std::optional<std::string> remark_on_gpu_work(const Change& change) {
+  const compare::Difference& busy = change.gpu_busy;
+  const Duration in_all = change.after - change.before;
+  if (change.without_profiler || abs(in_all) < least_listed_change * change.before) return std::nullopt;
+  if (abs(busy.change()) >= least_gpu_part * abs(in_all)) return std::nullopt;
+  return fmt::format("The GPU's own work hardly changed ({} to {}). It waits {} {}.", format_duration(busy.before.time),
+                     format_duration(busy.after.time), format_duration(abs(in_all - busy.change())),
+                     in_all > busy.change() ? "longer" : "less");
 }
 
 std::string comparison_headline(const Comparison& comparison) {
@@ -206,12 +222,17 @@ std::vector<std::string> gate_sentences(const Comparison& comparison) {
           fmt::format("FAILED: {} is {} slower, and the limit is {}.{}", name, format_share(change.slowdown.value),
                       limit, change.shown_by_gpu ? " The runs are noisy, but the GPU's work clearly grew." : ""));
     } else if (change.gate == compare::Gate::unclear && change.slowdown.high <= *comparison.max_slowdown) {
-      sentences.push_back(fmt::format(
-          "Passed, but only in its ordinary steps: {} is cut short, or lost over {} elsewhere.", name, limit));
+      sentences.push_back(
+          comparison.runs[index + 1].warnings.contains(traces::warning::cut_short)
+              ? fmt::format("Passed, but only in the steps that were recorded: {} is cut short.", name)
+              : fmt::format(
+                    "Passed per step, but {} spends {} more on start-up, on one-off steps and outside its steps. "
+                    "To count that, add --per run.",
+                    name, format_duration(change.lost_elsewhere)));
     } else if (change.gate == compare::Gate::unclear) {
       sentences.push_back(
-          fmt::format("Passed, but noisy: {} could be up to {} slower, and the limit is {}. Record more steps, or on a "
-                      "quieter host.",
+          fmt::format("Passed, but noisy: {} could be up to {} slower, and the limit is {}. Record both again, with "
+                      "more steps or on a quieter host.",
                       name, format_share(change.slowdown.high), limit));
     }
   }
