@@ -27,15 +27,23 @@ class BusyTime {
   }
 
   Nanoseconds during(Interval time) const {
+    return sum_from(std::ranges::partition_point(stretches_, [&](Interval s) { return s.end <= time.start; }), time);
+  }
+  // The same without a search, for times that are asked for in order of start. `passed` is 0 at first.
+  Nanoseconds during(Interval time, std::ptrdiff_t& passed) const {
+    while (passed < std::ssize(stretches_) && stretches_[passed].end <= time.start) ++passed;
+    return sum_from(stretches_.begin() + passed, time);
+  }
+
+ private:
+  Nanoseconds sum_from(std::vector<Interval>::const_iterator stretch, Interval time) const {
     Nanoseconds total{};
-    auto stretch = std::ranges::partition_point(stretches_, [&](Interval s) { return s.end <= time.start; });
     for (; stretch != stretches_.end() && stretch->start < time.end; ++stretch) {
       total += std::min(stretch->end, time.end) - std::max(stretch->start, time.start);
     }
     return total;
   }
 
- private:
   std::vector<Interval> stretches_;
 };
 

@@ -9,12 +9,21 @@ namespace linkcast::inline base {
 
 void prefer_huge_pages(const void* start, std::size_t bytes) {
   constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-  constexpr std::size_t fewest_pages = 16;
+  constexpr std::size_t fewest_pages = 4;
   if (bytes < fewest_pages * huge_page_bytes) return;
   const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(start) % huge_page_bytes;
   // It is only a hint, so a kernel that refuses it changes nothing.
   ::madvise(const_cast<char*>(static_cast<const char*>(start)) + skipped,
             (bytes - skipped) / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);
+}
+
+void map_large_tables_apart() {
+#ifdef __GLIBC__
+  // Smaller blocks are reused in the heap, which spares their page faults.
+  constexpr int least_bytes = 2 << 20;
+  ::mallopt(M_MMAP_THRESHOLD, least_bytes);
+  ::mallopt(M_TRIM_THRESHOLD, 2 * least_bytes);
+#endif
 }
 
 void release_freed_memory([[maybe_unused]] std::size_t rows) {

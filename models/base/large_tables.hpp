@@ -26,6 +26,10 @@ std::vector<Row> make_table(std::size_t rows, const Row& value = Row()) {
   return table;
 }
 
+// Makes the allocator give each large table back to the system as soon as it is freed. By default it keeps those of up
+// to 32 MiB for the thread that had them. This holds for the whole process, so it is for programs and not libraries.
+void map_large_tables_apart();
+
 // Gives freed memory back to the system, after a stage that worked on `rows` rows. The allocator would keep it for
 // blocks of the same size and thread, which the next stage seldom asks for.
 void release_freed_memory(std::size_t rows);

@@ -44,7 +44,7 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
                      const replay::SimulatedRun& run, const CriticalPath& path,
                      std::span<const replay::SimulatedRun::Timed> ops) {
   // A migration that a kernel waited for counts as that kernel's wait, and not as a transfer that the kernel hides.
-  std::vector<bool> is_awaited(trace.ops.size());
+  std::vector<bool> is_awaited(use.kernels.empty() ? 0 : trace.ops.size());
   for (const auto& [op, kernel] : use.kernels) {
     for (const Index fault : kernel.faults) is_awaited[fault] = true;
   }
@@ -58,7 +58,11 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
   BusyTime without_exchanges;
   BusyTime computing;
   std::vector<Interval> useful;  // all but NCCL's waits
-  for (const auto& [index, time] : ops) {
+  for (std::size_t at = 0; at < ops.size(); ++at) {
+    // One GPU's ops lie far apart among those of a large job.
+    constexpr std::size_t ahead = 16;
+    __builtin_prefetch(&trace.ops[ops[std::min(at + ahead, ops.size() - 1)].index].kind);
+    const auto& [index, time] = ops[at];
     const traces::Op& op = trace.ops[index];
     any.add(time);
     if (op.is_exchange()) {
@@ -69,7 +73,7 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
       without_exchanges.add(time);
       useful.push_back(time);
     }
-    if (is_awaited[index]) continue;
+    if (!is_awaited.empty() && is_awaited[index]) continue;
     Interval active = time;
     for (const KernelWait& wait : waits_of(kernels, index, time)) {
       waits.push_back(wait);
@@ -102,9 +106,10 @@ Breakdown break_down(const traces::Trace& trace, const program::HostUse& use, co
     parts.hidden_by_exchange =
         std::max(Nanoseconds(0), std::min(only_exchanging - parts.collectives.total(), parts.hidden_transfer));
   }
+  std::ptrdiff_t passed = 0;
   for (const PathSegment& segment : path.segments) {
     parts.idle[segment.op == none ? segment.cause : PathCause::other_gpu] +=
-        segment.time.length() - any.during(segment.time);
+        segment.time.length() - any.during(segment.time, passed);
   }
   return parts;
 }

@@ -88,7 +88,8 @@ CondensedGraph::Sums CondensedGraph::add_up(const Costs& costs) const {
   std::size_t checked = 0;
   for (Index node = 0; node < nodes.size(); ++node) {
     if (node % nodes_between_checkpoints == 0) checkpoint();
-    if (node + prefetched_nodes < nodes.size()) costs.prefetch(nodes[node + prefetched_nodes]);
+    if (const Index ahead = node + prefetched_nodes; ahead < nodes.size() && nodes[ahead].is_op())
+      costs.prefetch(nodes[ahead]);
     const CondensingPlan::Visit visit = plan_.visits[node];
     Index paths = visit.paths;
     Lengths lengths{};
@@ -108,7 +109,7 @@ CondensedGraph::Sums CondensedGraph::add_up(const Costs& costs) const {
       for (Index lane = 0; lane < paths; ++lane) sums.lags.push_back(std::exchange(lengths[lane], {}));
       paths = 1;
     } else if (nodes[node].is_op()) {
-      duration = costs.task(node).alone;
+      duration = costs.delay(node);
     }
 
     for (const graph::Edge& edge : whole_.edges_from(node)) {

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <queue>
-#include <unordered_map>
 
 #include "models/base/large_tables.hpp"
 #include "models/base/progress.hpp"
@@ -36,11 +35,11 @@ class Simulation {
         lifts_any_(costs.lifts_any()),
         sharing_(machine, observe),
         timeline_(make_table(graph.nodes().size(), unreached())),
-        unfinished_causes_(make_table<std::uint32_t>(graph.nodes().size())),
+        awaited_(make_table<std::uint32_t>(graph.nodes().size())),
         engines_(machine.engines.size()),
         reasons_(explains ? timeline_.size() : 0),
         awaits_room_(reasons_.size()) {
-    for (const graph::Edge& edge : graph.edges()) unfinished_causes_[edge.to] += is_lifted(edge) ? 0 : 1;
+    for (const graph::Edge& edge : graph.edges()) awaited_[edge.to] += is_lifted(edge) ? 0 : 1;
     for (Index index = 0; index < engines_.size(); ++index) {
       engines_[index].free = machine.engines[index].at_once;
       queue_of_.push_back(machine.engines[index].queue == none ? index : machine.engines[index].queue);
@@ -49,7 +48,7 @@ class Simulation {
 
   std::pair<std::vector<Time>, std::vector<Reason>> run() && {
     for (Index node = 0; node < timeline_.size(); ++node) {
-      if (unfinished_causes_[node] > 0) continue;
+      if (awaited_[node] > 0) continue;
       start_of(timeline_[node]) = Nanoseconds(0);
       released_.push_back(node);
     }
@@ -119,7 +118,7 @@ class Simulation {
         if (due >= ready) reasons_[edge.to] = {node, static_cast<Index>(&edge - graph_.edges().data())};
       }
       ready = std::max(ready, due);
-      if (--unfinished_causes_[edge.to] > 0) continue;
+      if (--awaited_[edge.to] > 0) continue;
 
       if (edge.continues && due == ready && engine != none && engine_of(costs_.task(edge.to)) == engine) {
         engines_[engine].waiting.push_front(edge.to);
@@ -174,7 +173,7 @@ class Simulation {
     start_of(timeline_[node]) = now_;
     for_each_part(machine_, task, [&](const Task& part) {
       sharing_.start(node, part, now_);
-      if (task.has_parts()) ++parts_running_[node];
+      if (task.has_parts()) ++awaited_[node];
     });
     if constexpr (explains) {
       const Sharing::Running& started = sharing_.running_with(task)[sharing_.find(node, task).position];
@@ -189,10 +188,7 @@ class Simulation {
   }
 
   void finish(const Sharing::Running& ended) {
-    if (ended.task.has_parts()) {
-      if (--parts_running_[ended.node] > 0) return;
-      parts_running_.erase(ended.node);
-    }
+    if (ended.task.has_parts() && --awaited_[ended.node] > 0) return;
     const Index engine = engine_of(ended.task);
     end_of(timeline_[ended.node]) = now_;
     if constexpr (explains) note_freed(ended, engine);
@@ -229,12 +225,11 @@ class Simulation {
   Nanoseconds now_ = long_ago;
   Sharing sharing_;
   std::vector<Time> timeline_;
-  std::vector<std::uint32_t> unfinished_causes_;
+  std::vector<std::uint32_t> awaited_;  // by node: its causes that have not ended, and once it runs, its parts
   std::vector<Index> released_;
   std::priority_queue<Event, std::vector<Event>, std::greater<>> events_;
   std::vector<Engine> engines_;
-  std::vector<Index> queue_of_;                   // by engine
-  std::unordered_map<Index, int> parts_running_;  // by task of several parts
+  std::vector<Index> queue_of_;  // by engine
   std::vector<Reason> reasons_;
   std::vector<bool> awaits_room_;
 };

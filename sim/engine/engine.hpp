@@ -16,6 +16,8 @@ class Costs {
 
   // Called only for op nodes.
   virtual Task task(Index node) const = 0;
+  // The same for a task that is known to be a delay.
+  virtual Nanoseconds delay(Index node) const { return task(node).alone; }
   // A hint that this node's task will soon be asked for.
   virtual void prefetch(const graph::Node& /*node*/) const {}
   // The idle time that a copy engine needs between the previous transfer and this one.

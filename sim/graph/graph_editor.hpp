@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "models/base/large_tables.hpp"
 #include "sim/graph/work_graph.hpp"
 
 namespace linkcast::graph {
@@ -20,15 +21,17 @@ class GraphEditor {
       : nodes_(graph.nodes().begin(), graph.nodes().end()),
         first_effect_(nodes_.size() + 1),
         first_cause_(nodes_.size() + 1),
-        by_target_(graph.edges().size()) {
-    arcs_.reserve(graph.edges().size());
+        by_target_(make_table<Arc*>(graph.edges().size())) {
+    reserve_table(arcs_, graph.edges().size());
     for (Index node = 0; node < nodes_.size(); ++node) {
       for (const Edge& recorded : graph.edges_from(node)) {
-        Edge edge = recorded;
-        edge.lag -= graph.profiler_stall(recorded);
-        edge.stalled = false;
-        arcs_.push_back({edge, node});
-        ++first_cause_[edge.to];
+        ++first_cause_[recorded.to];
+        Arc& arc = arcs_.emplace_back();
+        arc.edge = recorded;
+        arc.from = node;
+        if (!recorded.stalled) continue;
+        arc.edge.lag -= graph.profiler_stall(recorded);
+        arc.edge.stalled = false;
       }
       first_effect_[node + 1] = static_cast<Index>(arcs_.size());
     }
@@ -54,8 +57,9 @@ class GraphEditor {
   WorkGraph finish() && {
     std::vector<Index> sources;
     std::vector<Edge> edges;
-    sources.reserve(arcs_.size() + added_.size());
-    edges.reserve(sources.capacity());
+    by_target_ = std::vector<Arc*>();
+    reserve_table(sources, arcs_.size() + added_.size());
+    reserve_table(edges, sources.capacity());
     for (const std::vector<Arc>* arcs : {&arcs_, &added_}) {
       for (const Arc& arc : *arcs) {
         if (arc.cut) continue;
@@ -63,6 +67,7 @@ class GraphEditor {
         edges.push_back(arc.edge);
       }
     }
+    arcs_ = std::vector<Arc>();
     return {std::move(nodes_), std::move(sources), std::move(edges)};
   }
 

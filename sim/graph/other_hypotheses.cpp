@@ -41,13 +41,17 @@ infer::HypothesisSet inferring_alike_in_ranks(const program::Program& program, i
 
 }  // namespace
 
+infer::HypothesisSet hypotheses_inferring_alike(const program::Program& program,
+                                                std::span<const infer::RecordedLoader> loaders,
+                                                infer::HypothesisSet candidates) {
+  if (candidates.reset(index_of(infer::Hypothesis::likely)).none()) return candidates;
+  return program.trace.exchanges.empty() ? inferring_alike(program, loaders, candidates)
+                                         : inferring_alike_in_ranks(program, candidates);
+}
+
 std::set<infer::Hypothesis> hypotheses_alike(const program::Program& program,
                                              std::span<const infer::RecordedLoader> loaders, const BuiltGraph& likely) {
-  infer::HypothesisSet others = (~likely.decided_otherwise).reset(index_of(infer::Hypothesis::likely));
-  if (others.any()) {
-    others = program.trace.exchanges.empty() ? inferring_alike(program, loaders, others)
-                                             : inferring_alike_in_ranks(program, others);
-  }
+  const infer::HypothesisSet others = hypotheses_inferring_alike(program, loaders, ~likely.decided_otherwise);
   std::set<infer::Hypothesis> alike{infer::Hypothesis::likely};
   for (const infer::Hypothesis other : infer::hypotheses) {
     if (others[index_of(other)]) alike.insert(other);

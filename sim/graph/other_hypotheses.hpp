@@ -11,4 +11,9 @@ namespace linkcast::graph {
 std::set<infer::Hypothesis> hypotheses_alike(const program::Program& program,
                                              std::span<const infer::RecordedLoader> loaders, const BuiltGraph& likely);
 
+// Its first half, which needs no graph: those of the `candidates` that infer what the likely hypothesis does.
+infer::HypothesisSet hypotheses_inferring_alike(const program::Program& program,
+                                                std::span<const infer::RecordedLoader> loaders,
+                                                infer::HypothesisSet candidates);
+
 }  // namespace linkcast::graph

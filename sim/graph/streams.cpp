@@ -23,15 +23,15 @@ Streams::Streams(Draft& draft, infer::Hypothesis hypothesis)
     }
   }
   const std::vector<Index>& backlog = draft.program.backlog;
-  std::for_each(backlog.rbegin(), backlog.rend(),
-                [this](Index op) { streams_[trace_.ops[op].stream].backlog.push_back(op); });
+  std::for_each(backlog.rbegin(), backlog.rend(), [this](Index op) { backlogs_[trace_.ops[op].stream].push_back(op); });
 }
 
 void Streams::note_change(Index stream) {
   State& state = streams_[stream];
+  // The origin is always there, so a stream that has changed did not do so at 0.
+  if (state.changed_at == 0) state.recency = by_recency_.insert(by_recency_.begin(), stream);
   state.changed_at = static_cast<Index>(draft_.nodes.size());
-  if (!state.recency) state.recency = by_recency_.insert(by_recency_.begin(), stream);
-  by_recency_.splice(by_recency_.begin(), by_recency_, *state.recency);
+  by_recency_.splice(by_recency_.begin(), by_recency_, state.recency);
 }
 
 void Streams::set_frontier(Index stream, Frontier frontier) {
@@ -211,7 +211,9 @@ void Streams::launch(const program::Step& step, Index issued) {
 }
 
 void Streams::add_backlog(Index stream, Nanoseconds started_by) {
-  std::vector<Index>& backlog = streams_[stream].backlog;
+  const auto found = backlogs_.find(stream);
+  if (found == backlogs_.end()) return;
+  std::vector<Index>& backlog = found->second;
   for (; !backlog.empty() && trace_.ops[backlog.back()].time.start <= started_by; backlog.pop_back()) {
     add_in_stream(backlog.back(), Draft::origin, true);
   }

@@ -60,10 +60,9 @@ class Streams {
   struct State {
     Frontier frontier;  // what its next op must follow
     std::vector<Index> history;
-    std::vector<Index> backlog;  // its ops of Program::backlog that are not added yet, in reverse order
-    bool uninterrupted = false;  // no record or wait since its last op
-    Index changed_at = 0;        // the number of nodes when its frontier last changed
-    std::optional<std::list<Index>::iterator> recency;
+    std::list<Index>::iterator recency;  // once it has changed
+    Index changed_at = 0;                // the number of nodes when its frontier last changed
+    bool uninterrupted = false;          // no record or wait since its last op
   };
 
   // Adds ops to a frontier, which keeps only the later of two in one stream. Nothing else may change it meanwhile.
@@ -119,6 +118,8 @@ class Streams {
   std::multimap<Index, Index> legacy_streams_;  // by context
   Index all_interrupted_at_ = 0;                // the number of nodes at the latest record that names no stream
   std::size_t next_backlog_ = 0;
+  // By stream: its ops of Program::backlog that are not added yet, in reverse order.
+  std::map<Index, std::vector<Index>> backlogs_;
   std::map<Index, State> context_waits_;         // by context; only `frontier` and `changed_at` are used
   std::map<Index, ContextSyncs> context_syncs_;  // by context, and under none for all contexts
   std::map<Index, Merger> waits_;                // by stream, for those that wait for many others

@@ -1,29 +1,27 @@
 #include "sim/graph/work_graph.hpp"
 
+#include <array>
 #include <cassert>
+#include <cstring>
 #include <numeric>
 #include <utility>
 
 #include "models/base/large_tables.hpp"
+#include "models/base/pipeline.hpp"
 
 namespace linkcast::graph {
 namespace {
 
-// Moves each edge to its place without a second table. Every swap puts one edge where it belongs. Following a cycle of
-// the permutation makes each cache miss wait for the one before, so sweeps of independent swaps come first, each of
-// which places at least half of the edges that are left.
-void permute(std::span<Edge> edges, std::span<Index> places) {
-  constexpr int sweeps = 4;
-  const auto send_off = [&](Index at) {
-    const Index place = places[at];
-    std::swap(edges[at], edges[place]);
-    std::swap(places[at], places[place]);
-  };
-  for (int sweep = 0; sweep < sweeps; ++sweep) {
-    for (Index at = 0; at < places.size(); ++at) send_off(at);
-  }
-  for (Index at = 0; at < places.size(); ++at) {
-    while (places[at] != at) send_off(at);
+// Moves each edge to its place, one half of it at a time. A second table of whole edges would set the peak of memory,
+// and swapping in place would make each move wait for the one before.
+void permute(std::span<Edge> edges, std::span<const Index> places) {
+  using Half = std::array<std::byte, sizeof(Edge) / 2>;
+  std::vector<Half> moved = make_table<Half>(edges.size());
+  for (const std::size_t offset : {std::size_t{0}, sizeof(Half)}) {
+    const auto half_of = [&](std::size_t edge) { return reinterpret_cast<std::byte*>(&edges[edge]) + offset; };
+    for_each_row(edges.size(),
+                 [&](std::size_t edge) { std::memcpy(&moved[places[edge]], half_of(edge), sizeof(Half)); });
+    for_each_row(edges.size(), [&](std::size_t edge) { std::memcpy(half_of(edge), &moved[edge], sizeof(Half)); });
   }
 }
 

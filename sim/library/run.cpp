@@ -120,7 +120,9 @@ const program::MainLoop& Run::main_loop() const {
 std::vector<predict::Prediction> Run::predict(std::span<const what_if::WhatIf> what_ifs, Ranges ranges) const {
   if (what_ifs.empty()) return {};
   std::optional<predict::Predictor> own;
-  if (!kept_) in_parallel({[&] { own.emplace(*trace_, window_, request_.from); }, [this] { main_loop(); }});
+  if (!kept_)
+    in_parallel(
+        {[&] { own.emplace(*trace_, window_, request_.from, ranges == Ranges::found); }, [this] { main_loop(); }});
   const predict::Predictor& asked = own ? *own : *kept_;
   const predict::StepTimer timer = analysis::step_timer(main_loop());
   std::vector<predict::Prediction> predictions = ranges == Ranges::left_out ? asked.quickly(what_ifs, timer)

@@ -199,8 +199,13 @@ traces::WarningDetails warning_details_of(std::span<const Prediction> prediction
 }
 
 Predictor::Predictor(const traces::Trace& trace, const program::Window& window,
-                     const std::optional<models::System>& from)
-    : recording_(trace, window, from), replayer_(std::in_place, recording_), common_(describe_recording(*replayer_)) {}
+                     const std::optional<models::System>& from, bool expects_ranges)
+    : recording_(trace, window, from) {
+  const auto work_ahead = [&] {
+    if (expects_ranges) ranges_.work_ahead(recording_);
+  };
+  in_parallel({[this] { common_ = describe_recording(replayer_.emplace(recording_)); }, work_ahead});
+}
 
 Nanoseconds Predictor::time(const what_if::WhatIf& what_if) const {
   return replayer_->run(replayer_->target_of(recording_.source.system, what_if), what_if);

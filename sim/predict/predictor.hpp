@@ -11,7 +11,9 @@ using StepTimer = std::function<std::optional<Nanoseconds>(const replay::Replaye
 // Its answers are those of predict(). It keeps a reference to `trace`.
 class Predictor {
  public:
-  Predictor(const traces::Trace& trace, const program::Window& window, const std::optional<models::System>& from);
+  // Whether ranges will be asked for only decides what is worked out ahead.
+  Predictor(const traces::Trace& trace, const program::Window& window, const std::optional<models::System>& from,
+            bool expects_ranges = false);
   Predictor(const Predictor&) = delete;
 
   // What all predictions share: the measured, replayed and baseline times, the source and the recording's warnings.

@@ -6,29 +6,29 @@
 #include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 #include "models/base/units.hpp"
-#include "sim/graph/other_hypotheses.hpp"
-#include "sim/predict/fingerprint.hpp"
 #include "sim/predict/noise.hpp"
 #include "sim/what_if/knobs.hpp"
 
 namespace linkcast::predict {
 namespace {
 
-// What building graphs in parallel may add to the memory in use. The peak for each node was measured on a job of 128
-// ranks, with its trace.
+// What building graphs in parallel may add to the memory in use.
 constexpr std::size_t memory_for_a_range = 64 * mebibyte;
 constexpr std::size_t memory_for_advice = 256 * mebibyte;
-constexpr std::size_t build_bytes_per_node = 120;
 
 // A screen stands for its parts if its effect is under this share of the range's upper side. In quadrature, such an
 // effect is half a percent of that side.
 constexpr double minor_share_of_range = 0.1;
 
-void build_in_parallel(std::size_t memory, std::size_t nodes, std::size_t count, std::size_t threads,
+void build_in_parallel(std::size_t memory, const replay::Recording& recording, std::size_t count, std::size_t threads,
                        const std::function<void(std::size_t)>& work) {
-  if (memory / (nodes * build_bytes_per_node) >= std::min(count, threads))
-    return parallel_for(count, threads, {}, work);
+  if (graphs_fit(recording, std::min(count, threads), memory)) return parallel_for(count, threads, {}, work);
   for (std::size_t index = 0; index < count; ++index) work(index);
+}
+
+// Whether the likely graph and one other may be worked on at once.
+bool has_room_for_two(const replay::Recording& recording, std::size_t threads) {
+  return threads > 1 && graphs_fit(recording, 2, memory_for_a_range);
 }
 
 Outcome replay_alternative(const replay::Replayer& replayer, const Prediction& run, const Alternative& alternative) {
@@ -79,7 +79,8 @@ struct Trial {
       const Alternative& alternative = variation->alternatives[index];
       if (alternative.hypothesis != hypothesis || !alternative.needs_replay()) continue;
       const std::optional<Outcome> estimate = index == 1 ? estimate_opposite() : std::nullopt;
-      outcomes[index] = estimate ? *estimate : replay_alternative(replayer, *run, alternative);
+      Outcome& outcome = hypothesis == infer::Hypothesis::likely ? outcomes[index] : of_other_graphs[index];
+      outcome = estimate ? *estimate : replay_alternative(replayer, *run, alternative);
     }
   }
 
@@ -87,6 +88,8 @@ struct Trial {
   const Variation* variation;
   bool has_run = false;           // on the likely graph
   std::vector<Outcome> outcomes;  // the run's own time until they are replayed
+  // By alternative. They join `outcomes` at the end, so that no screen depends on which graph was replayed first.
+  std::map<std::size_t, Outcome> of_other_graphs;
 };
 
 bool is_baseline(const RangeRequest& request) {
@@ -100,13 +103,13 @@ bool is_baseline(const RangeRequest& request) {
 // The work of one call of find().
 class RangeFinder::Search {
  public:
-  Search(const replay::Replayer& likely, std::span<const RangeRequest> requests, const Options& options, Memory memory)
+  Search(const replay::Replayer& likely, std::span<const RangeRequest> requests, const Options& options,
+         BaselineOutcomes known)
       : recording_(likely.recording()),
-        nodes_(likely.built().graph.nodes().size()),
         threads_(options.threads),
         replay_threads_(std::min(threads_, likely.replays_that_fit())),
         requests_(requests),
-        memory_(std::move(memory)),
+        known_(std::move(known)),
         variations_(requests.size()),
         results_(requests.size()),
         programs_(1) {
@@ -123,45 +126,41 @@ class RangeFinder::Search {
       program_of_.push_back(requests[index].rewrite ? programs_.size() - 1 : 0);
       plan(index, variations_[index]);
     }
+    first_programs_ = programs_;
   }
 
   void replay_likely(const replay::Replayer& likely) {
     for (bool has_more = true; has_more;) {
-      replay_all(likely, infer::Hypothesis::likely);
+      replay_all(programs_, likely, infer::Hypothesis::likely);
       for (Trial& trial : trials_) trial.has_run = true;
       has_more = false;
       for (std::size_t index = 0; index < requests_.size(); ++index) has_more |= open_screens(index);
     }
-    if (memory_.same_as_likely || !needs_other_graphs()) return;
-    memory_.same_as_likely = graph::hypotheses_alike(recording_.program, recording_.loaders, likely.built());
-    if (memory_.same_as_likely->size() < infer::hypotheses.size())
-      memory_.likely_fingerprint = fingerprint(likely.built());
   }
 
-  // A hypothesis that gives the likely graph again needs no replay, and is not built a second time.
-  void replay_other_hypotheses() {
-    if (!needs_other_graphs()) return;
-    std::vector<infer::Hypothesis> others;
-    std::ranges::copy_if(infer::hypotheses, std::back_inserter(others), [this](infer::Hypothesis hypothesis) {
-      return is_needed(hypothesis) && !memory_.same_as_likely->contains(hypothesis);
-    });
-    std::mutex noting;
-    build_in_parallel(memory_for_a_range, nodes_, others.size(), threads_, [&](std::size_t index) {
-      graph::BuiltGraph built = graph::build_work_graph(recording_.program, recording_.loaders, others[index]);
-      if (fingerprint(built) != memory_.likely_fingerprint) {
-        return replay_all(replay::Replayer(recording_, others[index], std::move(built)), others[index]);
-      }
-      const std::lock_guard lock(noting);
-      memory_.same_as_likely->insert(others[index]);
+  bool is_needed(infer::Hypothesis hypothesis) const {
+    return std::ranges::any_of(first_programs_, [=](const ProgramTrials& program) {
+      return std::ranges::any_of(program.trials, [=](const Trial* trial) { return trial->needs(hypothesis); });
     });
   }
 
-  Memory finish() && {
+  // It may run beside replay_likely().
+  void replay_other_hypotheses(OtherGraphs& others) const {
+    for (const infer::Hypothesis hypothesis : infer::hypotheses) {
+      if (hypothesis == infer::Hypothesis::likely || !is_needed(hypothesis)) continue;
+      if (const auto other = others.build(recording_, hypothesis)) replay_all(first_programs_, *other, hypothesis);
+    }
+  }
+
+  BaselineOutcomes finish() && {
+    for (Trial& trial : trials_) {
+      for (auto& [index, outcome] : trial.of_other_graphs) trial.outcomes[index] = std::move(outcome);
+    }
     for (std::size_t index = 0; index < requests_.size(); ++index) {
       set_ranges(results_[index], *requests_[index].prediction);
     }
-    for (auto& [key, trial] : baseline_trials_) memory_.baseline_outcomes.emplace(key, std::move(trial->outcomes));
-    return std::move(memory_);
+    for (auto& [key, trial] : baseline_trials_) known_.emplace(key, std::move(trial->outcomes));
+    return std::move(known_);
   }
 
  private:
@@ -170,11 +169,6 @@ class RangeFinder::Search {
     const RangeRequest* rewritten_by = nullptr;
     std::vector<Trial*> trials;
   };
-
-  bool is_needed(infer::Hypothesis hypothesis) const {
-    return std::ranges::any_of(trials_, [=](const Trial& trial) { return trial.needs(hypothesis); });
-  }
-  bool needs_other_graphs() const { return is_needed(infer::Hypothesis::loose) || is_needed(infer::Hypothesis::tight); }
 
   Trial& add_trial(std::size_t program, const Prediction& run, const Variation& variation) {
     Trial& trial = trials_.emplace_back(run, variation);
@@ -185,7 +179,7 @@ class RangeFinder::Search {
   std::span<const Outcome> baseline_under(const Variation& variation) {
     const bool changes_source = !variation.alternatives.empty() && variation.alternatives.front().change_source;
     const VariationKey key{variation.name, variation.cause, changes_source};
-    if (const auto known = memory_.baseline_outcomes.find(key); known != memory_.baseline_outcomes.end()) {
+    if (const auto known = known_.find(key); known != known_.end()) {
       return known->second;
     }
     Trial*& trial = baseline_trials_[key];
@@ -234,37 +228,43 @@ class RangeFinder::Search {
     std::stable_partition(due.begin(), due.end(), [this](const Trial* trial) { return trial->run != &baseline_; });
     std::optional<replay::Replayer> rewritten;
     if (program.rewritten_by != nullptr) rewritten.emplace(recorded, program.rewritten_by->rewrite(recorded));
+    (rewritten ? *rewritten : recorded).expect(due.size());
     parallel_for(due.size(), replay_threads_, {}, [&](std::size_t index) {
       due[index]->replay_on(rewritten ? *rewritten : recorded, hypothesis);
       advance_stage(1);
     });
   }
 
-  void replay_all(const replay::Replayer& recorded, infer::Hypothesis hypothesis) const {
-    replay_program(programs_.front(), recorded, hypothesis);
-    build_in_parallel(memory_for_a_range, nodes_, programs_.size() - 1, threads_,
-                      [&](std::size_t index) { replay_program(programs_[index + 1], recorded, hypothesis); });
+  void replay_all(const std::vector<ProgramTrials>& programs, const replay::Replayer& recorded,
+                  infer::Hypothesis hypothesis) const {
+    replay_program(programs.front(), recorded, hypothesis);
+    build_in_parallel(memory_for_a_range, recording_, programs.size() - 1, threads_,
+                      [&](std::size_t index) { replay_program(programs[index + 1], recorded, hypothesis); });
   }
 
   ProgressStage progress_{"finding the range", 0};
   const replay::Recording& recording_;
-  std::size_t nodes_;
   std::size_t threads_;
   std::size_t replay_threads_;
   std::span<const RangeRequest> requests_;
-  Memory memory_;
+  BaselineOutcomes known_;
   Prediction baseline_;
   std::vector<Variations> variations_;                 // by request
   std::vector<std::vector<VariationResult>> results_;  // by request; they point at the trials' outcomes
   std::deque<Trial> trials_;
   std::map<VariationKey, Trial*> baseline_trials_;
-  std::vector<ProgramTrials> programs_;  // the recorded one first
-  std::vector<std::size_t> program_of_;  // by request
+  std::vector<ProgramTrials> programs_;        // the recorded one first
+  std::vector<ProgramTrials> first_programs_;  // before any screen was opened
+  std::vector<std::size_t> program_of_;        // by request
 };
 
 void for_each_graph(const replay::Replayer& replayer, std::size_t count, std::size_t threads,
                     const std::function<void(std::size_t)>& work) {
-  build_in_parallel(memory_for_advice, replayer.built().graph.nodes().size(), count, threads, work);
+  build_in_parallel(memory_for_advice, replayer.recording(), count, threads, work);
+}
+
+void RangeFinder::work_ahead(const replay::Recording& recording) const {
+  if (has_room_for_two(recording, usable_cores())) others_.build_ahead(recording);
 }
 
 const Noise& RangeFinder::noise(const replay::Replayer& likely) const {
@@ -276,21 +276,28 @@ void RangeFinder::find(const replay::Replayer& likely, std::span<const RangeRequ
                        const Options& options) const {
   if (requests.empty()) return;
   for (const RangeRequest& request : requests) request.prediction->noise = noise(likely);
-  std::unique_lock lock(memory_mutex_);
-  Memory known = memory_;
+  std::unique_lock lock(outcomes_mutex_);
+  BaselineOutcomes known = baseline_outcomes_;
   lock.unlock();
 
   Search search(likely, requests, options, std::move(known));
-  search.replay_likely(likely);
-  if (options.release) options.release();
-  search.replay_other_hypotheses();
-  Memory learnt = std::move(search).finish();
+  const bool needs_others = search.is_needed(infer::Hypothesis::loose) || search.is_needed(infer::Hypothesis::tight);
+  if (needs_others && has_room_for_two(likely.recording(), options.threads)) {
+    parallel_for(2, options.threads, {}, [&](std::size_t task) {
+      if (task == 0) return search.replay_likely(likely);
+      others_.compare_with(likely);
+      search.replay_other_hypotheses(others_);
+    });
+  } else {
+    search.replay_likely(likely);
+    if (needs_others) others_.compare_with(likely);
+    if (options.release) options.release();
+    search.replay_other_hypotheses(others_);
+  }
+  BaselineOutcomes learnt = std::move(search).finish();
 
   lock.lock();
-  memory_.baseline_outcomes.merge(learnt.baseline_outcomes);
-  if (!learnt.same_as_likely) return;
-  memory_.same_as_likely = std::move(learnt.same_as_likely);
-  memory_.likely_fingerprint = learnt.likely_fingerprint;
+  baseline_outcomes_.merge(learnt);
 }
 
 }  // namespace linkcast::predict

@@ -2,11 +2,11 @@
 
 #include <map>
 #include <mutex>
-#include <set>
 #include <tuple>
 
 #include "models/base/parallel.hpp"
 #include "sim/predict/interval.hpp"
+#include "sim/predict/other_graphs.hpp"
 
 namespace linkcast::predict {
 
@@ -35,6 +35,8 @@ class RangeFinder {
     what_if::WhatIf baseline;
   };
 
+  // Gets some of find()'s work done on a spare core, while the likely graph is being built.
+  void work_ahead(const replay::Recording& recording) const;
   // `likely` is the recording's graph under the likely hypothesis, and must be the same in every call.
   const Noise& noise(const replay::Replayer& likely) const;
   void find(const replay::Replayer& likely, std::span<const RangeRequest> requests, const Options& options) const;
@@ -44,16 +46,13 @@ class RangeFinder {
 
   // A shared variation's name and cause, and whether it changes the source.
   using VariationKey = std::tuple<std::string, std::string, bool>;
-  struct Memory {
-    std::map<VariationKey, std::vector<Outcome>> baseline_outcomes;
-    std::optional<std::uint64_t> likely_fingerprint;
-    std::optional<std::set<infer::Hypothesis>> same_as_likely;  // nothing until that has been looked into
-  };
+  using BaselineOutcomes = std::map<VariationKey, std::vector<Outcome>>;
 
   mutable std::once_flag noise_measured_;
   mutable Noise noise_;
-  mutable std::mutex memory_mutex_;
-  mutable Memory memory_;
+  mutable OtherGraphs others_;
+  mutable std::mutex outcomes_mutex_;
+  mutable BaselineOutcomes baseline_outcomes_;
 };
 
 }  // namespace linkcast::predict

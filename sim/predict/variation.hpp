@@ -55,7 +55,8 @@ struct Variation {
   std::string assumption;
   bool is_of_speedup_only = false;  // its effects leave the time's range alone
   // If not empty, this variation is a screen: its first alternative slows the run by all of these at once, in one
-  // replay. They take its place only if that effect matters. A screen cannot be shared.
+  // replay. They take its place only if that effect matters. A screen cannot be shared, and its parts keep the likely
+  // hypothesis.
   std::vector<Variation> parts;
 };
 

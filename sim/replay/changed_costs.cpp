@@ -38,7 +38,7 @@ ChangedCosts::ChangedCosts(Subject subject, const Retiming& retiming, const what
       perturbation_(perturbation),
       changes_method_(retiming.copies.changes_method()),
       changes_device_work_(what_if.kernel_speed != 1 || gpu_.changes_gpu() ||
-                           !subject.recording.host_use.kernels.empty() || work_.has_peer_copies),
+                           !subject.recording.host_use.kernels.empty() || perturbation.unseen_reads),
       spares_exchanges_(subject.spares_exchanges),
       has_plain_lags_(!kernels_.delays_host() && !subject.refill_shares && delayed_rank_ == none),
       refill_shares_(std::move(subject.refill_shares)) {}
@@ -71,22 +71,34 @@ engine::Task ChangedCosts::task(Index index) const {
     const Index exchange = work_.exchange_of[node.op];
     return exchange == none ? task : collectives_.task(exchange, node.recorded.length(), task.alone);
   }
-  if (changes_device_work_ || perturbation_.unseen_reads) {
-    if (work_.is_peer_copy(index)) {
-      if (spares_exchanges_) return {};
-      const Nanoseconds own = work_.usual_time(graph_, index);
-      if (const auto copy = copies_.peer_copy(trace_.ops[node.op], own, perturbation_.copy_time)) return *copy;
-      task = {.alone = node.recorded.length()};
-    } else if (work_.is_kernel(index)) {
-      const Duration own = task.alone - kernels_.profiler_cost(node.op, task.alone, perturbation_.profiler_cost);
-      task.alone = rounded(kernels_.time(node.op, own, perturbation_.kernels_overlap));
-    } else {
-      task.alone = scaled(task.alone, gpu_.time_factor(node.op));
-    }
+  if (work_.is_peer_copy(index)) {
+    if (spares_exchanges_) return {};
+    const Nanoseconds own = work_.usual_time(graph_, index);
+    return copies_.peer_copy(trace_.ops[node.op], own, perturbation_.copy_time)
+        .value_or(engine::Task{.alone = scaled(node.recorded.length(), perturbation_.kernel_time)});
   }
-  task.alone = scaled(task.alone, perturbation_.kernel_time);
+  task.alone = time_on_gpu(index, task.alone);
   if (task.uses_host()) kernels_.load_links(node.op, task.alone, task);
   return task;
+}
+
+Nanoseconds ChangedCosts::delay(Index index) const {
+  const graph::Node& node = graph_.nodes()[index];
+  if (node.on_link || node.is_nccl || work_.is_peer_copy(index)) return task(index).alone;
+  return time_on_gpu(index, work_.task(graph_, index).alone);
+}
+
+// Of a kernel, a memset or a copy within a GPU.
+inline Nanoseconds ChangedCosts::time_on_gpu(Index index, Nanoseconds recorded) const {
+  const Index op = graph_.nodes()[index].op;
+  Nanoseconds time = recorded;
+  if (changes_device_work_ && work_.is_kernel(index)) {
+    const Duration own = recorded - kernels_.profiler_cost(op, recorded, perturbation_.profiler_cost);
+    time = rounded(kernels_.time(op, own, perturbation_.kernels_overlap));
+  } else if (changes_device_work_) {
+    time = scaled(recorded, gpu_.time_factor(op));
+  }
+  return scaled(time, perturbation_.kernel_time);
 }
 
 void ChangedCosts::prefetch(const graph::Node& node) const {

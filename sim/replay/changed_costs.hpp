@@ -44,6 +44,7 @@ class ChangedCosts final : public engine::Costs {
   std::optional<FixedInputs> fixed_inputs() const;
 
   engine::Task task(Index index) const override;
+  Nanoseconds delay(Index index) const override;
   void prefetch(const graph::Node& node) const override;
   Nanoseconds turnaround(Index node) const override;
   Nanoseconds lag(const graph::Edge& edge) const override;
@@ -52,6 +53,7 @@ class ChangedCosts final : public engine::Costs {
 
  private:
   double share_left(Index copy) const { return cache_ == nullptr ? 1 : cache_->share_left(copy); }
+  Nanoseconds time_on_gpu(Index index, Nanoseconds recorded) const;
   engine::Task host_copy(Index node, double factor) const;
   Nanoseconds lag_in_general(const graph::Edge& edge) const;
   Nanoseconds lag_before_copy(const graph::Edge& edge, const graph::Node& to, Nanoseconds lag) const;

@@ -235,7 +235,7 @@ Duration KernelModel::time_with_waits(Index op, Duration own, bool overlapped) c
   return hides_waits ? std::max(own / speed(op), waits) : parts.total();
 }
 
-Duration KernelModel::profiler_cost(Index op, Duration own, double factor) const {
+Duration KernelModel::cost_of_traced_faults(Index op, Duration own, double factor) const {
   const auto kernel = use_.kernels.find(op);
   if (kernel == use_.kernels.end() || !trace_.recorder.is_traced) return {};
   const Duration usual = static_cast<double>(kernel->second.faults.size()) * traced_fault_cost;

@@ -42,7 +42,9 @@ class KernelModel {
   }
   KernelTime split(Index op, Duration own) const;
   // The overhead that tracing page faults added to the kernel, if each costs `factor` times the usual amount.
-  Duration profiler_cost(Index op, Duration own, double factor) const;
+  Duration profiler_cost(Index op, Duration own, double factor) const {
+    return link_times_.empty() ? Duration(0) : cost_of_traced_faults(op, own, factor);
+  }
   // The change in the host's wait for the page faults that it took during the interval `recorded`.
   Duration host_delay(Interval recorded) const;
   bool delays_host() const { return !use_.host_faults.empty(); }
@@ -70,6 +72,7 @@ class KernelModel {
   };
 
   double speed(Index op) const { return what_if_.kernel_speed / gpu_model_.time_factor(op); }
+  Duration cost_of_traced_faults(Index op, Duration own, double factor) const;
   Duration time_with_waits(Index op, Duration own, bool overlapped) const;
   const Route& cached_route(const Routes& routes, models::Method method, Index gpu, models::Direction direction);
   std::optional<Duration> access_time(const Routes& routes, models::Method method, Index gpu,

@@ -127,7 +127,6 @@ void RecordedWork::store(const traces::Trace& trace, std::span<const graph::Node
     const traces::Op& op = trace.ops[node.op];
     const bool is_peer_copy = op.copy == traces::CopyKind::peer;
     of_node_[index] = {stored & 0x3fff'ffffU, op.kind == traces::OpKind::kernel, is_peer_copy};
-    has_peer_copies |= is_peer_copy;
   }
 }
 

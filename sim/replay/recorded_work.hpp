@@ -38,7 +38,6 @@ class RecordedWork {
   engine::Machine machine;
   std::map<Index, MergedCopy> merged;  // by op
   std::vector<Index> exchange_of;      // by op: the exchange whose data it moves; empty without NCCL
-  bool has_peer_copies = false;
 
  private:
   struct OfNode {

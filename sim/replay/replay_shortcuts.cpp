@@ -12,6 +12,8 @@ using engine::Variability;
 constexpr std::size_t replay_bytes_per_node = 12;
 constexpr std::size_t condensed_bytes_per_node = 100;
 
+// Planning takes as long as a replay, and adding up over half as long. So fewer replays would not make up for them.
+constexpr std::size_t fewest_condensed = 4;
 // A range varies kernels, host code, the profiler's cost and the GPU in both directions, for one or two GPUs. Fewer
 // sums stay if together they would have more edges than the whole graph.
 constexpr std::size_t most_sums = 16;
@@ -43,7 +45,6 @@ std::vector<Variability> find_variability(const Recording& recording, const grap
 }  // namespace
 
 const engine::CondensedGraph* ReplayShortcuts::condensed() const {
-  is_reused_ = true;
   std::call_once(planned_, [this] {
     std::vector<Variability> nodes = find_variability(recording_, graph_, work_);
     if (!engine::mark_kept_nodes(graph_, nodes)) return;
@@ -62,9 +63,13 @@ std::shared_ptr<const std::vector<float>> ReplayShortcuts::refill_shares(const C
   return shares->empty() ? nullptr : shares;
 }
 
+void ReplayShortcuts::expect(std::size_t replays) const {
+  if (replays >= fewest_condensed) replays_ += replays;
+}
+
 Nanoseconds ReplayShortcuts::length(const ChangedCosts& costs, const engine::Machine& machine) const {
   const std::optional<ChangedCosts::FixedInputs> inputs = costs.fixed_inputs();
-  if (const engine::CondensedGraph* graph = is_reused_.exchange(true) && inputs ? condensed() : nullptr) {
+  if (const engine::CondensedGraph* graph = ++replays_ >= fewest_condensed && inputs ? condensed() : nullptr) {
     const std::size_t most_kept = std::min(graph_.edges().size() / (graph->graph().edges().size() + 1) + 1, most_sums);
     const auto sums = sums_.get(*inputs, most_kept, [&] { return graph->add_up(costs); });
     const std::optional<Nanoseconds> length = graph->length(*sums, costs, machine);

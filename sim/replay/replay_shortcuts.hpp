@@ -17,6 +17,8 @@ class ReplayShortcuts {
 
   // spared_refill_shares(), or null if the copies keep their method.
   std::shared_ptr<const std::vector<float>> refill_shares(const CopyModel& copies) const;
+  // Says that length() is about to be called this often.
+  void expect(std::size_t replays) const;
   // When a replay of the graph ends.
   Nanoseconds length(const ChangedCosts& costs, const engine::Machine& machine) const;
   // The memory that length() takes while it runs.
@@ -31,8 +33,7 @@ class ReplayShortcuts {
   const RecordedWork& work_;
   mutable std::once_flag planned_;
   mutable std::optional<engine::CondensedGraph> condensed_;
-  // Planning takes as long as a replay, so it waits until the graph turns out to have more than one.
-  mutable std::atomic<bool> is_reused_ = false;
+  mutable std::atomic<std::size_t> replays_ = 0;  // so far, or expected
   // Condensed replays that paid, less those that did not. Condensing stops below zero; the answers stay the same.
   mutable std::atomic<int> credit_ = 1;
   RecentResults<CopyModel::MethodChoice, std::vector<float>> refill_shares_;

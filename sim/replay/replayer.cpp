@@ -78,6 +78,8 @@ ChangedCosts Replayer::costs(const Retiming& retiming, const what_if::WhatIf& wh
           perturbation};
 }
 
+void Replayer::expect(std::size_t replays) const { shortcuts_->expect(replays); }
+
 std::size_t Replayer::replays_that_fit() const {
   const std::size_t allowed = std::max(parallel_memory, parallel_bytes_per_node * built_->graph.nodes().size());
   return std::max<std::size_t>(2, allowed / shortcuts_->replay_bytes());

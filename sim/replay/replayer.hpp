@@ -70,6 +70,8 @@ class Replayer {
   KernelTimes split_recorded_kernels() const;
   KernelTimes split_kernels(const models::System& target, const what_if::WhatIf& what_if) const;
 
+  // Says that run() is about to be called this often, which only makes that quicker.
+  void expect(std::size_t replays) const;
   // How many calls of run() may be under way at once for the memory that they take, and at least two.
   std::size_t replays_that_fit() const;
 

@@ -37,22 +37,22 @@ enum class Category : std::uint8_t {
 
 Category categorize(std::string_view name) {
   using enum Category;
-  constexpr std::pair<std::string_view, Category> known[] = {{"cpu_op", operator_call},
-                                                             {"python_function", python_call},
-                                                             {"cpu_instant_event", memory},
-                                                             {"kernel", kernel},
-                                                             {"gpu_memcpy", copy},
-                                                             {"gpu_memset", memset},
-                                                             {"cuda_runtime", call},
-                                                             {"cuda_driver", call},
-                                                             {"cuda_sync", sync},
-                                                             {"user_annotation", annotation},
-                                                             {"overhead", overhead},
-                                                             {"Kernel", kernel},
-                                                             {"Memcpy", copy},
-                                                             {"Memset", memset},
-                                                             {"Runtime", call},
-                                                             {"Operator", old_operator}};
+  static constexpr std::pair<std::string_view, Category> known[] = {{"cpu_op", operator_call},
+                                                                    {"python_function", python_call},
+                                                                    {"cpu_instant_event", memory},
+                                                                    {"kernel", kernel},
+                                                                    {"gpu_memcpy", copy},
+                                                                    {"gpu_memset", memset},
+                                                                    {"cuda_runtime", call},
+                                                                    {"cuda_driver", call},
+                                                                    {"cuda_sync", sync},
+                                                                    {"user_annotation", annotation},
+                                                                    {"overhead", overhead},
+                                                                    {"Kernel", kernel},
+                                                                    {"Memcpy", copy},
+                                                                    {"Memset", memset},
+                                                                    {"Runtime", call},
+                                                                    {"Operator", old_operator}};
   const auto* found = std::ranges::find(known, name, [](const auto& entry) { return entry.first; });
   return found == std::end(known) ? unused : found->second;
 }

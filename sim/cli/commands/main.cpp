@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "models/base/errors.hpp"
+#include "models/base/large_tables.hpp"
 #include "sim/cli/commands/advise_options.hpp"
 #include "sim/cli/commands/analyze_options.hpp"
 #include "sim/cli/commands/compare_options.hpp"
@@ -266,4 +267,7 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace linkcast::cli
 
-int main(int argc, char** argv) { return linkcast::cli::exit_status_of(linkcast::cli::run, argc, argv); }
+int main(int argc, char** argv) {
+  linkcast::map_large_tables_apart();
+  return linkcast::cli::exit_status_of(linkcast::cli::run, argc, argv);
+}
