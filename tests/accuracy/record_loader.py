@@ -4,6 +4,7 @@
 import contextlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -59,7 +60,9 @@ def start(command):
 
 
 def reply(process):
-    return process.stdout.readline() or sys.exit(f"{PROGRAM.name} ended with status {process.wait()}")
+    return process.stdout.readline() or sys.exit(
+        f"{shlex.join(map(str, process.args))} ended with status {process.wait()}"
+    )
 
 
 def take_turn(process, variant, run):

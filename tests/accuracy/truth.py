@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import record_loader
+import record_loader_programs
 from record import HERE, plan_of, write_cases
 
 # Under this share of the copied bytes, pageable copies are a program's scalars and labels, and not its data.
@@ -59,7 +60,7 @@ def case_of(entry, kind, recorder, args, runs_ms, unchanged_runs_ms, **change):
         "kind": kind,
         "recorder": recorder,
         "gpu": entry["gpu"],
-        "system": f"../{entry['system']}",
+        **({"system": f"../{entry['system']}"} if entry["system"] else {}),
         "args": ["predict", *args],
         **change,
         "runs_ms": runs_ms,
@@ -142,7 +143,22 @@ def loader_cases(entry):
                 yield case_of(entry, "loader", recorder, args, runs[rerun], runs[recorded], rerun=rerun)
 
 
+def loader_program_cases(entry, folder):
+    runs = runs_of(entry)
+    for recorded in record_loader_programs.CAPTURED:
+        if not (folder / (trace := record_loader_programs.capture_of(entry["program"], recorded))).exists():
+            print(f"{trace} is left out, and its cases with it", file=sys.stderr)
+            continue
+        yield case_of(entry, "unchanged", "capture", [trace], runs[recorded], runs[recorded])
+        for rerun, options in record_loader_programs.CHANGES.items():
+            if rerun != recorded:
+                args = [trace, *options.split()]
+                yield case_of(entry, "loader", "capture", args, runs[rerun], runs[recorded], rerun=rerun)
+
+
 def cases_of(entry, folder, linkcast):
+    if folder.name == record_loader_programs.SET:
+        return loader_program_cases(entry, folder)
     return (
         loader_cases(entry) if entry["program"] == record_loader.PROGRAM.stem else link_cases(entry, folder, linkcast)
     )
