@@ -75,12 +75,13 @@ class Assumptions(CommandTest):
 
     def test_reads_that_become_pageable_copies_rest_on_that_rate(self):
         prediction = self.with_reads("read=200MB pattern=sequential", "--to=gh200", "--method=pageable")
-        self.assert_assumes(prediction, "h2d pageable bandwidth of gh200")
+        self.assert_assumes(prediction, "pageable upload bandwidth of gh200")
 
     def test_what_kernels_cannot_follow_is_named(self):
         self.assert_assumes(
             self.with_reads("read=200MB pattern=sequential", "--to=nvme", "--data-on=drive0"), "not on drive0"
         )
         self.assert_assumes(
-            self.with_reads("read=1MB pattern=random access=4B", "--method=migration"), "keep their method"
+            self.with_reads("read=1MB pattern=random access=4B", "--method=migration"),
+            "--method does not change kernels' random",
         )

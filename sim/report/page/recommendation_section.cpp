@@ -35,9 +35,11 @@ std::string name_of(const Option& option) {
   if (is_unnamed_recording_machine(option)) {
     return prediction.source_stated ? shortened(prediction.source.name) : "the recording machine";
   }
-  const std::string name = shortened(option.with_recorded_gpu ? option.with_recorded_gpu->change : prediction.change);
-  const bool is_counted = option.machines > 1 && prediction.what_if.to && prediction.what_if.name.empty();
-  return is_counted ? fmt::format("{} \u00d7 {}", option.machines, name) : name;
+  std::string name = shortened(option.with_recorded_gpu ? option.with_recorded_gpu->change : prediction.change);
+  if (!prediction.what_if.to || !prediction.what_if.name.empty()) return name;
+  // "dgx-h100 (8 ranks)": with a comma, it would read as two machines in a list.
+  if (const std::size_t comma = name.find(", "); comma != std::string::npos) name.replace(comma, 2, " (").append(")");
+  return option.machines > 1 ? fmt::format("{} \u00d7 {}", option.machines, name) : name;
 }
 
 // Whether some machines have GPUs of their own that could not be timed, since the recording's is unknown.
@@ -338,7 +340,7 @@ Html choice_table(const Recommendation& all, const std::vector<const Option*>& s
   if (has_steps) add_column("Steps/s", [](const Option& one) { return Html(format_step_rate(one.prediction)); });
   if (has_prices) add_column("Price/run", [](const Option& one) { return Html(format_run_price(one.prediction)); });
   if (has_prices && has_steps) {
-    add_column("1000 steps", [](const Option& one) { return Html(format_price_of_1000_steps(one.prediction)); });
+    add_column("Price/1000 steps", [](const Option& one) { return Html(format_price_of_1000_steps(one.prediction)); });
   }
   if (all.target) {
     add_column("On target", [](const Option& one) {
@@ -361,10 +363,16 @@ Html choice_notes(const Recommendation& all, std::size_t shown) {
   } else if (!unpriced.empty()) {
     text += fmt::format(" No price is listed for {}.", some_of(unpriced));
   }
-  if (!all.left_out.empty()) {
+  using Reason = choice::LeftOut::Reason;
+  for (const auto& [reason, advice] :
+       {std::pair(Reason::unknown, "linkcast ships no such system; check the name, or give a system file as --to"),
+        std::pair(Reason::bare_link, "A link without a GPU is no machine; to price it with yours, give it as --to"),
+        std::pair(Reason::other, "The options rule that out, or it cannot run this job; predict --to tells which")}) {
     std::vector<std::string> names;
-    for (const std::string& system : all.left_out) names.push_back(shortened(system));
-    text += fmt::format(" In the price list, but not compared: {}.", some_of(names));
+    for (const choice::LeftOut& one : all.left_out) {
+      if (one.reason == reason) names.push_back(shortened(one.system));
+    }
+    if (!names.empty()) text += fmt::format(" In the price list, but not compared: {}. {}.", some_of(names), advice);
   }
   if (all.differ_in_work)
     text += " Machines with more ranks or data do more in a run, so the choice is for equal work.";
