@@ -19,6 +19,9 @@ double hit_rate(CachePolicy policy, double share);
 // Batches on order from each worker: the default of PyTorch's DataLoader, and what double buffering gives.
 inline constexpr std::size_t usual_prefetch = 2;
 
+// No GPU has more cores to feed it: a DGX B200 has 14 for each, or 28 with hyperthreads.
+inline constexpr std::size_t most_workers = 32;
+
 // What one batch takes with a core and the storage to itself.
 struct BatchWork {
   Duration fetch{};

@@ -75,7 +75,8 @@ void predict_time(const predict::Predictor& predictor, Candidate& candidate) {
 bool builds_on(const Candidate& larger, const Candidate& smaller) {
   const Remedy remedy = larger.suggestion.remedy;
   const Remedy other = smaller.suggestion.remedy;
-  return (remedy == other || (remedy == Remedy::overlap && other == Remedy::pin)) &&
+  const bool may_pin = remedy == Remedy::overlap || remedy == Remedy::add_workers;
+  return (remedy == other || (may_pin && other == Remedy::pin)) &&
          std::ranges::all_of(smaller.sites,
                              [&](const Site* site) { return std::ranges::count(larger.sites, site) > 0; });
 }

@@ -6,6 +6,7 @@
 #include "models/link_scaling.hpp"
 #include "models/yaml/catalog.hpp"
 #include "sim/advise/rewrites.hpp"
+#include "sim/infer/batch_handover.hpp"
 #include "sim/predict/noise.hpp"
 #include "sim/program/allocations.hpp"
 #include "sim/program/summary.hpp"
@@ -40,18 +41,26 @@ std::string title_of_waits(const Candidate& candidate, bool reads_values) {
 class Finder {
  public:
   explicit Finder(const predict::Predictor& predictor)
-      : predictor_(predictor), program_(predictor.program()), source_(predictor.source().system) {}
+      : predictor_(predictor),
+        program_(predictor.program()),
+        source_(predictor.source().system),
+        loader_(predictor.recording().loader) {}
 
   std::vector<Candidate> find(const Sites& sites, Nanoseconds least_gain) && {
-    const auto is_pageable = [](const Site& site) { return site.pageable; };
-    const auto takes_long = [=](const Site& site) { return site.copy_time >= least_gain && site.steps.size() > 1; };
+    // A DataLoader makes each batch anew, so only the loader can pin it, and an upload overlaps only once it is pinned.
+    const std::vector<const Site*> batches = find_pageable_batches(sites.copies);
+    const auto is_own = [&](const Site& site) { return std::ranges::find(batches, &site) == batches.end(); };
+    const auto is_pageable = [&](const Site& site) { return site.pageable && is_own(site); };
+    const auto takes_long = [&](const Site& site) {
+      return site.copy_time >= least_gain && site.steps.size() > 1 && is_own(site);
+    };
     const auto any = [](const Site& /*site*/) { return true; };
     try_at(sites.copies, is_pageable, &Finder::pin);
     try_at(sites.copies, takes_long, &Finder::overlap);
     try_at(sites.copies, any, &Finder::merge);
     try_at(sites.waits, any, &Finder::drop_sync);
     try_at(sites.allocations, any, &Finder::reuse_buffers);
-    add_workers();
+    add_loader_changes(batches);
     add_near_numa();
     add_faster_links();
     add_faster_peer_links();
@@ -59,14 +68,18 @@ class Finder {
   }
 
  private:
+  void keep(Candidate candidate) {
+    for (const Site* site : candidate.sites) candidate.suggestion.places.push_back(site->place);
+    candidates_.push_back(std::move(candidate));
+  }
+
   // `fill` returns whether its remedy applies.
   template <class Accept>
   void try_at(const std::vector<Site>& sites, Accept accept, bool (Finder::*fill)(Candidate&) const) {
     const auto add = [&](std::vector<const Site*> chosen) {
       Candidate candidate{.sites = std::move(chosen)};
       if (!(this->*fill)(candidate)) return false;
-      for (const Site* site : candidate.sites) candidate.suggestion.places.push_back(site->place);
-      candidates_.push_back(std::move(candidate));
+      keep(std::move(candidate));
       return true;
     };
     std::vector<const Site*> all;
@@ -167,17 +180,66 @@ class Finder {
     return true;
   }
 
-  void add_workers() {
-    const infer::RecordedLoader& loader = predictor_.replayer().recording().loader;
-    if (why_no_workers_are_tried(loader)) return;
-    const auto recorded = static_cast<int>(loader.workers.value_or(0));
-    for (const int times : {2, 4}) {
-      const int workers = times * std::max(1, recorded);
-      candidates_.push_back(
-          {{.remedy = Remedy::add_workers,
-            .title = fmt::format("Add loader workers: {} in place of {}", workers, recorded),
-            .caveat = "Workers gain nothing once the host's cores or its storage are at their limit."},
-           {.loader = {.workers = workers}}});
+  // The places where most of the time goes to pageable uploads of batches from a DataLoader's workers.
+  std::vector<const Site*> find_pageable_batches(const std::vector<Site>& copies) const {
+    std::vector<bool> uploads_batch(loader_.handovers.empty() ? 0 : program_.steps.size());
+    for (const infer::RecordedLoader::Handover& handover : loader_.handovers) {
+      for (const Index step : handover.uploads) uploads_batch[step] = true;
+    }
+    std::vector<const Site*> batches;
+    if (uploads_batch.empty()) return batches;
+    for (const Site& site : copies) {
+      Nanoseconds time{};
+      for (const Index step : site.steps) {
+        const traces::Op* copy = host_copy_of(program_, program_.steps[step]);
+        if (uploads_batch[step] && copy != nullptr && copy->memory == traces::HostMemory::pageable)
+          time = later(time, copy->time.length());
+      }
+      if (time > site.copy_time / 2 && batches.size() < most_together) batches.push_back(&site);
+    }
+    return batches;
+  }
+
+  // Twice and four times the recorded workers, and on from there while the program might still wait for them.
+  std::vector<int> worker_counts() const {
+    if (why_no_workers_are_tried(loader_)) return {};
+    const std::size_t recorded = std::max<std::size_t>(1, loader_.workers.value_or(0));
+    const Duration period =
+        Duration(loader_.asks.back().taken() - loader_.asks.front().taken()) / (loader_.asks.size() - 1);
+    const Duration shortest_step = infer::step_when_pinned(loader_, 1);
+    std::vector<int> counts{static_cast<int>(2 * recorded)};
+    for (std::size_t workers = 4 * recorded; workers <= models::most_workers; workers *= 2) {
+      if (counts.size() > 1 && shortest_step * counts.back() >= period * recorded) break;
+      counts.push_back(static_cast<int>(workers));
+    }
+    return counts;
+  }
+
+  void add_loader_changes(const std::vector<const Site*>& batches) {
+    Candidate pinning{.suggestion = {.remedy = Remedy::pin, .title = "Let the loader pin its batches: pin_memory=True"},
+                      .sites = batches};
+    const bool pins = pin_copies(pinning.steps(), pinning.what_if);
+    pinning.what_if.loader.pinning = !why_no_workers_are_tried(loader_);
+    pinning.suggestion.caveat =
+        pinning.what_if.loader.pinning
+            ? "One thread pins all the batches. Its time is counted."
+            : "The pinning thread's time is not counted; give predict --loader-pinning and --recorded-workers.";
+    if (pins) keep(pinning);
+
+    const char* caveat = "Workers gain nothing once the host's cores or its storage are at their limit.";
+    const std::size_t recorded = loader_.workers.value_or(0);
+    for (const int workers : worker_counts()) {
+      const std::string change =
+          fmt::format("{}{} in place of {}", loader_.is_data_loader ? "num_workers=" : "", workers, recorded);
+      keep({{.remedy = Remedy::add_workers, .title = "Add loader workers: " + change, .caveat = caveat},
+            {.loader = {.workers = workers}}});
+      if (!pins) continue;
+      Candidate both = pinning;
+      both.suggestion = {.remedy = Remedy::add_workers,
+                         .title = fmt::format("Add loader workers and pin: {}, and pin_memory=True", change),
+                         .caveat = caveat};
+      both.what_if.loader.workers = workers;
+      keep(std::move(both));
     }
   }
 
@@ -272,6 +334,7 @@ class Finder {
   const predict::Predictor& predictor_;
   const program::Program& program_;
   const models::System& source_;
+  const infer::RecordedLoader& loader_;
   std::vector<Candidate> candidates_;
 };
 

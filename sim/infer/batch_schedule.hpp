@@ -23,6 +23,7 @@ struct Batch {
   Nanoseconds pinning{};
   bool made_by_consumer = false;    // in the recording, so that its time includes the profiler's cost
   bool received_by_pinner = false;  // where the recorded program received it itself
+  double spared_handover = 0;       // the share of its RecordedLoader::Handover's work that the program then saves
 
   bool operator==(const Batch&) const = default;
 };

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/base/rounding.hpp"
+#include "sim/infer/batch_handover.hpp"
 #include "sim/infer/batch_times.hpp"
 #include "sim/infer/gap_waits.hpp"
 #include "sim/infer/queue_bounds.hpp"
@@ -56,6 +57,8 @@ void add_batches(const program::Program& program, const RecordedLoader& loader, 
     const RecordedLoader::Ask& ask = loader.asks[index];
     Interval wait{ask.asked, ask.taken()};
     if (batch.received_by_pinner) wait = {ask.request.start, std::max(wait.end, ask.request.end - usual_dequeue)};
+    if (batch.spared_handover > 0)
+      add_spared_handover(loader.handovers[index], program.steps[ask.step].thread, batch.spared_handover, model.waits);
     model.waits.push_back({program.steps[ask.step].thread, wait, HostWait::For::batch, first + index});
   }
 }

@@ -8,6 +8,7 @@
 #include "models/base/rounding.hpp"
 #include "models/base/statistics.hpp"
 #include "models/loader.hpp"
+#include "sim/infer/batch_handover.hpp"
 #include "sim/infer/ordered_work.hpp"
 #include "sim/infer/workers.hpp"
 
@@ -83,10 +84,9 @@ RecordedLoader loader_by_rhythm(std::span<const Request> requests) {
     previous = batch;
   }
   // It is a rhythm if it repeats and goes on through most of the window. The waits that start each epoch are further
-  // apart than a GPU has cores to feed it: a DGX B200 has 14 for each, or 28 with hyperthreads.
-  constexpr std::size_t most_workers = 32;
+  // apart than a GPU has cores to feed it.
   const std::size_t rhythm = distances.size() + 1 < fewest_batches ? 1 : quantile(distances, 0.5);
-  if (rhythm <= most_workers && 2 * (distances.size() + 1) * rhythm >= requests.size()) loader.rhythm = rhythm;
+  if (rhythm <= models::most_workers && 2 * (distances.size() + 1) * rhythm >= requests.size()) loader.rhythm = rhythm;
   loader.workers_from_rhythm = loader.rhythm > 1 && 2 * waited > distances.size();
   if (loader.workers_from_rhythm) loader.workers = rhythm;
   return loader;
@@ -181,6 +181,13 @@ RecordedLoader loader_behind_marks(const program::Program& program, Index consum
               "with its work on the CPU"};
 }
 
+bool has_data_loader_ranges(const traces::Trace& trace) {
+  return std::ranges::any_of(trace.ranges, [&](const traces::Range& range) {
+    const std::string_view name = trace.names[range.name];
+    return name == asks_of_workers.front() || name == asks_without_workers.front();
+  });
+}
+
 std::vector<RecordedLoader> recognise(const program::Program& program) {
   std::vector<RecordedLoader> loaders;
   const std::vector<Index> workers = find_worker_processes(program);
@@ -212,8 +219,11 @@ std::vector<RecordedLoader> find_loaders(const program::Program& program) {
   std::vector<RecordedLoader> loaders = recognise(program);
   for (RecordedLoader& loader : loaders) {
     add_pageable_uploads(program, loader.asks);
-    if (!loader.threads.empty() && !loader.is_pool) add_assistants(program, loader);
+    const bool has_worker_processes = !loader.threads.empty() && !loader.is_pool;
+    if (has_worker_processes) add_assistants(program, loader);
     std::ranges::sort(loader.threads);
+    if (loaders.size() == 1) loader.is_data_loader = has_worker_processes || has_data_loader_ranges(program.trace);
+    if (loader.is_data_loader && loader.workers != 0) loader.handovers = find_handovers(program, loader);
     if (loaders.size() > 1)
       loader.beyond_model =
           "several threads or processes are fed by loaders; record one of them, and give --loader-jobs for the rest";

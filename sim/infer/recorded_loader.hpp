@@ -26,6 +26,13 @@ struct RecordedLoader {
     Nanoseconds taken() const { return asked + wait; }
   };
 
+  // What the consumer does with a batch from a worker process. All but `uploads` are empty if the batch came pinned.
+  struct Handover {
+    std::vector<Index> uploads;  // steps
+    Nanoseconds receiving{};     // once the batch was there
+    std::vector<Interval> work;  // on receiving and unmapping, outside Ask::request
+  };
+
   // For each batch, on average.
   struct Work {
     Nanoseconds total{};
@@ -39,6 +46,8 @@ struct RecordedLoader {
   bool workers_from_rhythm = false;    // of the waits, since the workers themselves were not recorded
   std::size_t rhythm = 1;              // of the longer requests, even if they are too short to show the workers
   bool is_pool = false;                // the workers are threads of the program, and share each batch
+  bool is_data_loader = false;         // PyTorch's, going by its annotations or its worker processes
+  std::vector<Handover> handovers;     // by ask, of a DataLoader that has workers
   std::optional<Work> work;            // if it was recorded
   std::vector<Index> threads;          // that work for it, in order
 };

@@ -9,6 +9,9 @@
 namespace linkcast::predict {
 namespace {
 
+// Copying and unmapping a batch were measured at 1.6 to 2.55 pageable uploads together, around the model's 2.15.
+constexpr double pinning_time_limit = 0.2;
+
 void list_loader_assumptions(const infer::RecordedLoader& loader, const what_if::LoaderChange& change,
                              const replay::LoaderPlan& plan, std::vector<std::string>& list) {
   if (!change.recorded_workers && plan.recorded.workers > 0) {
@@ -63,6 +66,19 @@ void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Varia
                         .alternatives = {{.formula = [=](Nanoseconds time) { return time + missed; }}}});
   add("loader_start", "how many batches were ready when the recording began", "record a longer window",
       {perturbed({.loader = {.other_start = true}})});
+  if (plan.adds_pinner) {
+    const char* remedy = "record a run with pin_memory=True";
+    variations.push_back({.name = "pinning_time",
+                          .cause = "how long the loader's thread takes to pin a batch",
+                          .remedy = remedy,
+                          .alternatives = {perturbed({.loader = {.pinning_time = 1 + pinning_time_limit}}),
+                                           perturbed({.loader = {.pinning_time = 1 - pinning_time_limit}})}});
+    variations.push_back({.name = "interpreter_lock",
+                          .cause = "how often the pinning thread holds the program up with Python's interpreter lock",
+                          .remedy = remedy,
+                          .alternatives = {perturbed({.loader = {.spared_handover = 0}}),
+                                           perturbed({.loader = {.spared_handover = 1}})}});
+  }
   const auto workers = static_cast<int>(plan.recorded.workers);
   // Workers that finish in two even groups have the rhythm of half as many.
   if (loader.workers_from_rhythm && !change.recorded_workers) {

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "models/base/errors.hpp"
+#include "sim/infer/batch_handover.hpp"
 #include "sim/infer/batch_times.hpp"
 
 namespace linkcast::replay {
@@ -14,10 +15,9 @@ using Ask = infer::RecordedLoader::Ask;
 // Without the workers' records, their time is known only if the program waited for them in most rounds.
 constexpr double least_starvation_for_pace = 0.5;
 
-// What PyTorch's pinning thread takes for a worker's batch, in pageable uploads of that batch. Measured under Lightning
-// and the Transformers Trainer: 1.6 to copy it, since the destination is not in cache as the driver's staging buffer
-// is, 0.8 to unmap the worker's shared memory, and 0.1 to receive it.
-constexpr double pinning_over_upload = 2.5;
+// Copying a worker's batch to pinned memory, over its pageable upload. The destination is not in cache as the driver's
+// staging buffer is. Measured at 1.1 in a bare loop, and at 1.6 under Lightning and the Transformers Trainer.
+constexpr double pinning_copy_over_upload = 1.35;
 
 void demand(bool holds, const char* refusal) {
   if (!holds) throw UnanswerableError(refusal);
@@ -87,10 +87,12 @@ models::LoaderSetup changed_setup(models::LoaderSetup setup, const what_if::Load
   return setup;
 }
 
-Duration step_without_waits(const std::vector<Ask>& asks) {
-  Duration busy = asks.back().taken() - asks.front().asked;
-  for (const Ask& ask : asks) busy -= ask.wait;
-  return std::max(Duration(0), busy) / (asks.size() - 1);
+// What the what-if's pinning adds to a batch. A batch that is made in the program's own process only needs the copy.
+Duration added_pinning(const infer::RecordedLoader& loader, std::size_t batch, bool from_worker_process) {
+  const Duration upload = loader.asks[batch].pageable_upload;
+  if (!from_worker_process) return upload;
+  const Duration receiving = loader.handovers.empty() ? Nanoseconds(0) : loader.handovers[batch].receiving;
+  return receiving + upload * (pinning_copy_over_upload + infer::unmapping_over_upload);
 }
 
 Duration mean_time(std::span<const models::BatchWork> batches) {
@@ -99,25 +101,61 @@ Duration mean_time(std::span<const models::BatchWork> batches) {
   return sum / batches.size();
 }
 
+// The mean time for a batch of each stage, if the others never held it up.
+struct Paces {
+  Duration workers{};
+  Duration consumer{};
+};
+
+// The what-if holds before the window too, in a run taken to be as long again. These say how far that moves the queue
+// from its recorded state, each from 0 to 1.
+struct QueueShift {
+  double drained = 0;      // towards a loader that has long been behind
+  double filled = 0;       // towards one that has long kept up
+  bool staggered = false;  // added workers that are behind do not deliver in the groups of the recorded ones
+};
+
+// A loader that kept up and now falls behind has lost its lead. One that was behind already owes any lead to a pause,
+// which it still gets.
+double share_drained(Paces old_paces, Duration new_pace, std::size_t count, const models::LoaderSetup& setup) {
+  const Duration step = old_paces.consumer;
+  if (old_paces.workers > step || new_pace <= step) return 0;
+  return std::min(1.0, (new_pace - step) * count / (new_pace * setup.depth()));
+}
+
+// The share of its queue that a loader fills while `count` batches are taken.
+double share_filled(Paces paces, std::size_t count, const models::LoaderSetup& setup) {
+  if (setup.workers == 0 || paces.workers >= paces.consumer) return 0;
+  return std::min(1.0, (paces.consumer - paces.workers) * count / std::max(Duration(1), paces.workers * setup.depth()));
+}
+
 // How far the workers had got with their first orders as the window opened. Each worker of the what-if is as far as the
-// recorded one at its place in the round. `drained` moves that towards a loader that has long been behind.
+// recorded one at its place in the round, before the shift.
 void set_head_start(std::span<const models::BatchWork> recorded, const models::LoaderSetup& was,
-                    const models::LoaderSetup& is, double drained, std::span<models::BatchWork> batches) {
+                    const models::LoaderSetup& is, Paces paces, QueueShift shift,
+                    std::span<models::BatchWork> batches) {
+  const auto workers = static_cast<double>(is.workers);
   for (std::size_t index = 0; index < std::min(batches.size(), is.depth()); ++index) {
     if (index > 0 && batches[index].start_up) return;
     const std::size_t peer = ((index + 1) * was.workers + is.workers - 1) / is.workers - 1;
-    const double left = peer < std::min(recorded.size(), was.depth()) ? recorded[peer].left : 1;
-    const double behind = std::min(1.0, static_cast<double>(index + 1) / static_cast<double>(is.workers));
-    batches[index].left = batches.front().start_up > Duration(0) ? left : std::lerp(left, behind, drained);
+    double& left = batches[index].left = peer < std::min(recorded.size(), was.depth()) ? recorded[peer].left : 1;
+    if (batches.front().start_up > Duration(0)) continue;
+    const double behind = std::min(1.0, static_cast<double>(index + 1) / workers);
+    // In a full queue, the batch was ordered depth - index steps ago.
+    const double made = paces.consumer * (is.depth() - index) / std::max(Duration(1), paces.workers * workers);
+    left = std::lerp(shift.staggered ? std::min(left, behind) : left, behind, shift.drained);
+    left = std::min(left, std::lerp(left, std::max(0.0, 1 - made), shift.filled));
   }
 }
 
-// A loader that kept up and now falls behind has lost its lead before the window, in a run taken to be as long again.
-// One that was behind already owes any lead to a pause, which it still gets.
-double share_drained(Duration step, Duration old_pace, Duration new_pace, std::size_t count,
-                     const models::LoaderSetup& setup) {
-  if (old_pace > step || new_pace <= step) return 0;
-  return std::min(1.0, (new_pace - step) * count / (new_pace * setup.depth()));
+// The pinning thread had `lead` for the batches that were done before the window.
+void pin_ahead(Duration lead, std::span<models::BatchWork> batches) {
+  for (models::BatchWork& batch : batches) {
+    lead *= 1 - batch.left;
+    const Duration done = std::min(batch.pinning, lead);
+    batch.pinning -= done;
+    lead -= done;
+  }
 }
 
 }  // namespace
@@ -157,32 +195,40 @@ LoaderPlan::LoaderPlan(const infer::RecordedLoader& loader, const what_if::Loade
 
   const bool has_worker_processes = setup.workers > 0 && !loader.is_pool;
   bool pins_more = false;
+  Duration pinning_pace{};
   std::vector<models::BatchWork> work(asks.size());
   for (std::size_t index = 0; index < asks.size(); ++index) {
-    const Duration upload = change.pinning ? asks[index].pageable_upload : Nanoseconds(0);
-    const Duration copy = upload * (has_worker_processes ? pinning_over_upload : 1);
-    pins_more = pins_more || copy > Duration(0);
+    const Duration added = change.pinning ? added_pinning(loader, index, has_worker_processes) : Duration(0);
+    pins_more = pins_more || added > Duration(0);
     const models::BatchWork& batch = times[index];
     work[index] = {.fetch = batch.preparation * fetching * sharing,
                    .preparation = batch.preparation * preparing * sharing,
-                   .pinning = (copy + batch.pinning) * perturbation.preparation_time};
+                   .pinning = (added * perturbation.pinning_time + batch.pinning) * perturbation.preparation_time};
+    pinning_pace += work[index].pinning / asks.size();
     if (batch.start_up || index == 0)
       work[index].start_up = batch.start_up.value_or(Duration(0)) * perturbation.preparation_time;
   }
+  adds_pinner = pins_more && has_worker_processes;
   if (is.workers > 0) {
-    const double drained = was.workers == 0 ? 1
-                                            : share_drained(step_without_waits(asks), mean_time(times) / was.workers,
-                                                            mean_time(work) / is.workers, asks.size(), is);
-    set_head_start(times, was, is, perturbation.other_start ? 1 - drained : drained, work);
-  }
-  // A first batch that was done before the window was being pinned during the step before it.
-  if (pins_more && is.workers > 0) {
-    const Duration lead = std::max(Duration(0), step_without_waits(asks) - asks.front().pageable_upload);
-    work.front().pinning -= std::min(work.front().pinning, lead * (1 - work.front().left));
+    const std::size_t count = asks.size();
+    const Paces old_paces{mean_time(times) / std::max<std::size_t>(1, was.workers), infer::step_without_waits(loader)};
+    const Duration step =
+        pins_more ? infer::step_when_pinned(loader, perturbation.spared_handover) : old_paces.consumer;
+    const Paces paces{mean_time(work) / is.workers, pins_more ? std::max(step, pinning_pace) : step};
+    QueueShift shift{.drained = was.workers == 0 ? 1 : share_drained(old_paces, paces.workers, count, is),
+                     .filled = std::max(0.0, share_filled(paces, count, is) - share_filled(old_paces, count, was)),
+                     .staggered = is.workers > was.workers};
+    if (perturbation.other_start) shift = {.drained = shift.filled > 0 ? shift.drained : 1 - shift.drained};
+    set_head_start(times, was, is, paces, shift, work);
+    // The thread had the step before the window, and what it gained in the earlier ones.
+    const Duration lead = step + std::max(Duration(0), step - pinning_pace) * count;
+    pin_ahead(pins_more ? lead : lead * shift.filled, work);
   }
   batches = infer::schedule_batches(is, work);
-  for (infer::Batch& batch : batches)
-    batch.received_by_pinner = pins_more && has_worker_processes && recorded.workers > 0;
+  for (infer::Batch& batch : batches) {
+    batch.received_by_pinner = adds_pinner && recorded.workers > 0;
+    if (batch.received_by_pinner && !loader.handovers.empty()) batch.spared_handover = perturbation.spared_handover;
+  }
   unchanged = setup.workers == recorded.workers && setup.prefetch == recorded.prefetch &&
               change.jobs.value_or(1) == 1 && fetch_scale == 1 && preparation_scale == 1 && !pins_more;
 }

@@ -11,7 +11,12 @@ struct LoaderPerturbation {
   bool always = false;  // schedule the batches anew even if the what-if leaves the loader as it was
   double fetch_time = 1;
   double preparation_time = 1;  // pinning and the start of workers included
-  bool other_start = false;     // the queue starts as it was recorded where it would have drained, and the reverse
+  double pinning_time = 1;
+  // A pinning thread receives and unmaps with Python's interpreter lock held, which stops the consumer unless it is
+  // waiting just then. No trace shows when that would be, so half of that work is taken to be spared.
+  double spared_handover = 0.5;
+  // The queue starts as it was recorded where it would have drained or filled, and otherwise drained.
+  bool other_start = false;
 };
 
 // A recorded loader as a what-if changes it. It throws UnanswerableError if the what-if needs a fact that neither it
@@ -25,6 +30,7 @@ struct LoaderPlan {
   std::optional<double> fetch_share;  // of a worker's time in the recording
   double workers_fetching = 0;        // at once, on average, in the recording
   bool unchanged = false;
+  bool adds_pinner = false;  // a thread that takes the batches from worker processes
   std::vector<infer::Batch> batches;
 };
 
