@@ -8,6 +8,17 @@ namespace {
 
 using Ask = RecordedLoader::Ask;
 
+// What was left of a batch ordered before the window, if a capture shows its worker's backlog. The later orders in that
+// are the untouched ones.
+std::optional<Duration> left_of(const RecordedLoader& loader, const models::LoaderSetup& setup, std::size_t batch,
+                                Duration typical) {
+  if (loader.backlogs.size() != setup.workers) return std::nullopt;
+  const std::optional<Nanoseconds>& backlog = loader.backlogs[batch % setup.workers];
+  if (!backlog) return std::nullopt;
+  const std::size_t later_orders = setup.prefetch - 1 - batch / setup.workers;
+  return std::clamp<Duration>(*backlog - typical * later_orders, Duration(0), typical);
+}
+
 // The schedule's rule, run backwards. Times count from the first request.
 std::vector<models::BatchWork> times_from_waits(const RecordedLoader& loader, const models::LoaderSetup& setup,
                                                 Duration typical) {
@@ -15,6 +26,11 @@ std::vector<models::BatchWork> times_from_waits(const RecordedLoader& loader, co
   const auto taken = [&](std::size_t batch) { return Duration(asks[batch].taken() - asks.front().asked); };
   std::vector<models::BatchWork> batches(asks.size());
   std::vector<Duration> done(asks.size());
+  // A request also waits while a busy worker passes on a batch that was long done. A worker's second thread may add as
+  // much again to the time that a capture shows for an order. If the workers kept up even so, a wait that would make
+  // a batch later still says less and less about its making.
+  const bool had_time_to_spare =
+      !loader.backlogs.empty() && 2 * typical * asks.size() < taken(asks.size() - 1) * setup.workers;
   std::size_t epoch = 0;
   Duration opened{};      // when the epoch's first batches were ordered
   double head_start = 1;  // how sure it is that the window opened with the batches so far all ready
@@ -34,10 +50,14 @@ std::vector<models::BatchWork> times_from_waits(const RecordedLoader& loader, co
     if (batch >= epoch + setup.workers) begun = std::max(begun, done[batch - setup.workers]);
     const bool began_before_window = is_first_order && epoch == 0;
     head_start *= 1 - ask.lateness;
-    const std::optional<Duration> recorded = is_first_order ? std::nullopt : asks[batch - setup.depth()].ordered_work;
+    std::optional<Duration> recorded;
+    if (began_before_window) recorded = left_of(loader, setup, batch, typical);
+    if (!is_first_order) recorded = asks[batch - setup.depth()].ordered_work;
     const Duration unseen =
-        std::min(latest, begun + (began_before_window ? typical * (1 - head_start) : recorded.value_or(typical)));
-    done[batch] = std::max(begun, unseen + (latest - unseen) * ask.just_done);
+        std::min(latest, begun + recorded.value_or(began_before_window ? typical * (1 - head_start) : typical));
+    Duration late = latest - unseen;
+    if (recorded && had_time_to_spare) late = std::min(late, std::max(Duration(0), 2 * typical - late));
+    done[batch] = std::max(begun, unseen + late * ask.just_done);
 
     const Duration inside = done[batch] - begun;
     work.preparation = began_before_window ? std::max(inside, typical) : inside;

@@ -16,8 +16,9 @@ struct Start {
 std::vector<Start> starts_of(const traces::Trace& trace, Index worker, std::uint32_t consumer) {
   std::vector<Start> starts;
   for (const traces::Thread::Wait& wait : trace.threads[worker].waits) {
-    const bool is_order =
-        wait.on == traces::WaitOn::stream && wait.waker != none && trace.threads[wait.waker].process == consumer;
+    // A worker polls its pipe before it reads.
+    const bool on_pipe = wait.on == traces::WaitOn::stream || wait.on == traces::WaitOn::poll;
+    const bool is_order = on_pipe && wait.waker != none && trace.threads[wait.waker].process == consumer;
     if (is_order) starts.push_back({wait.signalled, wait.time.end});
   }
   if (trace.waits_recorded) return starts;
@@ -56,18 +57,24 @@ std::map<std::size_t, Nanoseconds> line_up(std::span<const Start> starts, std::s
 }  // namespace
 
 void add_ordered_work(const program::Program& program, std::span<const Index> workers, std::size_t round,
-                      std::span<RecordedLoader::Ask> asks) {
+                      RecordedLoader& loader) {
   struct Run {
     std::size_t first_ask = 0;
     std::int64_t orders = 0;
     Nanoseconds work{};
   };
   const traces::Trace& trace = program.trace;
+  const std::span asks(loader.asks);
+  if (trace.waits_recorded) loader.backlogs.resize(round);
   const std::uint32_t consumer = trace.threads[program.steps[asks.front().step].thread].process;
   std::vector<Run> runs;
   std::vector<Nanoseconds> alone;
   for (const Index worker : workers) {
     const std::map<std::size_t, Nanoseconds> begun = line_up(starts_of(trace, worker, consumer), round, asks);
+    if (!begun.empty() && begun.begin()->first < loader.backlogs.size()) {
+      const Interval before_order{asks.front().asked, std::max(asks.front().asked, begun.begin()->second)};
+      loader.backlogs[begun.begin()->first] = work_of(trace, {&worker, 1}, before_order).total;
+    }
     for (auto one = begun.begin(); one != begun.end() && std::next(one) != begun.end(); ++one) {
       const auto& [next_ask, next_begun] = *std::next(one);
       runs.push_back({one->first, static_cast<std::int64_t>((next_ask - one->first) / round),

@@ -111,7 +111,7 @@ RecordedLoader loader_with(const program::Program& program, std::span<const Requ
   const std::size_t count = is_pool ? workers.size() : most_alive_at_once(trace, workers);
   RecordedLoader loader{.asks = split_requests(requests), .workers = count, .is_pool = is_pool, .threads = workers};
   loader.work = work_per_batch(trace, workers, loader.asks, is_pool ? 1 : count);
-  if (!is_pool) add_ordered_work(program, workers, count, loader.asks);
+  if (!is_pool) add_ordered_work(program, workers, count, loader);
   for (Ask& ask : loader.asks) ask.opens_epoch = ask.wait > Nanoseconds(0) && all_idle_at(trace, workers, ask.asked);
   return loader;
 }

@@ -48,8 +48,11 @@ struct RecordedLoader {
   bool is_pool = false;                // the workers are threads of the program, and share each batch
   bool is_data_loader = false;         // PyTorch's, going by its annotations or its worker processes
   std::vector<Handover> handovers;     // by ask, of a DataLoader that has workers
-  std::optional<Work> work;            // if it was recorded
-  std::vector<Index> threads;          // that work for it, in order
+  // By turn in the round: what that worker had left to do of its earlier orders at the first request, if a capture
+  // shows it.
+  std::vector<std::optional<Nanoseconds>> backlogs;
+  std::optional<Work> work;    // if it was recorded
+  std::vector<Index> threads;  // that work for it, in order
 };
 
 // One for each thread that asks for batches. The requests are the annotations of PyTorch's DataLoader or tf.data, or

@@ -9,8 +9,9 @@
 namespace linkcast::predict {
 namespace {
 
-// Copying and unmapping a batch were measured at 1.6 to 2.55 pageable uploads together, around the model's 2.15.
-constexpr double pinning_time_limit = 0.2;
+// In six captures, the pinning thread took 1.9 to 2.8 pageable uploads for a batch. The model gives it about 2.5.
+constexpr double shortest_pinning = 1.9 / 2.5;
+constexpr double longest_pinning = 2.8 / 2.5;
 
 void list_loader_assumptions(const infer::RecordedLoader& loader, const what_if::LoaderChange& change,
                              const replay::LoaderPlan& plan, std::vector<std::string>& list) {
@@ -71,8 +72,8 @@ void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Varia
     variations.push_back({.name = "pinning_time",
                           .cause = "how long the loader's thread takes to pin a batch",
                           .remedy = remedy,
-                          .alternatives = {perturbed({.loader = {.pinning_time = 1 + pinning_time_limit}}),
-                                           perturbed({.loader = {.pinning_time = 1 - pinning_time_limit}})}});
+                          .alternatives = {perturbed({.loader = {.pinning_time = longest_pinning}}),
+                                           perturbed({.loader = {.pinning_time = shortest_pinning}})}});
     variations.push_back({.name = "interpreter_lock",
                           .cause = "how often the pinning thread holds the program up with Python's interpreter lock",
                           .remedy = remedy,

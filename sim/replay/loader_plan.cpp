@@ -16,8 +16,9 @@ using Ask = infer::RecordedLoader::Ask;
 constexpr double least_starvation_for_pace = 0.5;
 
 // Copying a worker's batch to pinned memory, over its pageable upload. The destination is not in cache as the driver's
-// staging buffer is. Measured at 1.1 in a bare loop, and at 1.6 under Lightning and the Transformers Trainer.
-constexpr double pinning_copy_over_upload = 1.35;
+// staging buffer is. With unmapping and receiving, that makes the 2.5 uploads that the thread was measured
+// to take on average, under Lightning, the Transformers Trainer and a plain loop.
+constexpr double pinning_copy_over_upload = 1.5;
 
 void demand(bool holds, const char* refusal) {
   if (!holds) throw UnanswerableError(refusal);
@@ -105,6 +106,7 @@ Duration mean_time(std::span<const models::BatchWork> batches) {
 struct Paces {
   Duration workers{};
   Duration consumer{};
+  double at_work = 1;  // the workers that the cores and the storage let get on at once
 };
 
 // The what-if holds before the window too, in a run taken to be as long again. These say how far that moves the queue
@@ -134,15 +136,14 @@ double share_filled(Paces paces, std::size_t count, const models::LoaderSetup& s
 void set_head_start(std::span<const models::BatchWork> recorded, const models::LoaderSetup& was,
                     const models::LoaderSetup& is, Paces paces, QueueShift shift,
                     std::span<models::BatchWork> batches) {
-  const auto workers = static_cast<double>(is.workers);
   for (std::size_t index = 0; index < std::min(batches.size(), is.depth()); ++index) {
     if (index > 0 && batches[index].start_up) return;
     const std::size_t peer = ((index + 1) * was.workers + is.workers - 1) / is.workers - 1;
     double& left = batches[index].left = peer < std::min(recorded.size(), was.depth()) ? recorded[peer].left : 1;
     if (batches.front().start_up > Duration(0)) continue;
-    const double behind = std::min(1.0, static_cast<double>(index + 1) / workers);
+    const double behind = std::min(1.0, static_cast<double>(index + 1) / paces.at_work);
     // In a full queue, the batch was ordered depth - index steps ago.
-    const double made = paces.consumer * (is.depth() - index) / std::max(Duration(1), paces.workers * workers);
+    const double made = paces.consumer * (is.depth() - index) / std::max(Duration(1), paces.workers * paces.at_work);
     left = std::lerp(shift.staggered ? std::min(left, behind) : left, behind, shift.drained);
     left = std::min(left, std::lerp(left, std::max(0.0, 1 - made), shift.filled));
   }
@@ -214,7 +215,8 @@ LoaderPlan::LoaderPlan(const infer::RecordedLoader& loader, const what_if::Loade
     const Paces old_paces{mean_time(times) / std::max<std::size_t>(1, was.workers), infer::step_without_waits(loader)};
     const Duration step =
         pins_more ? infer::step_when_pinned(loader, perturbation.spared_handover) : old_paces.consumer;
-    const Paces paces{mean_time(work) / is.workers, pins_more ? std::max(step, pinning_pace) : step};
+    const double at_once = threads_at_work(is, fetching, preparing);
+    const Paces paces{mean_time(work) / at_once, pins_more ? std::max(step, pinning_pace) : step, at_once};
     QueueShift shift{.drained = was.workers == 0 ? 1 : share_drained(old_paces, paces.workers, count, is),
                      .filled = std::max(0.0, share_filled(paces, count, is) - share_filled(old_paces, count, was)),
                      .staggered = is.workers > was.workers};

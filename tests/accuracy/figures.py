@@ -35,6 +35,7 @@ ROWS = [
     ("TPC-H Q6 on 96 GB", "Ten times the data", FIXTURES / "operators", ["data"], "capture", False),
     ("A scan", "Another `--method`", FIXTURES / "scan", ["what_if"], "capture", False),
     ("A DataLoader job", "Workers, prefetch or storage", "own", ["loader"], "capture", False),
+    ("Seven more with a DataLoader", "Workers, pinning or both", "loaders", ["loader"], "capture", False),
     ("A program with known faults", "Following `advise`", FIXTURES / "mendable", ["advice"], "capture", False),
     ("Three PySpark jobs", "Another number of cores", FIXTURES / "spark", ["cores"], "spark", False),
 ]

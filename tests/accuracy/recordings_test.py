@@ -57,6 +57,9 @@ class Recordings(unittest.TestCase):
         }
         self.assertEqual(self.check("own", limits)["verdicts"]["link_dismissed"], 0)
 
+    def test_data_loaders_with_other_workers_and_pinning(self):
+        self.check("loaders", {"capture_loader": (99, 99, 0, 99)})
+
     def test_database_operators(self):
         self.check("operators", {"capture_what_if": (2, 7, 90, 11), "capture_cache": (11, 40, 85, 45)})
 

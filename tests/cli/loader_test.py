@@ -46,6 +46,26 @@ class Captured(CommandTest):
         self.assertEqual([stalls["workers"], stalls["loader_ns"]], [12, 0])
 
 
+class Advised(CommandTest):
+    """Captures of tests/accuracy/loader_programs.py, whose loaders do not pin."""
+
+    def suggestions(self, name):
+        trace = ROOT / f"tests/accuracy/recordings/loaders/{name}.lct"
+        return trace, self.answer("advise", trace)["suggestions"]
+
+    def test_batches_are_pinned_by_the_loader_at_the_time_that_predict_gives(self):
+        trace, suggestions = self.suggestions("detection_lists.workers8")
+        (pin,) = (one for one in suggestions if one["remedy"] in ("pin", "overlap"))
+        self.assertIn("pin_memory=True", pin["title"])
+        self.assert_close(pin["predicted_ns"], self.answer("predict", trace, "--loader-pinning")["predicted_ns"], 0.02)
+
+    def test_a_starved_program_gets_more_workers_and_pinning_together(self):
+        trace, (best, *_) = self.suggestions("text_tokens.workers2")
+        self.assertRegex(best["title"], r"num_workers=(8|16) in place of 2, and pin_memory=True")
+        workers_alone = self.answer("predict", trace, "--loader-workers", "16")
+        self.assertLess(best["predicted_ns"], workers_alone["predicted_ns"])
+
+
 @needs_shared
 class Profiled(CommandTest):
     """A PyTorch trace of 100 steps of 4.7 ms. Each of four workers needs 38 ms for a batch, and eight were ready."""

@@ -189,7 +189,7 @@ TEST_CASE("workers are suggested while the loader holds the run up") {
   const Script two = fed_by(2);
   const Advice advice = advice_for(two);
   REQUIRE(advice.suggestions.size() == 2);
-  CHECK(advice.suggestions[0].title == "Add loader workers: 8 in place of 2");
+  CHECK(advice.suggestions[0].title == "Add loader workers: num_workers=8 in place of 2");
   CHECK(ms(advice.suggestions[0].prediction.predicted) == doctest::Approx(400 * 4).epsilon(0.02));
   const predict::Prediction& four = advice.suggestions[1].prediction;
   CHECK(ms(four.predicted) == doctest::Approx(400 * 20 / 4.0).epsilon(0.02));

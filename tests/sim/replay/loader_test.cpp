@@ -98,6 +98,7 @@ struct LoaderRun {
   Nanoseconds pause{};  // before the timed steps
   traces::HostMemory memory = traces::HostMemory::pinned;
   Nanoseconds upload = 1ms;
+  Nanoseconds unmapping{};  // host work right after the upload
   traces::Profiler profiler = traces::Profiler::linkcast;
 
   // Gives the time at which the worker is done. Its batches run together in one burst while it stays busy.
@@ -145,6 +146,7 @@ struct LoaderRun {
       ask(script, ready, batch);
       order_up_to(batch + 1 + workers * prefetch);
       script.upload(compute, upload, memory);
+      if (unmapping > 0ns) script.work(unmapping);
       script.kernel(compute, 4ms);
       script.sync_stream(compute);
     }
@@ -266,7 +268,25 @@ TEST_CASE("a pinning thread takes the copy through the host out of the step") {
 TEST_CASE("the one pinning thread sets the pace of large batches") {
   const LoaderRun large{.workers = 12, .memory = traces::HostMemory::pageable, .upload = 4ms};
   CHECK(large.step_ms() == pace(4 + 4));
-  CHECK(large.step_ms({.pinning = true}) == doctest::Approx(2.5 * 4).epsilon(0.05));
+  CHECK(large.step_ms({.pinning = true}) == doctest::Approx((1.5 + 0.8) * 4).epsilon(0.05));
+}
+
+TEST_CASE("a pinning thread also unmaps the batch, but half of that still holds the program up") {
+  const auto saved_beyond_pinned_buffers = [](Nanoseconds host_work) {
+    const LoaderRun run{.workers = 12, .memory = traces::HostMemory::pageable, .unmapping = host_work};
+    const Nanoseconds pinned = run.script().predict_range("timed", {.pinned = true}).predicted;
+    return ms(pinned) / LoaderRun::steps - run.step_ms({.pinning = true});
+  };
+  // The upload takes 1 ms, so 0.8 ms of the work after it is unmapping.
+  CHECK(saved_beyond_pinned_buffers(3ms) == doctest::Approx(0.8 / 2).epsilon(0.03));
+  CHECK(std::abs(saved_beyond_pinned_buffers(0ms)) < 0.03);
+}
+
+TEST_CASE("a loader that would keep up has filled its queue before the window") {
+  // A batch takes 40 ms, which a window that began with the recorded, empty queue would first have to wait for.
+  CHECK(LoaderRun{.workers = 2}.step_ms({.workers = 16}) == doctest::Approx(5).epsilon(0.005));
+  // It is the cores that are behind here, however many workers share them.
+  CHECK(LoaderRun{.workers = 2}.step_ms({.workers = 16, .cores = 2}) == doctest::Approx(24.0 / 2).epsilon(0.05));
 }
 
 TEST_CASE("a PyTorch trace shows a starved loader's workers by the rhythm of its waits") {
