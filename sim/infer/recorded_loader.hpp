@@ -48,8 +48,8 @@ struct RecordedLoader {
   bool is_pool = false;                // the workers are threads of the program, and share each batch
   bool is_data_loader = false;         // PyTorch's, going by its annotations or its worker processes
   std::vector<Handover> handovers;     // by ask, of a DataLoader that has workers
-  // By turn in the round: what that worker had left to do of its earlier orders at the first request, if a capture
-  // shows it.
+  // By turn in the round: what that worker had left to do of its earlier orders at the first request. Empty unless a
+  // capture shows each order.
   std::vector<std::optional<Nanoseconds>> backlogs;
   std::optional<Work> work;    // if it was recorded
   std::vector<Index> threads;  // that work for it, in order

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "models/base/units.hpp"
+#include "sim/infer/batch_times.hpp"
 
 namespace linkcast::predict {
 namespace {
@@ -12,6 +13,10 @@ namespace {
 // In six captures, the pinning thread took 1.9 to 2.8 pageable uploads for a batch. The model gives it about 2.5.
 constexpr double shortest_pinning = 1.9 / 2.5;
 constexpr double longest_pinning = 2.8 / 2.5;
+
+// A core that waits for batches sleeps, and runs slowly when it wakes. Five programs that two workers starved took up
+// to this share less with eight than their recorded times gave.
+constexpr double most_gain_once_fed = 0.17;
 
 void list_loader_assumptions(const infer::RecordedLoader& loader, const what_if::LoaderChange& change,
                              const replay::LoaderPlan& plan, std::vector<std::string>& list) {
@@ -67,6 +72,15 @@ void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Varia
                         .alternatives = {{.formula = [=](Nanoseconds time) { return time + missed; }}}});
   add("loader_start", "how many batches were ready when the recording began", "record a longer window",
       {perturbed({.loader = {.other_start = true}})});
+  if (plan.recorded.workers > 0 && plan.setup.workers > plan.recorded.workers) {
+    const double fed =
+        1 - most_gain_once_fed * infer::starvation(loader, infer::simulated_setup(loader, plan.recorded));
+    variations.push_back(
+        {.name = "idle_cores",
+         .cause = "how much faster the host runs once it does not wait for batches",
+         .remedy = "record a run with more workers",
+         .alternatives = {perturbed({.host_time = fed, .pageable_time = fed, .loader = {.preparation_time = fed}})}});
+  }
   if (plan.adds_pinner) {
     const char* remedy = "record a run with pin_memory=True";
     variations.push_back({.name = "pinning_time",

@@ -36,7 +36,7 @@ class Recordings(unittest.TestCase):
         self.assertLessEqual(self.check("open", limits)["verdicts"]["link_dismissed"], 1)
 
     def test_pinning_on_a_quiet_host(self):
-        self.check("pinning", {"capture_what_if": (8, 29, 80, 16), "pytorch_what_if": (7.5, 10, 100, 22)})
+        self.check("pinning", {"capture_what_if": (8, 29, 80, 21), "pytorch_what_if": (6.5, 10, 100, 32)})
 
     def test_counted_page_faults_are_not_repeated(self):
         for name in ("trainer_images", "lightning_validation"):
@@ -53,12 +53,12 @@ class Recordings(unittest.TestCase):
         limits = {
             "capture_what_if": (3, 9, 85, 12),
             "capture_unchanged": (2.5, 13, 85, 11),
-            "capture_loader": (5, 25, 85, 55),
+            "capture_loader": (3.5, 6, 90, 45),
         }
         self.assertEqual(self.check("own", limits)["verdicts"]["link_dismissed"], 0)
 
     def test_data_loaders_with_other_workers_and_pinning(self):
-        self.check("loaders", {"capture_loader": (99, 99, 0, 99)})
+        self.check("loaders", {"capture_loader": (12.5, 40, 85, 44)})
 
     def test_database_operators(self):
         self.check("operators", {"capture_what_if": (2, 7, 90, 11), "capture_cache": (11, 40, 85, 45)})
