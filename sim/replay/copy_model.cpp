@@ -37,8 +37,7 @@ CopyModel::CopyModel(const traces::Trace& trace, const program::Job& job, const 
   if (what_if.copy_repeats && std::ranges::none_of(trace.ops, &traces::Op::repeats)) {
     throw UnanswerableError(
         "the trace marks no copy that validate can repeat; use --bandwidth-scale, or record a program with copies of "
-        "64 KiB "
-        "or more by linkcast validate -o FILE");
+        "64 KiB or more by linkcast validate -o FILE");
   }
   for (const models::Direction direction : models::directions) {
     std::optional<models::Method> method = what_if.method_for(direction);

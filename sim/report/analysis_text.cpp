@@ -248,7 +248,7 @@ std::string to_text(const program::ByPhase<analysis::AnalyzedRun>& run) {
   return fmt::format(
       "Steady phase: {}\n"
       "Whole run: {}{}\n"
-      "The tables are of the steady phase; for the whole run, add \"--window 0..\".\n\n"
+      "The tables are of the steady phase; for the whole run, add --window 0.. to the command.\n\n"
       "{}",
       steady.analysis.verdict.sentence(), whole, describe_phases(run.steady->phases),
       describe_analysis(steady.analysis, steady.prediction));
