@@ -175,8 +175,8 @@ void explain_slower_links(const replay::Replayer& replayer, std::span<Prediction
   }
   for (const std::size_t index : held_by_other_links) {
     predictions[index].notes.push_back(
-        fmt::format("On {} the run is slower than on a machine with a slower host link: {}.", fmt::join(names, " and "),
-                    slower_between_gpus));
+        fmt::format("On {}, the host link is faster than on another machine here, yet the run is slower: {}.",
+                    fmt::join(names, ", "), slower_between_gpus));
   }
 }
 
