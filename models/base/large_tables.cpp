@@ -9,9 +9,8 @@ namespace linkcast::inline base {
 
 void prefer_huge_pages(const void* start, std::size_t bytes) {
   constexpr std::size_t huge_page_bytes = std::size_t{2} << 20;
-  constexpr std::size_t fewest_pages = 4;
-  if (bytes < fewest_pages * huge_page_bytes) return;
   const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(start) % huge_page_bytes;
+  if (bytes < skipped + huge_page_bytes) return;
   // It is only a hint, so a kernel that refuses it changes nothing.
   ::madvise(const_cast<char*>(static_cast<const char*>(start)) + skipped,
             (bytes - skipped) / huge_page_bytes * huge_page_bytes, MADV_HUGEPAGE);

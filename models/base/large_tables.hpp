@@ -7,21 +7,24 @@
 
 namespace linkcast::inline base {
 
-// Asks for huge pages, if the area is so large that a half-used one is negligible. They spare most page faults, and
-// most TLB misses of random access.
+// Asks for huge pages in as much of the area as they can cover. They spare most page faults, and most TLB misses of
+// random access.
 void prefer_huge_pages(const void* start, std::size_t bytes);
 
 // Untouched pages cost no memory, while a growing vector briefly holds two copies. So reserve generously.
 template <class Row>
 void reserve_table(std::vector<Row>& table, std::size_t rows) {
+  // From this size on, a half-used huge page at the end of the rows is negligible.
+  constexpr std::size_t least_huge_bytes = std::size_t{32} << 20;
   table.reserve(rows);
-  prefer_huge_pages(table.data(), table.capacity() * sizeof(Row));
+  if (rows * sizeof(Row) >= least_huge_bytes) prefer_huge_pages(table.data(), rows * sizeof(Row));
 }
 
 template <class Row>
 std::vector<Row> make_table(std::size_t rows, const Row& value = Row()) {
   std::vector<Row> table;
-  reserve_table(table, rows);
+  table.reserve(rows);
+  prefer_huge_pages(table.data(), rows * sizeof(Row));
   table.resize(rows, value);
   return table;
 }

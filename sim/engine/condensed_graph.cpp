@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "models/base/large_tables.hpp"
 #include "models/base/progress.hpp"
 #include "models/base/rounding.hpp"
 
@@ -31,8 +32,8 @@ class CondensedGraph::LookedUpCosts final : public Costs {
         originals_(condensed.plan_.originals),
         edges_(condensed.graph().edges()),
         costs_(costs),
-        tasks_(originals_.size()),
-        lags_(edges_.size()) {
+        tasks_(make_table<Task>(originals_.size())),
+        lags_(make_table<Nanoseconds>(edges_.size())) {
     const graph::WorkGraph& graph = condensed.graph();
     for (Index node = 0; node < tasks_.size(); ++node) {
       if (const Index ahead = node + prefetched_nodes; ahead < tasks_.size()) prefetch_originals(graph, ahead);

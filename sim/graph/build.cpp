@@ -35,6 +35,8 @@ class Builder {
 
   // Returns the number of unresolved waits, and the last instant of each step.
   std::pair<std::uint64_t, std::vector<Index>> build() && {
+    // Inference and Streams each hold small blocks for every stream, and a server may have one for each request.
+    release_freed_memory(trace_.streams.size());
     for (Index index = 0; index < program_.steps.size(); ++index) {
       host_.add_waits_until(program_.call_of(program_.steps[index]).time.start);
       add_step(index);
@@ -315,6 +317,7 @@ BuiltGraph build_without_meetings(const program::Program& program, infer::Hypoth
                                   infer::HostModel model) {
   Draft draft(program);
   auto [unresolved_waits, node_of_step] = Builder(draft, hypothesis, std::move(model)).build();
+  release_freed_memory(program.trace.streams.size());
   const infer::HypothesisSet decided_otherwise = draft.decided_otherwise;
   return {settle_lags(std::move(draft)), unresolved_waits, std::move(node_of_step), {}, decided_otherwise};
 }

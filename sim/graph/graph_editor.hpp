@@ -18,22 +18,24 @@ class GraphEditor {
   };
 
   explicit GraphEditor(const WorkGraph& graph)
-      : nodes_(graph.nodes().begin(), graph.nodes().end()),
-        first_effect_(nodes_.size() + 1),
-        first_cause_(nodes_.size() + 1),
+      : nodes_(make_table<Node>(graph.nodes().size())),
+        arcs_(make_table<Arc>(graph.edges().size())),
+        first_effect_(make_table<Index>(nodes_.size() + 1)),
+        first_cause_(make_table<Index>(nodes_.size() + 1)),
         by_target_(make_table<Arc*>(graph.edges().size())) {
-    reserve_table(arcs_, graph.edges().size());
+    std::ranges::copy(graph.nodes(), nodes_.begin());
+    Index next = 0;
     for (Index node = 0; node < nodes_.size(); ++node) {
       for (const Edge& recorded : graph.edges_from(node)) {
         ++first_cause_[recorded.to];
-        Arc& arc = arcs_.emplace_back();
+        Arc& arc = arcs_[next++];
         arc.edge = recorded;
         arc.from = node;
         if (!recorded.stalled) continue;
         arc.edge.lag -= graph.profiler_stall(recorded);
         arc.edge.stalled = false;
       }
-      first_effect_[node + 1] = static_cast<Index>(arcs_.size());
+      first_effect_[node + 1] = next;
     }
     std::partial_sum(first_cause_.begin(), first_cause_.end(), first_cause_.begin());
     for (Arc& arc : arcs_) by_target_[--first_cause_[arc.edge.to]] = &arc;
@@ -55,16 +57,16 @@ class GraphEditor {
   }
 
   WorkGraph finish() && {
-    std::vector<Index> sources;
-    std::vector<Edge> edges;
     by_target_ = std::vector<Arc*>();
-    reserve_table(sources, arcs_.size() + added_.size());
-    reserve_table(edges, sources.capacity());
+    const std::size_t count = added_.size() + std::ranges::count(arcs_, false, &Arc::cut);
+    std::vector<Index> sources = make_table<Index>(count);
+    std::vector<Edge> edges = make_table<Edge>(count);
+    std::size_t next = 0;
     for (const std::vector<Arc>* arcs : {&arcs_, &added_}) {
       for (const Arc& arc : *arcs) {
         if (arc.cut) continue;
-        sources.push_back(arc.from);
-        edges.push_back(arc.edge);
+        sources[next] = arc.from;
+        edges[next++] = arc.edge;
       }
     }
     arcs_ = std::vector<Arc>();

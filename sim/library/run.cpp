@@ -57,9 +57,13 @@ std::vector<std::string> RunRequest::files() const {
 
 Run::Run(RunRequest request, GraphLifetime lifetime) : request_(std::move(request)) {
   if (request_.paths.empty()) throw InputError("no trace was given; name at least one file or folder");
-  // Every question looks the recording's GPU up, and parsing the table takes as long as reading a small trace.
-  in_parallel({[this] { trace_ = std::make_shared<traces::Trace>(traces::load_trace(request_.paths)); },
-               [] { yaml::shipped_gpus(); }});
+  // Every question looks up the recording's GPU and its link, and parsing those takes as long as reading a small trace.
+  const auto parse_hardware = [this] {
+    yaml::shipped_gpus();
+    if (!request_.from) replay::load_link_families();
+  };
+  in_parallel(
+      {[this] { trace_ = std::make_shared<traces::Trace>(traces::load_trace(request_.paths)); }, parse_hardware});
   if (request_.counters) traces::load_counters(*request_.counters, *trace_);
   prepare(lifetime);
 }
@@ -120,9 +124,10 @@ const program::MainLoop& Run::main_loop() const {
 std::vector<predict::Prediction> Run::predict(std::span<const what_if::WhatIf> what_ifs, Ranges ranges) const {
   if (what_ifs.empty()) return {};
   std::optional<predict::Predictor> own;
-  if (!kept_)
-    in_parallel(
-        {[&] { own.emplace(*trace_, window_, request_.from, ranges == Ranges::found); }, [this] { main_loop(); }});
+  if (!kept_) {
+    own.emplace(*trace_, window_, request_.from,
+                predict::Predictor::Meanwhile{[this] { main_loop(); }, ranges == Ranges::found});
+  }
   const predict::Predictor& asked = own ? *own : *kept_;
   const predict::StepTimer timer = analysis::step_timer(main_loop());
   std::vector<predict::Prediction> predictions = ranges == Ranges::left_out ? asked.quickly(what_ifs, timer)

@@ -87,7 +87,7 @@ class ExecutionBuilder {
     waits_.emplace_back(action, next_action());
   }
 
-  // WorkGraph sorts its edges in place, which is slow unless they are in order already.
+  // WorkGraph need not move edges that are in order already.
   std::shared_ptr<const graph::WorkGraph> make_graph() const {
     std::vector<Index> rows(execution_.actions.size() + 1);
     for (const auto& [from, to] : waits_) ++rows[from + 1];

@@ -199,10 +199,11 @@ traces::WarningDetails warning_details_of(std::span<const Prediction> prediction
 }
 
 Predictor::Predictor(const traces::Trace& trace, const program::Window& window,
-                     const std::optional<models::System>& from, bool expects_ranges)
+                     const std::optional<models::System>& from, const Meanwhile& meanwhile)
     : recording_(trace, window, from) {
   const auto work_ahead = [&] {
-    if (expects_ranges) ranges_.work_ahead(recording_);
+    if (meanwhile.other_work) meanwhile.other_work();
+    if (meanwhile.prepares_ranges) ranges_.work_ahead(recording_);
   };
   in_parallel({[this] { common_ = describe_recording(replayer_.emplace(recording_)); }, work_ahead});
 }

@@ -11,9 +11,14 @@ using StepTimer = std::function<std::optional<Nanoseconds>(const replay::Replaye
 // Its answers are those of predict(). It keeps a reference to `trace`.
 class Predictor {
  public:
-  // Whether ranges will be asked for only decides what is worked out ahead.
+  // Work for a spare core, while the graph is being built. It changes no answer.
+  struct Meanwhile {
+    std::function<void()> other_work;
+    bool prepares_ranges;
+  };
+
   Predictor(const traces::Trace& trace, const program::Window& window, const std::optional<models::System>& from,
-            bool expects_ranges = false);
+            const Meanwhile& meanwhile = {});
   Predictor(const Predictor&) = delete;
 
   // What all predictions share: the measured, replayed and baseline times, the source and the recording's warnings.

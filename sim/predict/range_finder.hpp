@@ -28,7 +28,8 @@ class RangeFinder {
  public:
   struct Options {
     std::size_t threads = usable_cores();
-    // Called when the given replayer is no longer needed, before other graphs are built. It may free that replayer.
+    // Called before other graphs are built, if they are too large to be worked on beside the given replayer. It may
+    // free that.
     std::function<void()> release;
     std::function<Variations(const replay::Replayer&, Prediction&)> list = list_variations;
     // The run that speed-ups are counted from. It must be the same in every call.

@@ -155,6 +155,10 @@ const models::Gpu* identify_gpu(const traces::Trace& trace) {
   return trace.gpus.empty() ? nullptr : yaml::find_gpu(program::name_of_used_gpu(trace));
 }
 
+void load_link_families() {
+  for (const HostLink& link : link_families) stand_in_for(link);
+}
+
 LinkGuess guess_link(const traces::Trace& trace, const models::Gpu* gpu,
                      const models::PerDirection<CopySamples>& pinned,
                      const models::PerDirection<CopySamples>& pageable) {

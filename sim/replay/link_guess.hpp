@@ -15,6 +15,9 @@ struct LinkGuess {
   std::vector<double> other_rates;
 };
 
+// Parses the systems that guess_link() compares a trace with, which it otherwise does when it first needs them.
+void load_link_families();
+
 // Guesses the recording machine's host link from its GPU, which may be null, and from the rates of its copies.
 LinkGuess guess_link(const traces::Trace& trace, const models::Gpu* gpu,
                      const models::PerDirection<CopySamples>& pinned,

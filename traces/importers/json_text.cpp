@@ -13,6 +13,7 @@
 #include <charconv>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 namespace linkcast::traces::json_text {
 namespace {
@@ -93,12 +94,7 @@ class BraceFinder {
 
   // The position of the next one, or `unfinished`.
   std::size_t next() {
-    while (found_ == 0) {
-      passed_quotes_ ^= quotes_;
-      if (next_block_ >= text_.size()) return unfinished;
-      scan(next_block_ + block_bytes > text_.size() ? last_.data() : text_.data() + next_block_);
-      next_block_ += block_bytes;
-    }
+    if (found_ == 0 && !skip_plain_blocks()) return unfinished;
     const std::uint64_t lowest = found_ & -found_;
     found_ ^= lowest;
     passed_quotes_ ^= quotes_ & (lowest - 1);
@@ -111,6 +107,7 @@ class BraceFinder {
  private:
   static constexpr std::size_t block_bytes = 64;
   using Bytes = signed char __attribute__((vector_size(16)));
+  using Halves = std::uint64_t __attribute__((vector_size(16)));
 
   // A bit for each byte that a comparison has set.
   static std::uint64_t bits_of(Bytes matches) {
@@ -125,14 +122,27 @@ class BraceFinder {
 #endif
   }
 
-  void scan(const char* block) {
-    quotes_ = 0;
-    for (std::size_t at = 0; at < block_bytes; at += sizeof(Bytes)) {
-      Bytes bytes;
-      std::memcpy(&bytes, block + at, sizeof bytes);
-      quotes_ |= bits_of(bytes == '"') << at;
-      found_ |= bits_of((bytes == '{') | (bytes == '}') | (bytes == '\\')) << at;
+  // False at the text's end.
+  bool skip_plain_blocks() {
+    std::uint64_t passed = passed_quotes_;
+    std::uint64_t quotes = quotes_;
+    std::uint64_t found = 0;
+    std::size_t start = next_block_;
+    for (; found == 0 && start < text_.size(); start += block_bytes) {
+      const char* const block = start + block_bytes > text_.size() ? last_.data() : text_.data() + start;
+      passed ^= std::exchange(quotes, 0);
+      for (std::size_t at = 0; at < block_bytes; at += sizeof(Bytes)) {
+        Bytes bytes;
+        std::memcpy(&bytes, block + at, sizeof bytes);
+        quotes |= bits_of(bytes == '"') << at;
+        found |= bits_of(Bytes(Halves(bytes == '{') | Halves(bytes == '}') | Halves(bytes == '\\'))) << at;
+      }
     }
+    passed_quotes_ = passed;
+    quotes_ = quotes;
+    found_ = found;
+    next_block_ = start;
+    return found != 0;
   }
 
   std::string_view text_;

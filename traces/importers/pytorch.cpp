@@ -53,7 +53,10 @@ Category categorize(std::string_view name) {
                                                                     {"Memset", memset},
                                                                     {"Runtime", call},
                                                                     {"Operator", old_operator}};
-  const auto* found = std::ranges::find(known, name, [](const auto& entry) { return entry.first; });
+  // The length and the last letter rule nearly all of them out, without a call of memcmp.
+  const auto* found = std::ranges::find_if(known, [name](const auto& entry) {
+    return entry.first.size() == name.size() && entry.first.back() == name.back() && entry.first == name;
+  });
   return found == std::end(known) ? unused : found->second;
 }
 
@@ -190,11 +193,11 @@ Event read_event(json::object object, OperatorClassifier& operators) {
     const std::uint64_t key = key_start(field.key().raw());
     switch (key) {
       case key_start("ph"):
-        event.phase = text(value);
+        event.phase = bare_token(value);
         if (event.phase.size() != 1 || (event.phase[0] != 'X' && event.phase[0] != 'i')) return event;
         break;
       case key_start("cat"):
-        if ((event.category = categorize(text(value))) == Category::unused) return event;
+        if ((event.category = categorize(bare_token(value))) == Category::unused) return event;
         break;
       case key_start("name"): event.name = host_event(event.category) ? bare_token(value) : text(value); break;
       case key_start("pid"): event.pid = without_fraction(bare_token(value)); break;

@@ -12,7 +12,9 @@ class MostlyDelays final : public Costs {
  public:
   static constexpr Index size = 400;
 
-  explicit MostlyDelays(std::uint32_t seed) : dice_(seed), work(make_graph()) {}
+  // With a `queue_lag`, some nodes also have edges of a launch queue.
+  explicit MostlyDelays(std::uint32_t seed, std::optional<Nanoseconds> queue_lag = {})
+      : dice_(seed), work(make_graph(queue_lag)) {}
 
   Task task(Index node) const override {
     Task task = tasks_[node];
@@ -30,7 +32,7 @@ class MostlyDelays final : public Costs {
   std::vector<Variability> variability = std::vector(size, Variability::fixed);
 
  private:
-  graph::WorkGraph make_graph() {
+  graph::WorkGraph make_graph(std::optional<Nanoseconds> queue_lag) {
     std::vector<Index> sources;
     std::vector<graph::Edge> edges;
     for (Index node = 0; node < size; ++node) {
@@ -49,6 +51,10 @@ class MostlyDelays final : public Costs {
                          .to = node,
                          .cause = is_transfer && dice_.one_in(4) ? graph::Cause::staging : graph::Cause::launch,
                          .continues = is_transfer && dice_.one_in(2)});
+      }
+      while (queue_lag && node > 0 && dice_.one_in(5)) {
+        sources.push_back(dice_.below(node));
+        edges.push_back({.lag = *queue_lag, .to = node, .cause = graph::Cause::queue_full});
       }
     }
     return {std::vector<graph::Node>(size, {.kind = graph::Node::Kind::op}), std::move(sources), std::move(edges)};
@@ -74,6 +80,25 @@ TEST_CASE("a condensed graph ends exactly when the whole one does, whatever its 
       CHECK(condensed.length(sums, costs, machine).value() == simulate(costs.work, costs, machine).back().end);
     }
   }
+}
+
+TEST_CASE("with launch queues, a condensed graph ends when the whole one does or gives no answer") {
+  const Machine machine{.link_bytes_per_second = {1e9}, .engines = {{.route = {0}}, {.route = {0}}}};
+  int answered = 0;
+  int refused = 0;
+  for (std::uint32_t seed = 0; seed < seeds(200); ++seed) {
+    CAPTURE(seed);
+    // A queue's edge needs a millisecond of slack. With the first lag it has that, and with the second it often
+    // decides.
+    MostlyDelays costs(seed, seed % 2 == 0 ? -std::chrono::milliseconds(2) : Nanoseconds(500));
+    mark_kept_nodes(costs.work, costs.variability);
+    const CondensedGraph condensed(costs.work, costs.variability);
+    const std::optional<Nanoseconds> length = condensed.length(condensed.add_up(costs), costs, machine);
+    ++(length ? answered : refused);
+    if (length) CHECK(*length == simulate(costs.work, costs, machine).back().end);
+  }
+  CHECK(answered >= 100);
+  CHECK(refused > 0);
 }
 
 TEST_CASE("a condensed graph gives no answer if a launch would have waited for room in its queue") {
