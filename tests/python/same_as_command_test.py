@@ -84,6 +84,10 @@ class SameAsCommand(PackageTest):
             scan.sweep({"data_scale": [2, 4], "replicas": [1, 100]}, to="dgx-h100"),
             "sweep sample:q6_scan --vary data_scale=2,4 --vary replicas=1,100 --to dgx-h100",
         )
+        yield (
+            scan.sweep(gpu_cache=["0%", "50%"], data_scale=100),
+            "sweep sample:q6_scan --vary gpu_cache=0%,50% --data-scale 100",
+        )
         yield scan.predict(to=["ac922", "gh200"], quick=True), "predict sample:q6_scan --to ac922 --to gh200 --quick"
         self.write("prices.csv", "system,price_per_hour\ngh200,3.5\n")
         yield run.predict(to="gh200", prices={"gh200": 3.5}), "predict loop.json --to gh200 --prices prices.csv"
