@@ -180,7 +180,7 @@ class Finder {
     return true;
   }
 
-  // The places where most of the time goes to pageable uploads of batches from a DataLoader's workers.
+  // The places where most of the time goes to pageable uploads of a DataLoader's batches.
   std::vector<const Site*> find_pageable_batches(const std::vector<Site>& copies) const {
     std::vector<bool> uploads_batch(loader_.handovers.empty() ? 0 : program_.steps.size());
     for (const infer::RecordedLoader::Handover& handover : loader_.handovers) {
@@ -208,7 +208,7 @@ class Finder {
         Duration(loader_.asks.back().taken() - loader_.asks.front().taken()) / (loader_.asks.size() - 1);
     const Duration shortest_step = infer::step_when_pinned(loader_, 1);
     std::vector<int> counts{static_cast<int>(2 * recorded)};
-    for (std::size_t workers = 4 * recorded; workers <= models::most_workers; workers *= 2) {
+    for (std::size_t workers = 4 * recorded; counts.size() == 1 || workers <= models::most_workers; workers *= 2) {
       if (counts.size() > 1 && shortest_step * counts.back() >= period * recorded) break;
       counts.push_back(static_cast<int>(workers));
     }

@@ -122,6 +122,7 @@ void mark_same_work(Change& change) {
     }
     // With several GPUs these are means, and the path may follow the one that is late.
     const double gpus = static_cast<double>(std::max<std::size_t>(change.gpus.size(), 1));
+    // The work counts as the same if its own change explains less of the path's than it leaves unexplained.
     cause.is_same_work = abs(own) * gpus < abs(cause.change()) / 2;
   }
 }

@@ -22,8 +22,8 @@ std::span<const traces::Thread::Wait> waits_ending_in(const traces::Thread& thre
 
 // A capture's request holds only the time that was spent blocked. It began with the first wait for a worker.
 Nanoseconds start_of_receiving(const program::Program& program, const RecordedLoader& loader,
-                               const RecordedLoader::Ask& ask) {
-  const Nanoseconds since = std::min(gap_before(program, ask.step).start, ask.request.start);
+                               const RecordedLoader::Ask& ask, Nanoseconds gap_start) {
+  const Nanoseconds since = std::min(gap_start, ask.request.start);
   const traces::Thread& consumer = program.trace.threads[program.steps[ask.step].thread];
   for (const traces::Thread::Wait& wait : waits_ending_in(consumer, {since, ask.request.end})) {
     if (std::ranges::binary_search(loader.threads, wait.waker))
@@ -51,13 +51,17 @@ std::vector<Interval> follow_uploads(const program::Program& program, Index firs
   return gaps;
 }
 
+// Zero if most of the bytes are pinned: a small pageable upload beside a pinned batch is the program's own.
 Nanoseconds pageable_time_of(const program::Program& program, std::span<const Index> uploads) {
   Nanoseconds sum{};
+  double pageable_lead = 0;  // in bytes
   for (const Index step : uploads) {
     const traces::Op& op = program.trace.ops[program.ops_of(program.steps[step]).front()];
-    if (op.memory == traces::HostMemory::pageable) sum = later(sum, op.time.length());
+    const bool is_pageable = op.memory == traces::HostMemory::pageable;
+    if (is_pageable) sum = later(sum, op.time.length());
+    pageable_lead += (is_pageable ? 1 : -1) * static_cast<double>(op.bytes);
   }
-  return sum;
+  return pageable_lead >= 0 ? sum : Nanoseconds(0);
 }
 
 // Takes the time from the longest stretches of the consumer's work, and no more than they hold.
@@ -89,12 +93,15 @@ std::vector<RecordedLoader::Handover> find_handovers(const program::Program& pro
         index + 1 < handovers.size() ? loader.asks[index + 1].step : static_cast<Index>(program.steps.size());
     std::vector<Interval> gaps = follow_uploads(program, ask.step, end, handover.uploads);
     const Nanoseconds upload = pageable_time_of(program, handover.uploads);
-    if (upload == Nanoseconds(0)) continue;
+    if (upload == Nanoseconds(0)) handover.uploads.clear();
+    if (upload == Nanoseconds(0) || loader.workers == 0) continue;
 
-    const Nanoseconds start = start_of_receiving(program, loader, ask);
+    // Two requests may share one gap.
+    Interval around = gap_before(program, ask.step);
+    if (index > 0) around.start = std::max(around.start, loader.asks[index - 1].request.end);
+    const Nanoseconds start = start_of_receiving(program, loader, ask, around.start);
     handover.receiving = std::max(Nanoseconds(0), ask.request.end - start - ask.wait);
     if (start < ask.request.start) handover.work.push_back({start, ask.request.start});
-    const Interval around = gap_before(program, ask.step);
     gaps.push_back({around.start, start});
     gaps.push_back({ask.request.end, around.end});
     add_unmapping(program.trace.threads[program.steps[ask.step].thread], std::move(gaps),

@@ -8,6 +8,10 @@ namespace {
 
 using Ask = RecordedLoader::Ask;
 
+// Assumed: a worker's second thread, which passes batches on, adds up to as much again to the time that a capture shows
+// for an order.
+constexpr double unseen_share_of_order = 1;
+
 // What was left of a batch ordered before the window, if a capture shows its worker's backlog. The later orders in that
 // are the untouched ones.
 std::optional<Duration> left_of(const RecordedLoader& loader, const models::LoaderSetup& setup, std::size_t batch,
@@ -26,11 +30,11 @@ std::vector<models::BatchWork> times_from_waits(const RecordedLoader& loader, co
   const auto taken = [&](std::size_t batch) { return Duration(asks[batch].taken() - asks.front().asked); };
   std::vector<models::BatchWork> batches(asks.size());
   std::vector<Duration> done(asks.size());
-  // A request also waits while a busy worker passes on a batch that was long done. A worker's second thread may add as
-  // much again to the time that a capture shows for an order. If the workers kept up even so, a wait that would make
-  // a batch later still says less and less about its making.
+  // A request also waits while a busy worker passes on a batch that was long done. If the workers kept up even at their
+  // longest, the rest of a longer wait says nothing about the batch's making.
+  const Duration longest = (1 + unseen_share_of_order) * typical;
   const bool had_time_to_spare =
-      !loader.backlogs.empty() && 2 * typical * asks.size() < taken(asks.size() - 1) * setup.workers;
+      !loader.backlogs.empty() && longest * asks.size() < taken(asks.size() - 1) * setup.workers;
   std::size_t epoch = 0;
   Duration opened{};      // when the epoch's first batches were ordered
   double head_start = 1;  // how sure it is that the window opened with the batches so far all ready
@@ -56,7 +60,7 @@ std::vector<models::BatchWork> times_from_waits(const RecordedLoader& loader, co
     const Duration unseen =
         std::min(latest, begun + recorded.value_or(began_before_window ? typical * (1 - head_start) : typical));
     Duration late = latest - unseen;
-    if (recorded && had_time_to_spare) late = std::min(late, std::max(Duration(0), 2 * typical - late));
+    if (recorded && had_time_to_spare) late = std::min(late, unseen_share_of_order * typical);
     done[batch] = std::max(begun, unseen + late * ask.just_done);
 
     const Duration inside = done[batch] - begun;

@@ -188,6 +188,15 @@ bool has_data_loader_ranges(const traces::Trace& trace) {
   });
 }
 
+// Its own kernels are in the namespace at::native, whose name may be mangled.
+bool runs_pytorch(const traces::Trace& trace) {
+  for (traces::NameId id = 0; id < trace.names.size(); ++id) {
+    const std::string_view name = trace.names[id];
+    if (name.find("at::native") != name.npos || name.find("2at6native") != name.npos) return true;
+  }
+  return false;
+}
+
 std::vector<RecordedLoader> recognise(const program::Program& program) {
   std::vector<RecordedLoader> loaders;
   const std::vector<Index> workers = find_worker_processes(program);
@@ -222,8 +231,10 @@ std::vector<RecordedLoader> find_loaders(const program::Program& program) {
     const bool has_worker_processes = !loader.threads.empty() && !loader.is_pool;
     if (has_worker_processes) add_assistants(program, loader);
     std::ranges::sort(loader.threads);
-    if (loaders.size() == 1) loader.is_data_loader = has_worker_processes || has_data_loader_ranges(program.trace);
-    if (loader.is_data_loader && loader.workers != 0) loader.handovers = find_handovers(program, loader);
+    if (loaders.size() == 1)
+      loader.is_data_loader =
+          has_data_loader_ranges(program.trace) || (has_worker_processes && runs_pytorch(program.trace));
+    if (loader.is_data_loader) loader.handovers = find_handovers(program, loader);
     if (loaders.size() > 1)
       loader.beyond_model =
           "several threads or processes are fed by loaders; record one of them, and give --loader-jobs for the rest";

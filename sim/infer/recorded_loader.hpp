@@ -26,7 +26,8 @@ struct RecordedLoader {
     Nanoseconds taken() const { return asked + wait; }
   };
 
-  // What the consumer does with a batch from a worker process. All but `uploads` are empty if the batch came pinned.
+  // What the consumer does with a batch in pageable memory. It is empty if the batch came pinned, and without worker
+  // processes it has only `uploads`.
   struct Handover {
     std::vector<Index> uploads;  // steps
     Nanoseconds receiving{};     // once the batch was there
@@ -46,10 +47,10 @@ struct RecordedLoader {
   bool workers_from_rhythm = false;    // of the waits, since the workers themselves were not recorded
   std::size_t rhythm = 1;              // of the longer requests, even if they are too short to show the workers
   bool is_pool = false;                // the workers are threads of the program, and share each batch
-  bool is_data_loader = false;         // PyTorch's, going by its annotations or its worker processes
-  std::vector<Handover> handovers;     // by ask, of a DataLoader that has workers
-  // By turn in the round: what that worker had left to do of its earlier orders at the first request. Empty unless a
-  // capture shows each order.
+  bool is_data_loader = false;         // PyTorch's, going by its annotations, or its workers and kernels
+  std::vector<Handover> handovers;     // by ask, of a DataLoader
+  // By turn in the round: what that worker had left to do of its earlier orders at the first request. Empty unless
+  // waits were recorded, and nothing for a worker whose orders were not found.
   std::vector<std::optional<Nanoseconds>> backlogs;
   std::optional<Work> work;    // if it was recorded
   std::vector<Index> threads;  // that work for it, in order

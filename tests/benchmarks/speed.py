@@ -134,10 +134,12 @@ class Rows:
 
     def ranks(self):
         job = self.inputs.job(128)
-        quick, whole = self.linkcast("predict", job, *JOB, "--quick"), self.linkcast("predict", job, *JOB)
+        quick, whole = (self.linkcast("predict", job, *JOB, *option, rounds=3) for option in (["--quick"], []))
         yield Figure("predict, 128 ranks: CPU over --quick", whole.cpu / quick.cpu, f"{quick}; {whole}", at_most=2)
         report = self.linkcast("report", job, *JOB, "-o", self.options.folder / "report.html")
         yield Figure("report: time over predict --quick", report.clock / quick.clock, str(report), at_most=6)
+        report = self.linkcast("report", job, *JOB[:2], "-o", self.options.folder / "report.html")
+        yield Figure("the same for its four default machines", report.clock / quick.clock, str(report), at_most=6)
 
     def widegraph(self):
         traces = [self.inputs.trace("widegraph", nodes) for nodes in (2000, 20_000)]
@@ -163,12 +165,12 @@ class Rows:
         yield self.against_old("place, LU on 192 GPUs", 5, "place", "lu", *DGX, "--nodes", 24)
 
     def memory(self):
-        for shape in ("plain", "streams", "waits", "loader", "graphs"):
-            trace = self.inputs.trace(shape, 40_000 * self.scale)
-            yield self.bytes_per_operation(f"bytes per operation: {shape}", trace, None, "--bandwidth-scale", "2")
-        yield self.bytes_per_operation(
-            "bytes per operation: ResNet", self.inputs.resnet(20), None, "--bandwidth-scale", "2"
-        )
+        """At about a million operations. A smaller trace may use some tens of MB more, to keep all cores busy."""
+        traces = {
+            shape: self.inputs.trace(shape, 200_000) for shape in ("plain", "streams", "waits", "loader", "graphs")
+        }
+        for name, trace in (traces | {"ResNet": self.inputs.resnet(100)}).items():
+            yield self.bytes_per_operation(f"bytes per operation: {name}", trace, None, "--bandwidth-scale", "2")
 
     def engine(self):
         output = run(self.given("engine"), 2).output
@@ -260,7 +262,7 @@ class Rows:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("folder", type=Path, help="keeps the inputs: 1 GB, or with --long 7 GB")
+    parser.add_argument("folder", type=Path, help="keeps the inputs: 2 GB, or with --long 8 GB")
     parser.add_argument("--linkcast", type=Path, default=ROOT / "build/bin/linkcast")
     parser.add_argument("--old", type=Path, help="an older linkcast, to compare with")
     parser.add_argument("--hta-python", type=Path, help="a Python that has HolisticTraceAnalysis")

@@ -64,6 +64,11 @@ class BehindASwitch(CommandTest):
             self.answer("analyze", "run.json", "--to=nvme-gds")["verdict"]["infinite_link_ns"], 5.1e6, 0.01
         )
 
+    def test_uploads_alone_have_the_same_ceiling_where_they_stop_in_host_memory(self):
+        sweep = "sweep", "run.json", "--to=infiniband", "--vary=bandwidth_scale=1,4"
+        [both], [uploads] = (self.answer(*sweep, *only)["needs"] for only in ([], ["--direction=h2d"]))
+        self.assert_close(uploads["infinite_link_ns"], both["infinite_link_ns"], 0.001)
+
     def test_the_link_that_stops_a_faster_host_link_is_named(self):
         cause = 'the "uplink" link of dgx-a100 carries an assumed 26.24 GB/s'
         sweep = "sweep", *self.run_on, "--vary=bandwidth_scale=1,4"

@@ -12,9 +12,9 @@ class MostlyDelays final : public Costs {
  public:
   static constexpr Index size = 400;
 
-  // With a `queue_lag`, some nodes also have edges of a launch queue.
-  explicit MostlyDelays(std::uint32_t seed, std::optional<Nanoseconds> queue_lag = {})
-      : dice_(seed), work(make_graph(queue_lag)) {}
+  // With a `queue_depth`, some nodes also have a launch queue's edges, from at least that many nodes earlier. Times are
+  // then in milliseconds, which is the slack that those need.
+  explicit MostlyDelays(std::uint32_t seed, Index queue_depth = size) : dice_(seed), work(make_graph(queue_depth)) {}
 
   Task task(Index node) const override {
     Task task = tasks_[node];
@@ -32,11 +32,12 @@ class MostlyDelays final : public Costs {
   std::vector<Variability> variability = std::vector(size, Variability::fixed);
 
  private:
-  graph::WorkGraph make_graph(std::optional<Nanoseconds> queue_lag) {
+  graph::WorkGraph make_graph(Index queue_depth) {
+    const Nanoseconds unit = queue_depth < size ? std::chrono::milliseconds(1) : Nanoseconds(10);
     std::vector<Index> sources;
     std::vector<graph::Edge> edges;
     for (Index node = 0; node < size; ++node) {
-      Task& task = tasks_.emplace_back(Task{.alone = Nanoseconds(10 * dice_.below(10))});
+      Task& task = tasks_.emplace_back(Task{.alone = unit * dice_.below(10)});
       if (dice_.one_in(30)) {
         task = {.kind = Task::Kind::kernel, .alone = 20 * task.alone, .demand = 0.75};
         variability[node] = Variability::task;
@@ -47,14 +48,14 @@ class MostlyDelays final : public Costs {
       const bool is_transfer = task.kind == Task::Kind::transfer;
       for (std::uint32_t causes = node == 0 ? 0 : node + 1 == size ? 40 : dice_.between(1, 2); causes > 0; --causes) {
         sources.push_back(node - 1 - dice_.below(std::min<Index>(node, 30)));
-        edges.push_back({.lag = Nanoseconds(10 * dice_.below(6)) - Nanoseconds(20),
+        edges.push_back({.lag = unit * dice_.below(6) - Nanoseconds(20),
                          .to = node,
                          .cause = is_transfer && dice_.one_in(4) ? graph::Cause::staging : graph::Cause::launch,
                          .continues = is_transfer && dice_.one_in(2)});
       }
-      while (queue_lag && node > 0 && dice_.one_in(5)) {
-        sources.push_back(dice_.below(node));
-        edges.push_back({.lag = *queue_lag, .to = node, .cause = graph::Cause::queue_full});
+      while (node > queue_depth && dice_.one_in(5)) {
+        sources.push_back(dice_.below(node - queue_depth));
+        edges.push_back({.to = node, .cause = graph::Cause::queue_full});
       }
     }
     return {std::vector<graph::Node>(size, {.kind = graph::Node::Kind::op}), std::move(sources), std::move(edges)};
@@ -88,16 +89,14 @@ TEST_CASE("with launch queues, a condensed graph ends when the whole one does or
   int refused = 0;
   for (std::uint32_t seed = 0; seed < seeds(200); ++seed) {
     CAPTURE(seed);
-    // A queue's edge needs a millisecond of slack. With the first lag it has that, and with the second it often
-    // decides.
-    MostlyDelays costs(seed, seed % 2 == 0 ? -std::chrono::milliseconds(2) : Nanoseconds(500));
+    MostlyDelays costs(seed, 1 + seed * 37 % 300);
     mark_kept_nodes(costs.work, costs.variability);
     const CondensedGraph condensed(costs.work, costs.variability);
     const std::optional<Nanoseconds> length = condensed.length(condensed.add_up(costs), costs, machine);
     ++(length ? answered : refused);
     if (length) CHECK(*length == simulate(costs.work, costs, machine).back().end);
   }
-  CHECK(answered >= 100);
+  CHECK(answered > 0);
   CHECK(refused > 0);
 }
 

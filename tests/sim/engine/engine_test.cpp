@@ -54,7 +54,7 @@ struct Plan final : Costs {
   bool lifts_any() const override { return without.has_value(); }
   bool lifts(const graph::Edge& edge) const override { return edge.cause == without; }
 
-  std::vector<Task> tasks{delay(0s)};
+  std::vector<Task> tasks{engine::delay(0s)};
   std::vector<Nanoseconds> turnarounds{0s};
   std::vector<Index> sources;
   std::vector<graph::Edge> edges;
