@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "models/base/rounding.hpp"
 #include "models/base/statistics.hpp"
 #include "models/link_scaling.hpp"
 #include "models/yaml/catalog.hpp"

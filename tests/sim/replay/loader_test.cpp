@@ -151,6 +151,11 @@ struct LoaderRun {
       script.sync_stream(compute);
     }
     script.range("timed", start);
+    // Without annotations, PyTorch is known by its kernels.
+    for (traces::Record& record : script.records()) {
+      const auto* op = std::get_if<traces::OpRecord>(&record.body);
+      if (op != nullptr && op->kind == traces::OpKind::kernel) record.name = "at::native::kernel";
+    }
     for (int worker = 0; worker < workers && profiler == traces::Profiler::linkcast; ++worker) {
       for (const traces::BurstRecord& burst : bursts[worker])
         script.records().push_back({.process = 100U + worker, .body = burst});
