@@ -60,6 +60,12 @@ class Recordings(unittest.TestCase):
     def test_data_loaders_with_other_workers_and_pinning(self):
         self.check("loaders", {"capture_loader": (12.5, 40, 85, 44)})
 
+    def test_a_data_loader_on_a_second_host(self):
+        self.check("second_host/loaders", {"capture_loader": (8, 24, 80, 47)})
+
+    def test_programs_of_the_guides(self):
+        self.check(RECORDINGS.parents[1] / "fixtures/guide", {"capture_what_if": (2, 3, 100, 12)})
+
     def test_database_operators(self):
         self.check("operators", {"capture_what_if": (2, 7, 90, 11), "capture_cache": (11, 40, 85, 45)})
 
