@@ -11,11 +11,13 @@ namespace {
 // A part of this size takes some milliseconds to sort, and fits in a core's cache.
 constexpr std::size_t largest_undivided = 1 << 16;
 
+constexpr auto has_lower_key = [](const KeyedRow& a, const KeyedRow& b) { return a.key < b.key; };
+
 // Moves the lower half of the keys to the front, roughly, and returns where they end.
 std::size_t divide_rows(std::span<KeyedRow> rows) {
   constexpr std::size_t samples = 63;
-  std::vector<std::int64_t> keys;
-  for (std::size_t sample = 0; sample < samples; ++sample) keys.push_back(rows[sample * rows.size() / samples].key);
+  std::vector<std::int64_t> keys(samples);
+  for (std::size_t sample = 0; sample < samples; ++sample) keys[sample] = rows[sample * rows.size() / samples].key;
   const std::int64_t middle = quantile(std::move(keys), 0.5);
   return std::partition(rows.begin(), rows.end(), [=](const KeyedRow& row) { return row.key < middle; }) - rows.begin();
 }
@@ -28,14 +30,13 @@ void sort_on_threads(std::span<KeyedRow> rows, std::size_t threads) {
     });
   }
   boost::sort::spreadsort::integer_sort(
-      rows.begin(), rows.end(), [](const KeyedRow& row, unsigned bits) { return row.key >> bits; },
-      [](const KeyedRow& a, const KeyedRow& b) { return a.key < b.key; });
+      rows.begin(), rows.end(), [](const KeyedRow& row, unsigned bits) { return row.key >> bits; }, has_lower_key);
 }
 
 }  // namespace
 
 void sort_keyed_rows(std::span<KeyedRow> rows) {
-  if (!std::ranges::is_sorted(rows, {}, &KeyedRow::key)) sort_on_threads(rows, usable_cores());
+  if (!std::ranges::is_sorted(rows, has_lower_key)) sort_on_threads(rows, usable_cores());
 }
 
 }  // namespace linkcast::traces

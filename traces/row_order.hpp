@@ -9,7 +9,8 @@
 
 namespace linkcast::traces {
 
-struct KeyedRow {
+// Without padding, a table of them is a quarter smaller.
+struct [[gnu::packed, gnu::aligned(alignof(Index))]] KeyedRow {
   std::int64_t key = 0;
   Index row = 0;
 };

@@ -3,6 +3,55 @@
 #include "models/base/statistics.hpp"
 
 namespace linkcast::analysis {
+namespace {
+
+// Gives each op to the step that launched it.
+class StepTimes {
+ public:
+  StepTimes(const program::Program& program, const program::MainLoop& loop)
+      : program_(program),
+        loop_(loop),
+        steps_{loop.name, std::vector<Steps::One>(loop.steps.size(), {empty_hull, {}}), loop.warm_up} {}
+
+  void add(const replay::SimulatedRun::Timed& timed) {
+    const traces::Trace& trace = program_.trace;
+    const traces::Op& op = trace.ops[timed.index];
+    if (op.call == none || !contains(program_.window, trace, op)) return;
+    const traces::Call& call = trace.calls[op.call];
+    const auto step = std::ranges::upper_bound(loop_.steps, call.time.start, {}, &Interval::end);
+    if (trace.threads[call.thread].process != loop_.process || step == loop_.steps.end() ||
+        call.time.start < step->start)
+      return;
+    Steps::One& own = steps_.each[step - loop_.steps.begin()];
+    own.time = hull(own.time, timed.time);
+    if (op.crosses_host_link()) own.bytes[program::direction_of(op)] += op.bytes;
+  }
+
+  Steps finish() && {
+    std::vector<Steps::One>& each = steps_.each;
+    std::erase_if(each, [](const Steps::One& step) { return step.time == empty_hull; });
+    for (std::size_t step = 1; step < each.size(); ++step) {
+      const Nanoseconds start = each[step - 1].time.end;
+      each[step].time = {start, std::max(start, each[step].time.end)};
+    }
+    return std::move(steps_);
+  }
+
+ private:
+  const program::Program& program_;
+  const program::MainLoop& loop_;
+  Steps steps_;
+};
+
+Steps time_steps_in(const program::MainLoop& loop, const replay::Replayer& replayer, const engine::Timeline& timeline) {
+  const program::Program& program = replayer.recording().program;
+  if (!program.faults.empty()) return time_steps(program, loop, replay::lay_out_run(replayer, timeline));
+  StepTimes times(program, loop);
+  replay::for_each_op(replayer, timeline, loop.process, [&](const auto& op) { times.add(op); });
+  return std::move(times).finish();
+}
+
+}  // namespace
 
 Nanoseconds Steps::median_time() const {
   std::vector<Nanoseconds> times(each.size());
@@ -28,34 +77,15 @@ std::uint64_t Steps::mean_bytes(models::Direction direction) const {
 }
 
 Steps time_steps(const program::Program& program, const program::MainLoop& loop, const replay::SimulatedRun& run) {
-  const traces::Trace& trace = program.trace;
-  Steps steps{loop.name, std::vector<Steps::One>(loop.steps.size(), {empty_hull, {}}), loop.warm_up};
-  for (const auto& [index, time] : run.ops) {
-    const traces::Op& op = trace.ops[index];
-    if (op.call == none || !contains(program.window, trace, op)) continue;
-    const traces::Call& call = trace.calls[op.call];
-    const auto step = std::ranges::upper_bound(loop.steps, call.time.start, {}, &Interval::end);
-    if (trace.threads[call.thread].process != loop.process || step == loop.steps.end() || call.time.start < step->start)
-      continue;
-    Steps::One& own = steps.each[step - loop.steps.begin()];
-    own.time = hull(own.time, time);
-    if (op.crosses_host_link()) own.bytes[program::direction_of(op)] += op.bytes;
-  }
-  std::erase_if(steps.each, [](const Steps::One& step) { return step.time == empty_hull; });
-  for (std::size_t step = 1; step < steps.each.size(); ++step) {
-    const Nanoseconds start = steps.each[step - 1].time.end;
-    steps.each[step].time = {start, std::max(start, steps.each[step].time.end)};
-  }
-  return steps;
+  StepTimes times(program, loop);
+  for (const replay::SimulatedRun::Timed& op : run.ops) times.add(op);
+  return std::move(times).finish();
 }
 
 predict::StepTimer step_timer(const program::MainLoop& loop) {
   if (loop.steps.empty()) return {};
   return [&loop](const replay::Replayer& replayer, const engine::Timeline& timeline) {
-    const program::Program& program = replayer.recording().program;
-    const Steps steps = time_steps(program, loop,
-                                   program.faults.empty() ? replay::lay_out_ops(replayer, timeline, loop.process)
-                                                          : replay::lay_out_run(replayer, timeline));
+    const Steps steps = time_steps_in(loop, replayer, timeline);
     return steps.each.empty() ? std::nullopt : std::optional(steps.period());
   };
 }

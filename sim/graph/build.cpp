@@ -315,7 +315,7 @@ class Builder {
 
 BuiltGraph build_without_meetings(const program::Program& program, infer::Hypothesis hypothesis,
                                   infer::HostModel model) {
-  Draft draft(program);
+  Draft draft(program, model.waits.size());
   auto [unresolved_waits, node_of_step] = Builder(draft, hypothesis, std::move(model)).build();
   release_freed_memory(program.trace.streams.size());
   const infer::HypothesisSet decided_otherwise = draft.decided_otherwise;

@@ -25,9 +25,11 @@ struct Draft {
     bool inferred = false;
   };
 
-  explicit Draft(const program::Program& source) : program(source), node_of_op(source.trace.ops.size(), none) {
-    // More than nearly any program needs.
-    reserve_table(nodes, 2 * program.steps.size() + program.by_end.size() + 2);
+  // `host_waits` is how many waits of host threads it will get.
+  explicit Draft(const program::Program& source, std::size_t host_waits = 0)
+      : program(source), node_of_op(source.trace.ops.size(), none) {
+    // More than nearly any program needs. The wait for a batch takes four nodes.
+    reserve_table(nodes, 2 * program.steps.size() + program.by_end.size() + 4 * host_waits + 2);
     reserve_table(thread_of_node, nodes.capacity());
     reserve_table(sources, 3 * nodes.capacity());
     reserve_table(edges, 3 * nodes.capacity());

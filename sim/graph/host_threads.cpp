@@ -8,14 +8,18 @@ HostThreads::HostThreads(Draft& draft, infer::HostModel model)
     : draft_(draft),
       model_(std::move(model)),
       instants_(draft.program.trace.threads.size(), {Draft::origin}),
-      batches_(model_.batches.size()) {}
+      batches_(model_.batches.size()) {
+  for (std::size_t wait = 0; wait < model_.waits.size(); ++wait) {
+    if (model_.waits[wait].what == infer::HostWait::For::thread) handoffs_end_ = wait + 1;
+  }
+}
 
 Index HostThreads::advance(Index thread, Nanoseconds time, Cause cause, std::optional<Nanoseconds> lag) {
   const Index node = draft_.add_instant(std::max(time, draft_.end_of(latest(thread))), thread);
   draft_.nodes[node].loads = model_.loads[thread];
   draft_.link(latest(thread), node, cause, false, lag);
-  // Only a wait looks back at earlier instants.
-  if (next_wait_ == model_.waits.size()) instants_[thread].clear();
+  // Only a handoff looks back at earlier instants.
+  if (next_wait_ >= handoffs_end_) instants_[thread].clear();
   return instants_[thread].emplace_back(node);
 }
 

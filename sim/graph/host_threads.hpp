@@ -54,6 +54,7 @@ class HostThreads {
   Draft& draft_;
   infer::HostModel model_;
   std::size_t next_wait_ = 0;
+  std::size_t handoffs_end_ = 0;              // one past the last wait for another thread
   std::vector<std::vector<Index>> instants_;  // by thread, from the window's start on
   std::vector<BatchNodes> batches_;
   std::priority_queue<HostFunction, std::vector<HostFunction>, std::greater<>> host_functions_;

@@ -29,20 +29,20 @@ LaunchQueue::LaunchQueue(const Draft& draft, const Streams& streams)
 }
 
 std::size_t LaunchQueue::ended_by(Index stream, Nanoseconds time) const {
-  const std::vector<Index>& ops = streams_.history(stream);
+  const std::span<const Index> ops = streams_.history(stream);
   return std::ranges::partition_point(ops, [&](Index node) { return draft_.end_of(node) <= time; }) - ops.begin();
 }
 
 Index LaunchQueue::released_by(const program::Step& step, Index stream) const {
   if (draft_.program.time_of(step).length() <= 2 * own_cost(step)) return none;
-  const std::vector<Index>& ops = streams_.history(stream);
+  const std::span<const Index> ops = streams_.history(stream);
   const std::size_t ended = ended_by(stream, draft_.program.time_of(step).end);
   if (ended == 0 || ops.size() - ended < least_depth) return none;
   return draft_.end_of(ops[ended - 1]) > draft_.program.time_of(step).start ? ops[ended - 1] : none;
 }
 
 Index LaunchQueue::makes_room(const program::Step& step, Index stream) const {
-  const std::vector<Index>& ops = streams_.history(stream);
+  const std::span<const Index> ops = streams_.history(stream);
   if (ops.size() < queue_depth) return none;
   // CUDA graphs and CUDA_SCALE_LAUNCH_QUEUES allow a deeper queue. The recording then shows the op ending after the
   // call.

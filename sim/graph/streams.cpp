@@ -29,9 +29,9 @@ Streams::Streams(Draft& draft, infer::Hypothesis hypothesis)
 void Streams::note_change(Index stream) {
   State& state = streams_[stream];
   // The origin is always there, so a stream that has changed did not do so at 0.
-  if (state.changed_at == 0) state.recency = by_recency_.insert(by_recency_.begin(), stream);
+  if (state.changed_at != 0) by_recency_.erase(by_recency_.iterator_to(state));
   state.changed_at = static_cast<Index>(draft_.nodes.size());
-  by_recency_.splice(by_recency_.begin(), by_recency_, state.recency);
+  by_recency_.push_front(state);
 }
 
 void Streams::set_frontier(Index stream, Frontier frontier) {
@@ -92,11 +92,10 @@ Streams::Frontier Streams::of_stream(Index stream) const {
       if (streams_[legacy->second].changed_at > caught_up) merge(frontier, streams_[legacy->second].frontier);
     }
   } else if (own.kind == traces::StreamKind::legacy) {
-    for (const Index other : by_recency_) {
-      if (streams_[other].changed_at <= caught_up) break;
-      if (trace_.streams[other].kind == traces::StreamKind::blocking && trace_.streams[other].context == own.context) {
-        merge(frontier, streams_[other].frontier);
-      }
+    for (const State& state : by_recency_) {
+      if (state.changed_at <= caught_up) break;
+      const traces::Stream& other = trace_.streams[index_of_stream(state)];
+      if (other.kind == traces::StreamKind::blocking && other.context == own.context) merge(frontier, state.frontier);
     }
   }
   for (const Index context : {own.context, own.parent_context}) {
@@ -108,10 +107,10 @@ Streams::Frontier Streams::of_stream(Index stream) const {
 
 Streams::Frontier Streams::of_context(Index any_stream, Index since) const {
   Frontier frontier;
-  for (const Index stream : by_recency_) {
-    if (streams_[stream].changed_at < since) break;
-    if (any_stream == none || trace_.streams[stream].is_in(trace_.streams[any_stream].context)) {
-      if (!history(stream).empty()) frontier.push_back(pending(history(stream).back(), false));
+  for (const State& state : by_recency_) {
+    if (state.changed_at < since) break;
+    if (any_stream == none || trace_.streams[index_of_stream(state)].is_in(trace_.streams[any_stream].context)) {
+      if (!state.history.empty()) frontier.push_back(pending(state.history.back(), false));
     }
   }
   return frontier;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <list>
+#include <boost/container/small_vector.hpp>
+#include <boost/intrusive/list.hpp>
 #include <map>
 #include <set>
 #include <unordered_map>
@@ -54,15 +55,17 @@ class Streams {
   // an earlier such call has waited for them, a join takes their place.
   Frontier await_context(Index any_stream, Index since, Nanoseconds called);
   // The stream's ops so far.
-  const std::vector<Index>& history(Index stream) const { return streams_[stream].history; }
+  std::span<const Index> history(Index stream) const {
+    return {streams_[stream].history.data(), streams_[stream].history.size()};
+  }
 
  private:
-  struct State {
+  // A server may have one for each request, so it holds what it can without a block of the heap.
+  struct State : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
     Frontier frontier;  // what its next op must follow
-    std::vector<Index> history;
-    std::list<Index>::iterator recency;  // once it has changed
-    Index changed_at = 0;                // the number of nodes when its frontier last changed
-    bool uninterrupted = false;          // no record or wait since its last op
+    boost::container::small_vector<Index, 2> history;
+    Index changed_at = 0;        // the number of nodes when its frontier last changed
+    bool uninterrupted = false;  // no record or wait since its last op
   };
 
   // Adds ops to a frontier, which keeps only the later of two in one stream. Nothing else may change it meanwhile.
@@ -91,6 +94,7 @@ class Streams {
   // The last op of each branch of a running CUDA graph: its end, and minus its position in their frontier.
   using BranchEnds = std::set<std::pair<Nanoseconds, std::ptrdiff_t>>;
 
+  Index index_of_stream(const State& state) const { return static_cast<Index>(&state - streams_.data()); }
   void note_change(Index stream);
   void set_frontier(Index stream, Frontier frontier);
   // Replaces the ops for which `is_joined` holds by a join, which comes last. Does nothing if they are few.
@@ -114,7 +118,7 @@ class Streams {
   infer::Hypothesis hypothesis_;
   std::vector<State> streams_;
   // A server may create a stream per request, so no per-step work may scan all streams.
-  std::list<Index> by_recency_;                 // the streams that have changed, latest first
+  boost::intrusive::list<State> by_recency_;    // the streams that have changed, latest first
   std::multimap<Index, Index> legacy_streams_;  // by context
   Index all_interrupted_at_ = 0;                // the number of nodes at the latest record that names no stream
   std::size_t next_backlog_ = 0;

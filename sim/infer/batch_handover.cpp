@@ -107,6 +107,7 @@ std::vector<RecordedLoader::Handover> find_handovers(const program::Program& pro
     add_unmapping(program.trace.threads[program.steps[ask.step].thread], std::move(gaps),
                   scaled(upload, unmapping_over_upload), handover.work);
   }
+  if (std::ranges::all_of(handovers, [](const auto& handover) { return handover.uploads.empty(); })) return {};
   return handovers;
 }
 

@@ -12,8 +12,8 @@ namespace linkcast::infer {
 // on H100 and H200 hosts.
 inline constexpr double unmapping_over_upload = 0.8;
 
-// By ask. No profiler records the unmapping, so it is sought where programs let go of a batch: around the request,
-// which replaces the last one, and after each upload, as in x = x.cuda().
+// By ask, or none if every batch came pinned. No profiler records the unmapping, so it is sought where programs let go
+// of a batch: around the request, which replaces the last one, and after each upload, as in x = x.cuda().
 std::vector<RecordedLoader::Handover> find_handovers(const program::Program& program, const RecordedLoader& loader);
 
 // Takes `share` of a handover's work out of the consumer's time.

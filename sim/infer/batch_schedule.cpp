@@ -8,6 +8,7 @@ namespace linkcast::infer {
 
 std::vector<Batch> schedule_batches(const models::LoaderSetup& setup, std::span<const models::BatchWork> work) {
   std::vector<Batch> batches;
+  batches.reserve(work.size());
   const auto workers = static_cast<double>(setup.workers);
   Index epoch = 0;
   for (Index index = 0; index < work.size(); ++index) {

@@ -48,7 +48,7 @@ struct RecordedLoader {
   std::size_t rhythm = 1;              // of the longer requests, even if they are too short to show the workers
   bool is_pool = false;                // the workers are threads of the program, and share each batch
   bool is_data_loader = false;         // PyTorch's, going by its annotations, or its workers and kernels
-  std::vector<Handover> handovers;     // by ask, of a DataLoader
+  std::vector<Handover> handovers;     // by ask, of a DataLoader with pageable batches
   // By turn in the round: what that worker had left to do of its earlier orders at the first request. Empty unless
   // waits were recorded, and nothing for a worker whose orders were not found.
   std::vector<std::optional<Nanoseconds>> backlogs;

@@ -24,17 +24,19 @@ void OtherGraphs::build_ahead(const replay::Recording& recording) {
 }
 
 // No thread waits for another's long work, since a wait could not be cancelled.
-void OtherGraphs::compare_with(const replay::Replayer& likely) {
+void OtherGraphs::compare_with(const replay::Replayer& likely, const std::function<void()>& release) {
+  const replay::Recording& recording = likely.recording();
   std::unique_lock lock(mutex_);
-  if (same_as_likely_) return;
+  const bool is_done = same_as_likely_.has_value();
   const std::optional<infer::HypothesisSet> known = inferring_alike_;
   lock.unlock();
-  const replay::Recording& recording = likely.recording();
   const infer::HypothesisSet candidates = ~likely.built().decided_otherwise;
+  const std::uint64_t print = is_done ? 0 : fingerprint(likely.built());
+  if (release) release();
+  if (is_done) return;
   infer::HypothesisSet same =
       known ? *known & candidates : graph::hypotheses_inferring_alike(recording.program, recording.loaders, candidates);
   same.set(index_of(infer::Hypothesis::likely));
-  const std::uint64_t print = same.all() ? 0 : fingerprint(likely.built());
   lock.lock();
   same_as_likely_ = same;
   likely_fingerprint_ = print;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <optional>
 
@@ -16,8 +17,8 @@ class OtherGraphs {
  public:
   // Does the part of the work that needs no likely graph, so that it can run while that is being built.
   void build_ahead(const replay::Recording& recording);
-  // Must come before build(). After it, `likely` is no longer needed.
-  void compare_with(const replay::Replayer& likely);
+  // Must come before build(). It calls `release` as soon as `likely` is no longer needed.
+  void compare_with(const replay::Replayer& likely, const std::function<void()>& release = {});
   // Nothing if the hypothesis gives the likely graph.
   std::optional<replay::Replayer> build(const replay::Recording& recording, infer::Hypothesis hypothesis);
 

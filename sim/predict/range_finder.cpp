@@ -290,8 +290,7 @@ void RangeFinder::find(const replay::Replayer& likely, std::span<const RangeRequ
     });
   } else {
     search.replay_likely(likely);
-    if (needs_others) others_.compare_with(likely);
-    if (options.release) options.release();
+    if (needs_others) others_.compare_with(likely, options.release);
     search.replay_other_hypotheses(others_);
   }
   BaselineOutcomes learnt = std::move(search).finish();

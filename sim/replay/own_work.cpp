@@ -53,6 +53,7 @@ std::vector<Index> integrate_speeds(std::span<const graph::Node> nodes, std::spa
 void recover_own_work(const graph::WorkGraph& graph, const engine::Machine& machine, std::span<engine::Task> tasks) {
   const std::span<const graph::Node> nodes = graph.nodes();
   std::vector<Index> by_start;
+  reserve_table(by_start, tasks.size());
   for (Index node = 0; node < nodes.size(); ++node) {
     if (!nodes[node].is_op()) continue;
     engine::Task& task = tasks[nodes[node].op];

@@ -5,10 +5,10 @@
 namespace linkcast::replay {
 namespace {
 
-// Adds an op. The migrations that a kernel waited for are not simulated separately, and keep their relative positions
-// within it.
-void add_op(const traces::Trace& trace, const program::HostUse& use, const SimulatedRun::Timed& op, SimulatedRun& run) {
-  run.ops.push_back(op);
+// The migrations that a kernel waited for are not simulated separately, and keep their relative positions within it.
+template <class Visit>
+void visit_faults(const traces::Trace& trace, const program::HostUse& use, const SimulatedRun::Timed& op,
+                  const Visit& visit) {
   const auto kernel = use.kernels.find(op.index);
   if (kernel == use.kernels.end()) return;
   const Interval recorded = trace.ops[op.index].time;
@@ -17,7 +17,7 @@ void add_op(const traces::Trace& trace, const program::HostUse& use, const Simul
     return op.time.start + scaled(op.time.length(), share);
   };
   for (const Index fault : kernel->second.faults) {
-    run.ops.push_back({fault, {placed(trace.ops[fault].time.start), placed(trace.ops[fault].time.end)}});
+    visit({fault, {placed(trace.ops[fault].time.start), placed(trace.ops[fault].time.end)}});
   }
 }
 
@@ -33,27 +33,40 @@ void add_host_fault(const program::Program& program, Index fault, SimulatedRun& 
   run.ops.push_back({fault, {start, start + recorded.length()}});
 }
 
+const graph::NcclNodes& nodes_of_nccl_kernel(const Replayer& replayer, Index op) {
+  return *std::ranges::lower_bound(replayer.built().nccl, op, {}, &graph::NcclNodes::op);
+}
+
 // `wanted` is by op.
-SimulatedRun lay_out(const Replayer& replayer, std::span<const Interval> timeline, const std::vector<bool>& wanted) {
+template <class Visit>
+void visit_ops(const Replayer& replayer, std::span<const Interval> timeline, const std::vector<bool>& wanted,
+               const Visit& visit) {
+  const Recording& recording = replayer.recording();
+  const std::span<const graph::Node> nodes = replayer.built().graph.nodes();
+  for (Index node = 0; node < timeline.size(); ++node) {
+    if (!nodes[node].is_op() || !wanted[nodes[node].op]) continue;
+    const SimulatedRun::Timed op{nodes[node].op, timeline[node]};
+    if (recording.program.trace.ops[op.index].is_nccl) {
+      const Nanoseconds arrival = timeline[nodes_of_nccl_kernel(replayer, op.index).arrival].start;
+      visit({op.index, {std::min(arrival, op.time.end), op.time.end}});
+    } else {
+      visit(op);
+    }
+    visit_faults(recording.program.trace, recording.host_use, op, visit);
+  }
+}
+
+SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> timeline) {
   const program::Program& program = replayer.recording().program;
   const traces::Trace& trace = program.trace;
   SimulatedRun run{.length = timeline.back().end};
   if (const auto& added = replayer.recording().data_parallel) run.own_trace = {added, &trace};
-
-  const graph::WorkGraph& graph = replayer.built().graph;
   run.ops.reserve(program.by_end.size() + program.faults.size());
-  for (Index node = 0; node < timeline.size(); ++node) {
-    if (graph.nodes()[node].is_op() && wanted[graph.nodes()[node].op]) {
-      add_op(trace, replayer.recording().host_use, {graph.nodes()[node].op, timeline[node]}, run);
-    }
-  }
-  const std::vector<graph::NcclNodes>& nccl = replayer.built().nccl;
-  for (SimulatedRun::Timed& op : run.ops) {
-    if (!trace.ops[op.index].is_nccl) continue;
-    const graph::NcclNodes& kernel = *std::ranges::lower_bound(nccl, op.index, {}, &graph::NcclNodes::op);
-    op.time.start = std::min(timeline[kernel.arrival].start, op.time.end);
-    run.peer_waits[op.index] = timeline[kernel.moving].start - op.time.start;
-  }
+  visit_ops(replayer, timeline, std::vector(trace.ops.size(), true), [&](const SimulatedRun::Timed& op) {
+    run.ops.push_back(op);
+    if (!trace.ops[op.index].is_nccl) return;
+    run.peer_waits[op.index] = timeline[nodes_of_nccl_kernel(replayer, op.index).moving].start - op.time.start;
+  });
   return run;
 }
 
@@ -68,18 +81,19 @@ SimulatedRun simulate_run(const traces::Trace& trace, const program::Window& win
   return lay_out_run(*replayer, replayer->timeline(replayer->target_of(recording.source.system, what_if), what_if));
 }
 
-SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> timeline, std::uint32_t process) {
+void for_each_op(const Replayer& replayer, std::span<const Interval> timeline, std::uint32_t process,
+                 const std::function<void(const SimulatedRun::Timed&)>& visit) {
   const traces::Trace& trace = replayer.recording().program.trace;
   // Going through the ops in their own order spares a cache miss for each.
   std::vector<bool> wanted(trace.ops.size());
   for (Index op = 0; op < wanted.size(); ++op) wanted[op] = trace.streams[trace.ops[op].stream].process == process;
-  return lay_out(replayer, timeline, wanted);
+  visit_ops(replayer, timeline, wanted, visit);
 }
 
 SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> timeline) {
   const program::Program& program = replayer.recording().program;
   const traces::Trace& trace = program.trace;
-  SimulatedRun run = lay_out(replayer, timeline, std::vector(trace.ops.size(), true));
+  SimulatedRun run = lay_out_ops(replayer, timeline);
   std::vector<Index> entry_of(timeline.size(), none);
   for (Index node = 0; node < timeline.size(); ++node) {
     for (const graph::Edge& edge : replayer.built().graph.edges_from(node)) {

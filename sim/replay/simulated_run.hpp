@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -28,8 +29,9 @@ struct SimulatedRun {
 
 // Converts one of the replayer's timelines from graph nodes to the trace's ops and calls.
 SimulatedRun lay_out_run(const Replayer& replayer, std::span<const Interval> timeline);
-// The same for the ops that one process launched, without the migrations that the host waited for.
-SimulatedRun lay_out_ops(const Replayer& replayer, std::span<const Interval> timeline, std::uint32_t process);
+// Visits the ops that one process has in that run, without the migrations that the host waited for.
+void for_each_op(const Replayer& replayer, std::span<const Interval> timeline, std::uint32_t process,
+                 const std::function<void(const SimulatedRun::Timed&)>& visit);
 
 // The simulated run whose length predict() reports as `predicted`, given the same arguments.
 SimulatedRun simulate_run(const traces::Trace& trace, const program::Window& window,

@@ -11,9 +11,9 @@ LABELS = ("slow",)
 
 
 class Recordings(unittest.TestCase):
-    def check(self, name, limits):
+    def check(self, name, limits, as_validate=True):
         """`limits` has for each group its largest mean and worst error, least coverage and widest median range."""
-        scores = score_set(os.environ["LINKCAST"], RECORDINGS / name, as_validate=True)
+        scores = score_set(os.environ["LINKCAST"], RECORDINGS / name, as_validate=as_validate)
         print(*map(format_row, scores), sep="\n")
         summary = summarize(scores)
         for group, (mean, worst, in_range, width) in limits.items():
@@ -64,7 +64,7 @@ class Recordings(unittest.TestCase):
         self.check("second_host/loaders", {"capture_loader": (8, 24, 80, 47)})
 
     def test_programs_of_the_guides(self):
-        self.check(RECORDINGS.parents[1] / "fixtures/guide", {"capture_what_if": (2, 3, 100, 12)})
+        self.check(RECORDINGS.parents[1] / "fixtures/guide", {"capture_what_if": (2, 3, 100, 12)}, as_validate=False)
 
     def test_database_operators(self):
         self.check("operators", {"capture_what_if": (2, 7, 90, 11), "capture_cache": (11, 40, 85, 45)})

@@ -48,9 +48,7 @@ TEST_CASE("worker processes are a DataLoader's only in a program that runs PyTor
 }
 
 TEST_CASE("a small pageable upload does not make a pinned batch pageable") {
-  const RecordedLoader::Handover pinned = only_loader(fed_by_process(HostMemory::pinned, of_pytorch)).handovers.at(3);
-  CHECK(pinned.uploads.empty());
-  CHECK(pinned.work.empty());
+  CHECK(only_loader(fed_by_process(HostMemory::pinned, of_pytorch)).handovers.empty());
   const RecordedLoader::Handover pageable =
       only_loader(fed_by_process(HostMemory::pageable, of_pytorch)).handovers.at(3);
   CHECK(pageable.uploads.size() == 2);
