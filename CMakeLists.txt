@@ -4,7 +4,7 @@ project(linkcast VERSION 0.2.0 LANGUAGES CXX)
 option(LINKCAST_CUDA "Build the GPU programs if CUDA 12.4 or later is present" ON)
 option(LINKCAST_TESTS "Build the tests" ON)
 option(LINKCAST_WERROR "Treat warnings as errors" OFF)
-option(LINKCAST_QUICK "Build sooner: optimise less, and leave out the programs that only benchmarks run" OFF)
+option(LINKCAST_QUICK "Build sooner: optimise less, and leave out the programs that only GPU tests run" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -39,6 +39,6 @@ if(LINKCAST_QUICK)
   set(on_request EXCLUDE_FROM_ALL)
 endif()
 add_subdirectory(gpu/programs ${on_request})
-add_subdirectory(benchmarks ${on_request})
+add_subdirectory(benchmarks)  # always, since they break when the library changes
 
 add_subdirectory(tooling)  # last, since it checks that the folders above leave out no test

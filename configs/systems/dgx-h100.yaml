@@ -9,7 +9,7 @@ sources:
   - &h800
     nvbandwidth v0.2 output of eight H800s in github.com/liguodongiot/llm-action@9234494, nvbandwidth.md
   - &at_least
-    The least that the reference machine shows, whose eight uploads at once lose nothing
+    A lower bound, since eight uploads at once lose nothing in the H800s' nvbandwidth output
   - &upi
     No published figure; twice what Lutz et al., doi:10.1145/3318464.3389705, read between two Xeons of 2017
   - &informal

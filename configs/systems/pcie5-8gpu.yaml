@@ -10,7 +10,7 @@ sources:
   - &like_host_link
     No figure for two GPUs on a switch; its one x16 link to the CPU is taken to be as a GPU's
   - &at_least
-    The least that the reference machine shows, whose four uploads at once lose nothing
+    A lower bound, since four uploads at once lose nothing in the RTX 5090s' nvbandwidth output
   - &a6000
     No figure for PCIe 5; peers in different groups keep 84% of the link's rate on six A6000s in
     github.com/NVIDIA/nvbandwidth/issues/50

@@ -118,9 +118,8 @@ void add_ranges(const predict::Predictor& predictor, std::vector<Candidate>& can
   predictor.add_ranges(requests);
 }
 
-Candidate ceiling_of(const predict::Predictor& predictor, bool pinned) {
-  what_if::WhatIf endless = analysis::endless_link(predictor.recording());
-  endless.pinned = pinned;
+Candidate ceiling_of(const predict::Predictor& predictor, const what_if::WhatIf& job) {
+  const what_if::WhatIf endless = analysis::endless_link(predictor.recording(), job);
   Candidate ceiling{{.remedy = Remedy::faster_link,
                      .title = "an infinitely fast link",
                      .prediction = predictor.without_range(endless)},
@@ -184,8 +183,10 @@ std::string_view to_string(Remedy remedy) {
   return names[static_cast<std::size_t>(remedy)];
 }
 
-predict::Prediction predict_ceiling(const predict::Predictor& predictor, bool pinned) {
-  std::vector<Candidate> ceiling{ceiling_of(predictor, pinned)};
+predict::Prediction predict_ceiling(const predict::Predictor& predictor, const what_if::WhatIf& job) {
+  if (!predictor.recording().job.reaches_peers())
+    return predictor.with_ranges(std::array{analysis::endless_link(predictor.recording(), job)}).front();
+  std::vector<Candidate> ceiling{ceiling_of(predictor, job)};
   add_ranges(predictor, ceiling);
   return std::move(ceiling.front().suggestion.prediction);
 }
@@ -197,7 +198,7 @@ Advice advise(const predict::Predictor& predictor) {
   advice.tried = candidates.size();
   candidates = worth_making(predictor, std::move(candidates), advice.noise);
 
-  candidates.push_back(ceiling_of(predictor, false));
+  candidates.push_back(ceiling_of(predictor, {}));
   add_ranges(predictor, candidates);
   advice.ceiling = std::move(candidates.back().suggestion.prediction);
   candidates.pop_back();

@@ -47,8 +47,8 @@ struct Advice {
   std::vector<std::string> untried;     // sentences on changes that may well help, but that the trace cannot price
 };
 
-// Advice::ceiling alone, for the program as it is or with pinned buffers.
-predict::Prediction predict_ceiling(const predict::Predictor& predictor, bool pinned);
+// Advice::ceiling alone, with the changes of `job`, which must leave the machine's links as they are.
+predict::Prediction predict_ceiling(const predict::Predictor& predictor, const what_if::WhatIf& job);
 
 // Replays a bounded number of rewritten programs and changed machines. `from` is as for predict().
 Advice advise(const traces::Trace& trace, const program::Window& window, const std::optional<models::System>& from);

@@ -220,11 +220,8 @@ class Finder {
     Candidate pinning{.suggestion = {.remedy = Remedy::pin, .title = "Let the loader pin its batches: pin_memory=True"},
                       .sites = batches};
     const bool pins = pin_copies(pinning.steps(), pinning.what_if);
-    pinning.what_if.loader.pinning = !why_no_workers_are_tried(loader_);
-    pinning.suggestion.caveat =
-        pinning.what_if.loader.pinning
-            ? "One thread pins all the batches. Its time is counted."
-            : "The pinning thread's time is not counted; give predict --loader-pinning and --recorded-workers.";
+    pinning.what_if.loader.pinning = !batches.empty();
+    pinning.suggestion.caveat = "One thread pins all the batches. Its time is counted.";
     if (pins) keep(pinning);
 
     const char* caveat = "Workers gain nothing once the host's cores or its storage are at their limit.";

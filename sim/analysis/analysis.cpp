@@ -45,11 +45,13 @@ void add_staging(const replay::Replayer& replayer, const models::System& endless
   }
   if (what_if.pinned || what_if.method || (!by_driver && !by_library)) return;
   what_if.pinned = true;
-  verdict.without_staging = replayer.length(endless, what_if);
+  verdict.without_staging = replayer.run(endless, what_if);
   verdict.library_stages = by_library;
+  verdict.loader_pins = !what_if.loader.pinning && replay::loader_change(recording.loader, what_if).pinning;
   if (!by_driver || !target_stages) return;
   what_if.only_calls = std::move(pageable_calls);
-  verdict.without_driver_staging = by_library ? replayer.length(endless, what_if) : verdict.without_staging;
+  verdict.without_driver_staging =
+      by_library || verdict.loader_pins ? replayer.length(endless, what_if) : verdict.without_staging;
 }
 
 // The share of the run in which a GPU moves data to or from another, without NCCL's waits for late ranks.

@@ -47,7 +47,7 @@ std::optional<double> saving_with_other_waits(const LinkComparison& runs, const 
   double most = 0;
   for (const infer::Hypothesis hypothesis : {infer::Hypothesis::loose, infer::Hypothesis::tight}) {
     // Another loader is simulated under each hypothesis in its own way.
-    if (alike.contains(hypothesis) && !runs.what_if.loader.is_set()) continue;
+    if (alike.contains(hypothesis) && !replay::loader_change(recording.loader, runs.what_if).is_set()) continue;
     const replay::Replayer other(recording, hypothesis);
     most = std::max(most, share_saved(other.run(runs.target, runs.what_if), other.run(runs.endless, runs.what_if)));
   }

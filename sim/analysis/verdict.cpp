@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "models/base/text.hpp"
 #include "models/base/units.hpp"
 
@@ -106,15 +108,25 @@ std::string sentence_on_host_link(const RunVerdict& verdict) {
 std::string sentence_on_staging(const RunVerdict& verdict) {
   const double pinned = saving_of(verdict.without_staging.value_or(verdict.length), verdict.length);
   const double coherent = saving_of(verdict.without_driver_staging.value_or(verdict.with_endless_link), verdict.length);
-  if (pinned - verdict.link_saving() < least_staging_share) return {};
-  if (pinned - coherent < least_staging_share) {
-    return fmt::format(" With pinned memory, or on a link that needs no staging (NVLink-C2C), at most {}.",
-                       format_share(pinned));
+  const bool pinning_helps = pinned - verdict.link_saving() >= least_staging_share;
+  if (pinning_helps && std::abs(pinned - coherent) < least_staging_share) {
+    return fmt::format(
+        " Pinned memory and a faster link together would save at most {}, as would a link that needs no staging "
+        "(NVLink-C2C).",
+        format_share(std::max(pinned, coherent)));
   }
-  std::string text = fmt::format(" With pinned memory, at most {}.", format_share(pinned));
-  if (coherent - verdict.link_saving() >= least_staging_share)
-    text += fmt::format(" On a link that needs no staging (NVLink-C2C), at most {}.", format_share(coherent));
-  return text + (verdict.library_stages ? " A library copies uploads to its own pinned buffer, on any link." : "");
+  std::string text;
+  if (pinning_helps)
+    text = fmt::format(" Pinned memory and a faster link together would save at most {}.", format_share(pinned));
+  if (coherent - verdict.link_saving() >= least_staging_share) {
+    text += fmt::format(" A link that needs no staging (NVLink-C2C) would save at most {}.", format_share(coherent));
+  }
+  if (verdict.loader_pins && coherent - pinned >= least_staging_share) {
+    text += fmt::format(" pin_memory=True saves {}, because one thread must pin every batch.",
+                        pinning_helps ? "less" : "next to nothing");
+  }
+  const bool names_library = pinning_helps && verdict.library_stages;
+  return text + (names_library ? " A library copies uploads to its own pinned buffer, on any link." : "");
 }
 
 }  // namespace

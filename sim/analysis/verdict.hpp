@@ -30,6 +30,7 @@ struct RunVerdict {
   // Set if a link that reads pageable memory would spare some of that staging: `with_endless_link` on such a link.
   std::optional<Nanoseconds> without_driver_staging;
   bool library_stages = false;  // through a pinned buffer of its own
+  bool loader_pins = false;     // `without_staging` has the time of a DataLoader's pinning thread
   double exchange_share = 0;    // of the run, in which GPUs move data between them
   bool has_host_link = true;
   bool hides_reads = false;     // the trace would not show it if kernels read host memory

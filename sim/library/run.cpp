@@ -6,6 +6,7 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/parallel_tasks.hpp"
+#include "models/base/rounding.hpp"
 #include "models/yaml/gpu_catalog.hpp"
 #include "sim/choice/pricing.hpp"
 #include "sim/predict/gpu_findings.hpp"
@@ -139,6 +140,11 @@ std::vector<predict::Prediction> Run::predict(std::span<const what_if::WhatIf> w
 
 predict::Prediction Run::predict(const what_if::WhatIf& what_if, Ranges ranges) const {
   return std::move(predict(std::span(&what_if, 1), ranges).front());
+}
+
+Nanoseconds Run::time_allowed_by(const choice::Target& target) const {
+  if (!target.is_per_step) return target.time;
+  return rounded(Duration(target.time) * choice::run_over_step(predict(what_if::WhatIf(), Ranges::left_out)));
 }
 
 std::vector<what_if::WhatIf> Run::with_own_gpus(std::span<const what_if::WhatIf> what_ifs) const {

@@ -10,6 +10,7 @@
 #include "sim/advise/advice.hpp"
 #include "sim/analysis/analysis.hpp"
 #include "sim/choice/price_list.hpp"
+#include "sim/choice/recommendation.hpp"
 #include "sim/program/phases.hpp"
 #include "sim/program/selection.hpp"
 
@@ -71,6 +72,8 @@ class Run {
   std::vector<predict::Prediction> predict(std::span<const what_if::WhatIf> what_ifs,
                                            Ranges ranges = Ranges::found) const;
   predict::Prediction predict(const what_if::WhatIf& what_if, Ranges ranges = Ranges::found) const;
+  // The target as a time of this run. A bandwidth's curve has no steps, so they are taken to shrink with the run.
+  Nanoseconds time_allowed_by(const choice::Target& target) const;
   // The what-ifs, each followed by itself on its target's own GPU if that is not the recording's.
   std::vector<what_if::WhatIf> with_own_gpus(std::span<const what_if::WhatIf> what_ifs) const;
   // Without a what-if, of the recorded run.

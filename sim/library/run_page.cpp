@@ -7,12 +7,12 @@
 
 #include "models/base/errors.hpp"
 #include "models/base/parallel.hpp"
-#include "models/base/rounding.hpp"
 #include "models/yaml/catalog.hpp"
 #include "models/yaml/gpu_catalog.hpp"
 #include "sim/library/pages.hpp"
 #include "sim/library/settings.hpp"
 #include "sim/library/systems.hpp"
+#include "sim/predict/data_findings.hpp"
 #include "sim/report/page/limits_section.hpp"
 #include "sim/what_if/knobs.hpp"
 
@@ -75,6 +75,32 @@ bool all_pin_buffers(const predict::Prediction& recording, std::span<const what_
            what_if.method_for(models::Direction::d2h) == models::Method::pinned;
   };
   return recording.pageable_share.h2d + recording.pageable_share.d2h > 0 && std::ranges::all_of(what_ifs, pins);
+}
+
+// The changes of the job, and not of the machine's links, that all what-ifs make. The user asks what a link gives after
+// them, so the curves and the infinitely fast link have them too.
+what_if::WhatIf shared_changes(const predict::Prediction& recording, std::span<const what_if::WhatIf> what_ifs) {
+  what_if::WhatIf shared{.pinned = all_pin_buffers(recording, what_ifs)};
+  const auto take_if_shared = [&](auto part) {
+    const auto in_words = [&](const what_if::WhatIf& whole) {
+      what_if::WhatIf alone;
+      alone.*part = whole.*part;
+      return describe(alone);
+    };
+    if (std::ranges::count(what_ifs, in_words(what_ifs.front()), in_words) == std::ssize(what_ifs))
+      shared.*part = what_ifs.front().*part;
+  };
+  take_if_shared(&what_if::WhatIf::data);
+  take_if_shared(&what_if::WhatIf::loader);
+  take_if_shared(&what_if::WhatIf::gpu);
+  take_if_shared(&what_if::WhatIf::kernel_speed);
+  return shared;
+}
+
+// The share of the run that host code twice as fast would save.
+double gain_from_faster_cpu(const predict::Predictor& predictor, const predict::Prediction& prediction) {
+  const Nanoseconds faster = predictor.replayer().run(prediction.target, prediction.what_if, {.host_time = 0.5});
+  return 1 - Duration(faster) / std::max(prediction.predicted, Nanoseconds(1));
 }
 
 // On each reference system that is not among the `predictions` already.
@@ -150,11 +176,11 @@ report::BandwidthStudy study_bandwidth(const predict::Predictor& predictor, cons
   return study;
 }
 
-// A what-if for each link that gets a curve. If only the what-ifs make the GPUs exchange data, as --ranks does, the
+// A what-if for each link between GPUs. If only the `candidates` make the GPUs exchange data, as --ranks does, the
 // first of those lends its NVLink and network.
-std::vector<what_if::WhatIf> links_to_study(const predict::Predictor& predictor, const what_if::WhatIf& shared,
-                                            std::span<const what_if::WhatIf> what_ifs) {
-  std::vector<what_if::WhatIf> studied{shared};
+std::vector<what_if::WhatIf> links_between_gpus(const predict::Predictor& predictor, const what_if::WhatIf& shared,
+                                                std::span<const what_if::WhatIf> candidates) {
+  std::vector<what_if::WhatIf> studied;
   const auto add_links_of = [&](what_if::WhatIf machine) {
     for (const sweep::MachineLink& link : sweep::links_between_gpus(predictor, machine)) {
       machine.link = link.key;
@@ -162,18 +188,10 @@ std::vector<what_if::WhatIf> links_to_study(const predict::Predictor& predictor,
     }
   };
   add_links_of(shared);
-  for (const what_if::WhatIf& what_if : what_ifs) {
-    if (studied.size() == 1 && what_if.ranks.moves_ranks() && sweep::keeps_its_links(what_if)) add_links_of(what_if);
+  for (const what_if::WhatIf& what_if : candidates) {
+    if (studied.empty() && what_if.ranks.moves_ranks() && sweep::keeps_its_links(what_if)) add_links_of(what_if);
   }
   return studied;
-}
-
-// The target as a time of the whole run. A curve has no steps, so they are taken to shrink with the run.
-std::optional<Nanoseconds> as_time_of_run(const std::optional<choice::Target>& target, const Run& run) {
-  if (!target) return std::nullopt;
-  if (!target->is_per_step) return target->time;
-  const predict::Prediction unchanged = run.predict(what_if::WhatIf(), Ranges::left_out);
-  return rounded(Duration(target->time) * choice::run_over_step(unchanged));
 }
 
 Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::WhatIf> what_ifs,
@@ -182,15 +200,13 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   const predict::Predictor& predictor = *held;
   const program::Job& job = predictor.recording().job;
   add_default_machines(run, predictor, what_ifs);
-  // If all what-ifs pin the buffers, the user asks what a link gives after pinning. Then the verdict, the curve and
-  // the infinitely fast link are pinned too.
-  const what_if::WhatIf shared{.pinned = all_pin_buffers(predictor.common(), what_ifs)};
+  const what_if::WhatIf shared = shared_changes(predictor.common(), what_ifs);
   const auto is_shared = [&](const what_if::WhatIf& what_if) { return describe(what_if) == describe(shared); };
   if (shared.pinned && std::ranges::none_of(what_ifs, is_shared)) what_ifs.insert(what_ifs.begin(), shared);
   // A what-if that cannot be answered throws here, before the long work starts.
   std::vector<predict::Prediction> quick;
   for (const what_if::WhatIf& what_if : what_ifs) quick.push_back(predictor.without_range(what_if));
-  const std::optional<Nanoseconds> longest_run = as_time_of_run(target, run);
+  const std::optional<Nanoseconds> longest_run = target ? std::optional(run.time_allowed_by(*target)) : std::nullopt;
 
   const analysis::Analyzer analyzer(predictor.replayer());
   std::vector<what_if::WhatIf> drawable = what_ifs;
@@ -211,14 +227,10 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   rows.emplace_back();
   std::vector<std::function<void()>> tasks{[&] { results.predictions = run.predict(rows); },
                                            [&] { results.advice = advise::advise(predictor); }};
-  const std::vector<what_if::WhatIf> studied = links_to_study(predictor, shared, what_ifs);
-  results.bandwidth.resize(studied.size());
-  for (std::size_t index = 0; index < studied.size(); ++index) {
-    tasks.emplace_back([&, index] {
-      results.bandwidth[index] =
-          study_bandwidth(predictor, studied[index], quick, longest_run, studied.size() == 1 && !results.exchanges);
-    });
-  }
+  const bool has_one_link = !results.exchanges && links_between_gpus(predictor, shared, what_ifs).empty();
+  results.bandwidth.resize(1);
+  tasks.emplace_back(
+      [&] { results.bandwidth.front() = study_bandwidth(predictor, shared, quick, longest_run, has_one_link); });
   tasks.emplace_back(draw_timelines);
   parallel_for("making the report", tasks.size(), usable_cores(), [&](std::size_t index) { tasks[index](); });
 
@@ -229,8 +241,18 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
                         target && run.phases() ? 1 : 0);
   results.recommendation =
       choice::recommend(results.predictions, results.unchanged, predictor.recording(), run.prices(), target);
-  results.ceiling = shared.pinned ? advise::predict_ceiling(predictor, true) : results.advice.ceiling;
-  if (shared.pinned) results.once_pinned = analyzer.predicted(shared).verdict;
+  const predict::Prediction& chosen = results.recommendation.options.front().prediction;
+  what_ifs.insert(what_ifs.begin(), chosen.what_if);
+  const std::vector<what_if::WhatIf> studied = links_between_gpus(predictor, shared, what_ifs);
+  results.bandwidth.resize(1 + studied.size());
+  parallel_for("making the report", studied.size(), usable_cores(), [&](std::size_t index) {
+    results.bandwidth[1 + index] = study_bandwidth(predictor, studied[index], results.predictions, longest_run, false);
+  });
+  results.gain_from_faster_cpu = gain_from_faster_cpu(predictor, chosen);
+  results.shared_changes = predict::changes_as_simulated(results.bandwidth.front().own_link);
+  results.ceiling = results.shared_changes.empty() ? results.advice.ceiling
+                                                   : advise::predict_ceiling(predictor, shared).on_same_data();
+  if (shared.pinned) results.once_pinned = analyzer.predicted({.pinned = true}).verdict;
   return {report::run_page(name, run.trace(), run.window(), results, timelines),
           report::warnings_of(results.predictions), predict::warning_details_of(results.predictions)};
 }

@@ -60,17 +60,23 @@ sweep::SweepSettings SweepRequest::settings(std::size_t points) const {
     throw InputError(fmt::format("--threads: {} is no count in range; give 1 to {}", quote(*threads), most_threads));
   }
   if (shard) settings.shard = shard_from(*shard, points);
-  if (target) settings.target = rounded(parse_option("--target", *target, parse_duration));
   return settings;
 }
 
 SweepPlan::SweepPlan(const SweepRequest& request, const what_if::WhatIfRequest& fixed)
-    : grid_(factors_of(request), fixed), settings_(request.settings(grid_.size())) {}
+    : grid_(factors_of(request), fixed), settings_(request.settings(grid_.size())) {
+  if (request.target) target_ = parse_option("--target", *request.target, choice::parse_target);
+  const bool scales_data =
+      grid_.fixed().data.scale != 1 || std::ranges::count(grid_.factors(), "data_scale", &sweep::Factor::name) > 0;
+  if (target_ && target_->is_per_step && scales_data)
+    throw InputError("--target: a larger data set has no steps; give the time of the whole run");
+}
 
 SweepResult SweepPlan::run_on(const Run& run, const ProgressCallback& progress) const {
   sweep::SweepSettings settings = settings_;
   settings.progress = progress;
   settings.prices = run.prices();
+  if (target_) settings.target = run.time_allowed_by(*target_);
   sweep::Sweep swept = sweep::sweep_grid(*run.predictor(), grid_, settings);
   traces::count_warning(swept.warnings, traces::warning::includes_start_up, run.phases() ? 1 : 0);
   return with_ranking(std::move(swept));
@@ -78,8 +84,11 @@ SweepResult SweepPlan::run_on(const Run& run, const ProgressCallback& progress) 
 
 program::ByPhase<SweepResult> SweepPlan::run_by_phase(const Run& run, const ProgressCallback& progress) const {
   SweepPlan without_target = *this;
-  without_target.settings_.target.reset();
-  return run.by_phase([&](const Run& part) { return (&part == &run ? *this : without_target).run_on(part, progress); });
+  without_target.target_.reset();
+  const bool is_for_steady = target_ && target_->is_per_step && run.phases();
+  return run.by_phase([&](const Run& part) {
+    return ((&part == &run) != is_for_steady ? *this : without_target).run_on(part, progress);
+  });
 }
 
 program::ByPhase<SweepResult> merge_shards(const std::vector<std::string>& paths) {

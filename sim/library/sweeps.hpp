@@ -13,7 +13,7 @@ struct SweepRequest {
   std::optional<std::string> threads;  // by default one for each core
   bool all_ranges = false;
 
-  // For a grid of this many points.
+  // For a grid of this many points. It leaves the target out, whose time may depend on the run.
   sweep::SweepSettings settings(std::size_t points) const;
 };
 
@@ -32,12 +32,14 @@ class SweepPlan {
 
   // A point that cannot be simulated holds its error; if all do, the first is thrown. `progress` may throw to stop.
   SweepResult run_on(const Run& run, const ProgressCallback& progress = {}) const;
-  // The same, and again for the run's steady phase. The target time is the whole run's alone.
+  // The same, and again for the run's steady phase. A target for the run is the whole run's alone, and one for
+  // a step the steady phase's.
   program::ByPhase<SweepResult> run_by_phase(const Run& run, const ProgressCallback& progress = {}) const;
 
  private:
   sweep::Grid grid_;
   sweep::SweepSettings settings_;
+  std::optional<choice::Target> target_;
 };
 
 // Joins the JSON files of all shards of one sweep.

@@ -17,15 +17,15 @@ std::uint64_t memory_for_cache(const replay::Recording& recording, const what_if
 }
 
 double largest_cached_share(const replay::Recording& recording, const program::ChunkLoops& chunks,
-                            const what_if::WhatIf& what_if) {
+                            const what_if::WhatIf& what_if, bool loops_share_data = false) {
   return replay::share_that_fits(recording.program.trace, chunks, what_if.data.scale,
-                                 memory_for_cache(recording, what_if));
+                                 memory_for_cache(recording, what_if), loops_share_data);
 }
 
-std::string describe_with_cache(what_if::WhatIf what_if, double share) {
+what_if::WhatIf with_cache(what_if::WhatIf what_if, double share) {
   constexpr double digits = 1000;  // as many as format_share() prints
   what_if.data.gpu_cache = std::round(share * digits) / digits;
-  return describe(what_if);
+  return what_if;
 }
 
 }  // namespace
@@ -35,7 +35,12 @@ std::string describe_as_simulated(const replay::Recording& recording, const what
   const program::ChunkLoops chunks =
       program::find_chunk_loops(recording.program, recording.host_use, what_if.data.range);
   const double fits = largest_cached_share(recording, chunks, what_if);
-  return fits >= *what_if.data.gpu_cache ? describe(what_if) : describe_with_cache(what_if, fits);
+  return fits >= *what_if.data.gpu_cache ? describe(what_if) : describe(with_cache(what_if, fits));
+}
+
+std::string changes_as_simulated(const Prediction& prediction) {
+  const std::optional<double>& fits = prediction.cached_share;
+  return describe_changes(fits ? with_cache(prediction.what_if, *fits) : prediction.what_if);
 }
 
 void list_data_assumptions(const program::Program& program, const replay::Replayer& replayer, Prediction& prediction) {
@@ -72,12 +77,18 @@ void list_data_assumptions(const program::Program& program, const replay::Replay
   const double fits = largest_cached_share(recording, chunks, prediction.what_if);
   if (fits >= *change.gpu_cache) return;
   prediction.cached_share = fits;
-  prediction.change = describe_with_cache(prediction.what_if, fits);
+  prediction.change = describe(with_cache(prediction.what_if, fits));
   const models::Gpu* gpu = replay::gpu_under(recording, prediction.what_if);
   prediction.notes.push_back(fmt::format("Only {} of the data is cached: no more fits in the {} of {}.",
                                          format_share(fits),
                                          format_bytes(memory_for_cache(recording, prediction.what_if)),
                                          gpu != nullptr ? "the " + gpu->called.front() : "the largest known GPU"));
+  const double if_shared = largest_cached_share(recording, chunks, prediction.what_if, true);
+  if (if_shared <= fits) return;
+  prediction.notes.push_back(fmt::format(
+      "Each of the {} loops is taken to have data of its own. If they are passes over one table, {} of it fits; "
+      "to simulate that, keep one loop, as with --steps 2..2 or --range.",
+      chunks.loops.size(), format_share(std::min(1.0, if_shared))));
 }
 
 void vary_data(const replay::Replayer& replayer, const Prediction& prediction, Variations& variations) {
@@ -109,7 +120,7 @@ void vary_data(const replay::Replayer& replayer, const Prediction& prediction, V
   if (largest_cached_share(recording, chunks, prediction.what_if) < cached) {
     variations.push_back({.name = "cache_size",
                           .cause = "whether the loops read the same data, so that more of it fits on the GPU",
-                          .remedy = "name one loop with --data-range",
+                          .remedy = "keep one loop, as with --steps 2..2 or --range",
                           .spread = Spread::readings,
                           .alternatives = {perturbed({.data = {.loops_share_data = true}})}});
   } else if (change.range.empty()) {

@@ -19,24 +19,37 @@ void note_evidence(const replay::Recording& recording, Prediction& prediction) {
   std::array<Duration, program::kernel_evidences> times{};
   const models::GpuChange change(*prediction.recorded_gpu, *prediction.gpu);
   bool changes_unit = false;
+  Duration on_fp32{};
   for (const Index op : recording.program.launched) {
     const program::BoundKernel& kernel = kernels[op];
     if (!kernel.follows_gpu()) continue;
     times[static_cast<std::size_t>(kernel.evidence())] += recording.program.trace.ops[op].time.length();
-    const models::Arithmetic unit = kernel.bounds().unit;
+    const models::KernelBounds bounds = kernel.bounds();
+    const models::Arithmetic unit = bounds.unit;
+    if (unit == models::Arithmetic::fp32 &&
+        std::max(bounds.arithmetic, bounds.rest_on_unit) > std::max(0.5, bounds.memory))
+      on_fp32 += recording.program.trace.ops[op].time.length();
     changes_unit |= unit > models::Arithmetic::tensor_fp64 && !change.keeps(unit);
   }
   const Duration total = std::reduce(times.begin(), times.end());
   if (total == Duration(0)) return;
   constexpr std::array<const char*, program::kernel_evidences> sources{
-      "the GPU's counters (the best evidence)", "tensor shapes (good evidence)", "kernel names (rough)",
+      "the GPU's counters (good evidence)", "tensor shapes (good evidence)", "kernel names (rough)",
       "grid sizes alone (very rough)"};
   std::vector<std::string> parts;
   for (std::size_t evidence = 0; evidence < times.size(); ++evidence) {
     const double share = times[evidence] / total;
     if (share >= noticeable_share) parts.push_back(fmt::format("{:.0f}% from {}", 100 * share, sources[evidence]));
   }
-  prediction.notes.push_back(fmt::format("The kernels' time on another GPU is estimated: {}.", fmt::join(parts, ", ")));
+  prediction.notes.push_back(
+      fmt::format("The kernels' time on another GPU is estimated: {}. Host code keeps the speed of your CPU.",
+                  fmt::join(parts, ", ")));
+  if (on_fp32 > total / 2) {
+    prediction.notes.push_back(
+        fmt::format("{:.0f}% of the kernels' time is FP32 arithmetic without tensor cores. With TF32 or BF16, GPUs "
+                    "rank differently.",
+                    100 * (on_fp32 / total)));
+  }
   if (changes_unit) {
     prediction.assumptions.emplace_back(
         "that matrix products use tensor cores where the GPU has them for that data type");

@@ -18,9 +18,12 @@ constexpr double longest_pinning = 2.8 / 2.5;
 // to this share less with eight than their recorded times gave.
 constexpr double most_gain_once_fed = 0.17;
 
+// The default of PyTorch's ImageNet example.
+constexpr int usual_workers = 4;
+
 void list_loader_assumptions(const infer::RecordedLoader& loader, const what_if::LoaderChange& change,
                              const replay::LoaderPlan& plan, std::vector<std::string>& list) {
-  if (!change.recorded_workers && plan.recorded.workers > 0) {
+  if (!change.recorded_workers && loader.workers > 0) {
     list.push_back(fmt::format("that the recording had {} (going by {})",
                                fmt::format("{} worker{}", plan.recorded.workers, plan.recorded.workers > 1 ? "s" : ""),
                                loader.workers_from_rhythm ? "the rhythm of its waits"
@@ -53,9 +56,9 @@ Alternative had(std::optional<T> what_if::LoaderChange::*fact, T value) {
 }  // namespace
 
 void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Variations& variations) {
-  const what_if::LoaderChange& change = prediction.what_if.loader;
-  if (!change.is_set()) return;
   const infer::RecordedLoader& loader = replayer.recording().loader;
+  const what_if::LoaderChange change = replay::loader_change(loader, prediction.what_if);
+  if (!change.is_set()) return;
   const replay::LoaderPlan plan(loader, change);
   list_loader_assumptions(loader, change, plan, prediction.assumptions);
   if (plan.unchanged) return;
@@ -99,6 +102,10 @@ void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Varia
   if (loader.workers_from_rhythm && !change.recorded_workers) {
     add("recorded_workers", "the number of workers in the recording", "give --recorded-workers",
         {had(&LoaderChange::recorded_workers, workers - 1), had(&LoaderChange::recorded_workers, 2 * workers)});
+  }
+  if (!loader.workers && !change.recorded_workers) {
+    add("recorded_workers", "the number of workers in the recording", "give --recorded-workers",
+        {had(&LoaderChange::recorded_workers, std::max(2 * workers, usual_workers))});
   }
   // A framework may keep more threads than it lets run at once.
   if (loader.is_pool && loader.work && !change.recorded_workers) {

@@ -66,6 +66,12 @@ void explain_engines(const replay::Replayer& replayer, Prediction& prediction) {
       prediction.target.copy_engines, format_duration(time)));
 }
 
+void note_pinning_thread(const replay::Recording& recording, Prediction& prediction) {
+  if (prediction.what_if.loader.pinning || !replay::loader_change(recording.loader, prediction.what_if).pinning) return;
+  prediction.notes.emplace_back(
+      "The DataLoader's batches are pinned by its one thread, as with pin_memory=True, and that time is counted.");
+}
+
 // A run with the recording's host.
 struct LinkRun {
   std::string name;
@@ -187,6 +193,7 @@ void add_notes(const replay::Replayer& replayer, std::span<Prediction> predictio
   for (Prediction& prediction : predictions) {
     split_off_host(replayer, prediction);
     explain_engines(replayer, prediction);
+    note_pinning_thread(replayer.recording(), prediction);
   }
   explain_slower_links(replayer, predictions);
 }

@@ -76,7 +76,7 @@ void vary_model(const Prediction& prediction, Variations& variations) {
                         .is_shared = true,
                         .alternatives = {{.formula = corrected}}});
 
-  constexpr const char* validate = "check the result with linkcast validate";
+  constexpr const char* validate = "time a real run, or test the model on your machine with linkcast validate";
   variations.push_back({.name = "model",
                         .cause = "the model's usual error against real runs",
                         .remedy = validate,
@@ -111,8 +111,9 @@ void vary_recording(const replay::Replayer& replayer, const Prediction& predicti
   variations.push_back(
       {.name = "unknown_waits",
        .cause = "waits and host gaps that the trace does not explain",
-       .remedy =
-           recorder.records_stream_waits ? "check the result with linkcast validate" : "record with linkcast capture",
+       .remedy = recorder.records_stream_waits
+                     ? "time a real run, or test the model on your machine with linkcast validate"
+                     : "record with linkcast capture",
        .spread = Spread::readings,
        .is_shared = true,
        .alternatives = {{.hypothesis = infer::Hypothesis::loose}, {.hypothesis = infer::Hypothesis::tight}}});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "models/base/statistics.hpp"
@@ -18,6 +19,9 @@ namespace {
 constexpr double least_coverage = 0.5;  // of the work, in a main loop
 constexpr double nearly_all = 0.9;
 constexpr double warm_up_factor = 3;  // a warm-up step takes this many times as long as nearly all later ones
+// A slow step after this many at the final pace is a stall. Compiling and capturing a CUDA graph come after one to
+// three.
+constexpr std::size_t settled_steps = 5;
 // Bounds that keep the search linear in the trace.
 constexpr std::size_t most_markers_tried = 64;
 constexpr std::size_t most_warm_up_steps = 32;
@@ -202,7 +206,9 @@ class LoopFinder {
       // A high quantile, because a loader that falls behind makes every few steps slow.
       const Nanoseconds slow =
           quantile(std::vector(times.begin() + static_cast<std::ptrdiff_t>(count), times.end()), 0.95);
-      if (times[count - 1] > warm_up_factor * Duration(slow)) return count;
+      if (times[count - 1] <= warm_up_factor * Duration(slow)) continue;
+      const std::span before = std::span(times).first(count - 1).last(std::min(count - 1, settled_steps));
+      if (before.size() < settled_steps || median(std::vector(before.begin(), before.end())) > slow) return count;
     }
     return 0;
   }

@@ -60,9 +60,11 @@ models::LoaderSetup stated_setup(const infer::RecordedLoader& loader, const what
          "no data loader was found in this window; loader what-ifs need four batches or more from a PyTorch "
          "DataLoader, from worker processes in a capture, or from requests in ranges named next_batch");
   demand(loader.beyond_model == nullptr, loader.beyond_model);
-  demand(change.recorded_workers || loader.workers,
+  // Pinning comes after the workers, so their number matters little to it.
+  demand(change.recorded_workers || loader.workers || !change.changes_workers(),
          "the trace does not show how many workers the loader had; give --recorded-workers");
-  const std::size_t workers = change.recorded_workers ? *change.recorded_workers : loader.workers.value_or(0);
+  const std::size_t workers =
+      change.recorded_workers ? *change.recorded_workers : infer::recorded_setup(loader).workers;
   demand(!loader.workers || (workers == 0) == (loader.workers == 0),
          "the trace disagrees on whether the loader had workers; leave --recorded-workers out");
   return {.workers = workers,
@@ -160,6 +162,15 @@ void pin_ahead(Duration lead, std::span<models::BatchWork> batches) {
 }
 
 }  // namespace
+
+what_if::LoaderChange loader_change(const infer::RecordedLoader& loader, const what_if::WhatIf& what_if) {
+  what_if::LoaderChange change = what_if.loader;
+  const bool pins_uploads =
+      what_if.method_for(models::Direction::h2d) == models::Method::pinned && what_if.only_calls.empty();
+  const bool has_workers = change.workers ? *change.workers > 0 : loader.workers != 0;
+  change.pinning |= pins_uploads && has_workers && !loader.handovers.empty() && loader.beyond_model == nullptr;
+  return change;
+}
 
 LoaderPlan::LoaderPlan(const infer::RecordedLoader& loader, const what_if::LoaderChange& change,
                        infer::Hypothesis hypothesis, const LoaderPerturbation& perturbation)

@@ -2,7 +2,7 @@
 
 #include "sim/infer/batch_schedule.hpp"
 #include "sim/infer/hypothesis.hpp"
-#include "sim/what_if/loader_change.hpp"
+#include "sim/what_if/what_if.hpp"
 
 namespace linkcast::replay {
 
@@ -18,6 +18,10 @@ struct LoaderPerturbation {
   // The queue starts as it was recorded where it would have drained or filled, and otherwise drained.
   bool other_start = false;
 };
+
+// The what-if's change of the loader. A DataLoader's workers hand batches over in shared memory, so to pin every upload
+// is to give the loader a pinning thread.
+what_if::LoaderChange loader_change(const infer::RecordedLoader& loader, const what_if::WhatIf& what_if);
 
 // A recorded loader as a what-if changes it. It throws UnanswerableError if the what-if needs a fact that neither it
 // nor the trace gives.

@@ -117,15 +117,32 @@ void observe_shares(const models::PerDirection<CopySamples>& pinned, RecordingSy
   }
 }
 
+// Pinned copies of under a megabyte have run at a third of an H100's rate while nvJPEG made them. So they can show that
+// a link is faster than the GPU's usual one, but that it is slower only if pageable copies are no faster.
+bool only_small_copies_lag(const models::Link& usual, const models::PerDirection<CopySamples>& pinned,
+                           const models::PerDirection<CopySamples>& pageable) {
+  return std::ranges::all_of(models::directions, [&](models::Direction direction) {
+    if (pinned[direction].empty()) return true;
+    const double lag = median_excess(usual.pinned[direction], pinned[direction]);
+    return std::ranges::all_of(pinned[direction], [](const CopySample& copy) { return copy.bytes < mebibyte; }) &&
+           lag > median_excess(usual.pinned[direction], pageable[direction]);
+  });
+}
+
 void guess_host_link(const program::Program& program, const models::PerDirection<CopySamples>& pinned,
                      RecordingSystem& recording) {
   const auto pageable = sample_copies(program, traces::HostMemory::pageable);
-  LinkGuess guess = guess_link(program.trace, recording.gpu, pinned, pageable);
-  models::PerDirection<CopySamples> fast = pinned;
+  LinkGuess guess = guess_link(program.trace, recording.gpu, {}, pageable);
+  models::PerDirection<CopySamples> fast;
+  if (recording.gpu == nullptr || program.trace.copy_repeats > 1 ||
+      !only_small_copies_lag(guess.stand_in.host_link, pinned, pageable)) {
+    fast = pinned;
+    guess = guess_link(program.trace, recording.gpu, fast, pageable);
+  }
   // Several GPUs may have slowed each other's copies. A target's topology does that again, so it must not carry over.
   if (!uses_several_gpus(program.trace)) {
     for (const models::Direction direction : models::directions) {
-      fast[direction] = fast_copies(guess.stand_in.host_link.pinned[direction], pinned[direction]);
+      fast[direction] = fast_copies(guess.stand_in.host_link.pinned[direction], fast[direction]);
     }
     guess = guess_link(program.trace, recording.gpu, fast, pageable);
   }

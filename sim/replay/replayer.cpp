@@ -115,13 +115,15 @@ std::shared_ptr<const Replayer> Replayer::under(const what_if::WhatIf& what_if,
         std::array{self, self->under(what_if, perturbation)});
     return {both, both->back().get()};
   }
-  if (!what_if.loader.is_set() && !perturbation.loader.always) return self;
-  LoaderPlan plan(recording_.loader, what_if.loader, hypothesis_, perturbation.loader);
+  const what_if::LoaderChange change = loader_change(recording_.loader, what_if);
+  if (!change.is_set() && !perturbation.loader.always) return self;
+  LoaderPlan plan(recording_.loader, change, hypothesis_, perturbation.loader);
   if ((plan.unchanged && !perturbation.loader.always) || plan.batches == batches_) return self;
   std::unique_lock lock(latest_change_->mutex);
   if (latest_change_->replayer && latest_change_->replayer->batches_ == plan.batches) return latest_change_->replayer;
   lock.unlock();
-  auto changed = std::make_shared<const Replayer>(recording_, hypothesis_, std::move(plan.batches));
+  auto changed = std::make_shared<Replayer>(recording_, hypothesis_, std::move(plan.batches));
+  changed->spares_exchanges_ = spares_exchanges_;
   lock.lock();
   return latest_change_->replayer = changed;
 }

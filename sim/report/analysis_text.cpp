@@ -38,6 +38,18 @@ std::string table_of_times(std::string title, const Parts& parts, std::size_t al
   return format_table(rows, "lrr");
 }
 
+// The GPU that the others wait for shows idle time in place of waits.
+std::string name_late_gpu(const analysis::Analysis& analysis) {
+  const auto waits = [](const analysis::Analysis::OfGpu& gpu) {
+    return gpu.time.collectives[analysis::PathCause::peer_wait];
+  };
+  const auto [least, most] = std::ranges::minmax_element(analysis.gpus, {}, waits);
+  if (waits(*most) - waits(*least) < analysis.run.length / 10) return {};
+  return fmt::format(
+      "The others wait most for GPU {}, which itself waits least. A GPU is idle while its host is late.\n",
+      least->device);
+}
+
 std::string describe_time(const analysis::Analysis& analysis) {
   const analysis::Breakdown& time = analysis.time;
   const Parts parts = time.parts();
@@ -73,7 +85,7 @@ std::string describe_time(const analysis::Analysis& analysis) {
       if (has_ranks) rows.back().push_back(percent_of(own.collectives[cause], analysis.run.length));
     }
   }
-  return text + "\n" + format_table(rows, "l" + std::string(rows.front().size() - 1, 'r'));
+  return text + "\n" + format_table(rows, "l" + std::string(rows.front().size() - 1, 'r')) + name_late_gpu(analysis);
 }
 
 std::string describe_path(const analysis::Analysis& analysis) {
@@ -110,9 +122,9 @@ std::string describe_stalls(const analysis::DataStalls& stalls) {
   Parts parts{{"Saved if the loader took no time", stalls.loader}};
   if (stalls.fetch) {
     parts = {{"Saved if reading the data took no time", *stalls.fetch},
-             {"Saved if preparing it took none either", stalls.loader - *stalls.fetch}};
+             {"More, if preparing it took no time too", stalls.loader - *stalls.fetch}};
   }
-  parts.push_back({"Saved if copies took none either", stalls.transfer});
+  parts.push_back({"More, if copies and staging took none", stalls.transfer});
   return table_of_times("Data stalls, simulated", parts, parts.size(), "Time left", stalls.run) +
          "An instant loader can save less than the GPU waits for it, since other work is then the limit.\n";
 }

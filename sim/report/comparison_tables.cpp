@@ -73,7 +73,8 @@ std::string cut_to(std::string name, std::size_t longest) {
 
 std::string describe_change(const RunFigures& first, const RunFigures& later, const Change& change) {
   const std::string times = fmt::format("{} against {}", format_duration(change.after), format_duration(change.before));
-  if (change.trend == compare::Trend::same && std::abs(change.slowdown.value) > predict::widest_run_to_run_spread) {
+  const double largest_change = std::max(-change.slowdown.low, change.slowdown.high);
+  if (change.trend == compare::Trend::same && largest_change > predict::widest_run_to_run_spread) {
     return fmt::format("{} cannot be told from {}, because their steps vary so much: {} {}", later.name, first.name,
                        times, per_unit(change.per));
   }

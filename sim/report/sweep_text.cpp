@@ -7,6 +7,7 @@
 
 #include "models/base/rounding.hpp"
 #include "models/base/units.hpp"
+#include "sim/report/assumptions.hpp"
 #include "sim/report/phases.hpp"
 #include "sim/report/sweep.hpp"
 #include "sim/report/terminal.hpp"
@@ -51,8 +52,10 @@ bool caches_less(const sweep::Sweep& sweep) {
 }
 
 std::string explain_points(const sweep::Sweep& sweep) {
-  std::string text =
-      caches_less(sweep) ? "Where less is cached than you asked for, no more fits in the GPU's memory.\n" : "";
+  std::string text = caches_less(sweep)
+                         ? "Where less is cached than you asked for, no more fits in the GPU's memory. Each loop is "
+                           "taken to have data of its own; for passes over one table, keep one, as with --steps 2..2.\n"
+                         : "";
   if (std::ranges::any_of(sweep.points, [](const auto& point) { return point.same_data_baseline.has_value(); })) {
     text += "Each speed-up is against the recording machine with the same amount of data.\n";
   }
@@ -283,10 +286,22 @@ std::string describe_sweep_assumptions(const sweep::Sweep& sweep) {
   return text.empty() ? text : "\n" + text;
 }
 
+// A single curve is that of the sweep's fixed what-if.
+std::string name_factors_left_out(const sweep::Sweep& sweep) {
+  std::vector<std::string> names;
+  for (const sweep::Factor& factor : sweep.factors) {
+    if (!factor.sets_bandwidth() && factor.values.size() > 1) names.push_back(factor.name);
+  }
+  if (sweep.needs.size() != 1 || names.empty()) return {};
+  return fmt::format("These bandwidths are with {} as recorded. For a curve at each value, vary the bandwidth too.\n",
+                     listed(names));
+}
+
 std::string sweep_tables(const sweep::Sweep& sweep, const sweep::Sensitivity& ranking) {
   std::string text = points_as_table(sweep) + describe_failed_points(sweep) + count_points_on_target(sweep) +
                      name_cheapest_point(sweep);
   for (const sweep::LinkNeeds& needs : sweep.needs) text += needs_of_all_links(needs);
+  text += name_factors_left_out(sweep);
   if (sweep.needs.empty()) {
     text += printable(fmt::format("There is no knee or target to find, since {} cannot be simulated by itself; "
                                   "add --vary bandwidth.",

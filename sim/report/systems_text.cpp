@@ -270,7 +270,7 @@ std::string to_text(const fabric::CollectiveCost& cost) {
                                 time.pattern == models::Pattern::in_switch ? " (NVLS: the NVSwitch reduces)" : "",
                                 to_string(time.protocol), format_duration(time.latency))},
       {"Traffic", fmt::format("{} (summed over the links of each kind)", fmt::join(loads, ", "))},
-      {"Limited by", cost.limited_by}};
+      {"Limited by", cost.limited_by == "memory" ? "the host's memory" : cost.limited_by}};
   return fmt::format("{} of {} on {} GPUs of {}{}\n\n{}\n{}", to_string(query.operation), format_bytes(query.bytes),
                      query.gpus.size(), printable(cost.system),
                      cost.nodes > 1 ? fmt::format(", in {} nodes", cost.nodes) : "", format_table(answer, "ll"),

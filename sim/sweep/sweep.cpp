@@ -147,7 +147,7 @@ class SweepTasks {
       const BandwidthCurve curve(predictor_, what_if);
       needs.other_links.push_back(needs_along(curve, needs.change, curve.on_systems_of(needs.systems)));
     }
-    if (what_if.data.is_set() || what_if.loader.is_set()) return;  // these rebuild the graph that is rewritten below
+    if (what_if.data.is_set()) return;  // its time is extrapolated
     what_if = what_if::with_endless_host_route(std::move(what_if));
     needs.floor_of_all_links = replay::Replayer(*replayer, analysis::without_exchanges(*replayer))
                                    .run(replayer->target_of(predictor_.source().system, what_if), what_if);

@@ -141,7 +141,10 @@ const Knob all_knobs[] = {
      "pin_on_the_fly, pinned, prefetch, migration, zero_copy or coherent.",
      "by {}", [](WhatIf& w, Typed text) { w.method = parse_choice<models::methods>(text); },
      [](const WhatIf& w) { return if_given(w.method); }},
-    {"pinned", "", "Make pageable host buffers pinned. The time to pin them is not added, and --method overrides it.",
+    {"pinned", "",
+     "Make pageable host buffers pinned. A DataLoader with workers gets pin_memory=True, whose thread's time is "
+     "counted; "
+     "the time to pin other buffers is not. --method overrides it.",
      "pinned", [](WhatIf& w, Typed text) { w.pinned = parse_switch(text); },
      [](const WhatIf& w) { return unless(w.pinned, false); }},
     {"direction", "h2d|d2h",
@@ -313,15 +316,20 @@ std::string Knob::option() const {
 
 std::span<const Knob> knobs() { return all_knobs; }
 
-std::string describe(const WhatIf& what_if) {
+std::string describe_changes(const WhatIf& what_if) {
   std::vector<std::string> phrases;
-  if (!what_if.to && what_if.name.empty()) phrases.emplace_back("the same machine");
   for (const Knob& knob : knobs()) {
     if (!knob.is_set(what_if) || (knob.key == "pinned" && what_if.method)) continue;
     phrases.push_back(fmt::format(fmt::runtime(knob.phrase), std::visit(InWords(), knob.get(what_if))));
   }
-  return fmt::format("{}{}{}", what_if.name, what_if.name.empty() || phrases.empty() ? "" : ": ",
-                     fmt::join(phrases, ", "));
+  return fmt::format("{}", fmt::join(phrases, ", "));
+}
+
+std::string describe(const WhatIf& what_if) {
+  const std::string changes = describe_changes(what_if);
+  if (!what_if.name.empty()) return changes.empty() ? what_if.name : what_if.name + ": " + changes;
+  if (what_if.to) return changes;
+  return changes.empty() ? "the same machine" : "the same machine, " + changes;
 }
 
 void check_qualifiers(std::span<const std::string_view> keys, std::span<const std::string_view> given,

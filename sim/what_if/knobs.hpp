@@ -31,6 +31,8 @@ std::span<const Knob> knobs();
 
 // A short description, such as "gh200, kernel speed x2".
 std::string describe(const WhatIf& what_if);
+// The same without a scenario's name or "the same machine". It is empty if nothing changes.
+std::string describe_changes(const WhatIf& what_if);
 
 // A qualifier is a knob that only modifies others, as `link` does `bandwidth_scale`. Throws ValueError if `keys` holds
 // a qualifier and `given` holds none of the knobs that it modifies. With `as_options`, the message spells them as

@@ -29,9 +29,10 @@ struct LoaderChange {
   std::optional<double> recorded_cache_share;
 
   bool changes_cache() const { return cache_share || cache_policy || cache_nodes; }
-  bool is_set() const {
-    return workers || prefetch || pinning || storage_speed || preparation_speed || changes_cache() || jobs;
+  bool changes_workers() const {
+    return workers || prefetch || storage_speed || preparation_speed || changes_cache() || jobs;
   }
+  bool is_set() const { return pinning || changes_workers(); }
   // A copy that keeps only the facts about the recording, and changes nothing.
   LoaderChange facts() const {
     return {.cores = cores,

@@ -38,7 +38,7 @@ void strip(traces::Trace& trace) {
   trace.blocking_known = trace.waits_recorded = trace.host_copies_recorded = false;
   trace.host_copies.clear();
   for (traces::Call& call : trace.calls) {
-    call = {.time = call.time, .name = call.name, .thread = call.thread, .kind = call.kind};
+    call = traces::Call{.time = call.time, .name = call.name, .thread = call.thread, .kind = call.kind};
   }
   for (traces::Op& op : trace.ops) op.graph_node = none;
   for (traces::Stream& stream : trace.streams) stream = {stream.context, stream.id, stream.device};

@@ -96,7 +96,7 @@ class Staging(CommandTest):
     def test_a_link_does_not_spare_a_librarys_staging(self):
         verdict = self.answer("analyze", STAGED_BY_JAX)["verdict"]
         self.assertNotIn("NVLink-C2C", verdict["text"])
-        self.assertRegex(verdict["text"], "With pinned memory, at most .* its own pinned buffer")
+        self.assertRegex(verdict["text"], "Pinned memory and a faster link together .* its own pinned buffer")
         there = self.answer("predict", STAGED_BY_JAX, "--quick", "--to=gh200")
         self.assertGreaterEqual(there["predicted_ns"] * SLACK, verdict["infinite_link_ns"])
         self.assertIn("its own pinned buffer", there["warning_details"]["mostly_pageable"])

@@ -66,6 +66,33 @@ class Advised(CommandTest):
         self.assertLess(best["predicted_ns"], workers_alone["predicted_ns"])
 
 
+class Pinned(CommandTest):
+    """Reruns with pin_memory=True took 334 ms, against 331 ms without. Without any staging it would be 183 ms."""
+
+    trace = ROOT / "tests/accuracy/recordings/second_host/loaders/stored_features.workers8.lct"
+
+    def test_every_way_to_pin_a_loaders_batches_counts_its_thread(self):
+        for option in ("--pinned", "--method=pinned", "--loader-pinning"):
+            with self.subTest(option):
+                self.assert_close(self.answer("predict", self.trace, option)["predicted_ns"], 334e6, 0.05)
+
+    def test_downloads_alone_need_no_thread(self):
+        answer = self.answer("predict", self.trace, "--pinned", "--direction=d2h")
+        self.assertEqual(answer["predicted_ns"], answer["baseline_ns"])
+
+    def test_the_verdict_promises_nothing_from_pinning(self):
+        verdict = self.answer("analyze", self.trace)["verdict"]
+        self.assert_close(verdict["without_staging_ns"], 334e6, 0.05)
+        self.assertRegex(
+            verdict["text"], r"\(NVLink-C2C\) would save at most 4\d.*pin_memory=True saves next to nothing"
+        )
+
+    def test_a_profile_need_not_show_the_workers(self):
+        profile = ROOT / "tests/accuracy/recordings/pinning/lightning_validation.json.zst", "--range=timed", "--quick"
+        stated = self.answer("predict", *profile, "--loader-pinning", "--recorded-workers=6")
+        self.assert_close(self.answer("predict", *profile, "--pinned")["predicted_ns"], stated["predicted_ns"], 0.02)
+
+
 @needs_shared
 class Profiled(CommandTest):
     """A PyTorch trace of 100 steps of 4.7 ms. Each of four workers needs 38 ms for a batch, and eight were ready."""

@@ -81,6 +81,24 @@ class Steps(ProgramTest):
             with self.subTest(seed):
                 self.assertEqual(self.steps(program), ("loop", count))
 
+    def test_a_stall_after_the_pace_has_settled_is_no_warm_up(self):
+        for slow, pause_before_us, warm_up in [(3, 0, 4), (9, 0, 0), (9, 5000, 10)]:
+            program = Program("NVIDIA A100-SXM4-80GB")
+            for number in range(24):
+                start = program.now
+                program.now += 100_000 if number == slow else pause_before_us * (number < slow)
+                program.step().range("step", start)
+            with self.subTest(slow=slow, pause_before_us=pause_before_us):
+                self.assertEqual(self.answer("analyze", self.saved(program))["steps"]["warm_up"], warm_up)
+
+    def test_a_sweep_takes_a_target_for_a_step_and_gives_it_to_the_steady_phase(self):
+        run = self.saved(training(name="step", start_up_us=500_000))
+        sweep = "sweep", run, "--vary=bandwidth=8GB/s,64GB/s", "--target=7ms/step"
+        answer = self.answer(*sweep)
+        self.assertIsNone(answer["target_ns"])
+        self.assert_close(answer["steady"]["target_ns"], 70 * MS, 0.02)
+        self.assert_refused([*sweep, "--data-scale=2"], "--target", "no steps")
+
     def test_a_prediction_gives_the_time_of_a_warm_step(self):
         run = self.saved(training(name="step", start_up_us=500_000, first_step_us=300_000))
         answer = self.answer("predict", run, "--bandwidth-scale", "2", "--quick")

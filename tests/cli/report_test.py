@@ -8,7 +8,7 @@ import unittest
 from html.parser import HTMLParser
 from pathlib import Path
 
-from harness import CommandTest
+from harness import ROOT, CommandTest
 from inputs import pytorch_trace, system
 
 LABELS = ("slow",)
@@ -70,6 +70,33 @@ class ReportTest(CommandTest):
 
     def validation(self, real_time, status=0):
         return self.linkcast("validate", *HALVED, "--against", real_time, "--json", status=status).stdout
+
+
+class SharedChanges(ReportTest):
+    def test_the_curve_is_of_the_job_that_all_rows_share_as_in_a_sweep(self):
+        for change, target in [
+            ("--data-scale=100", "8s"),
+            ("--gpu-cache=50%", "80ms"),
+            ("--kernel-speed=0.1", "120ms"),
+            ("--gpu=v100", "80ms"),
+        ]:
+            with self.subTest(change):
+                asked = "sample:q6_scan", change, "--target", target
+                swept = self.linkcast("sweep", *asked, "--vary=bandwidth=16GB/s,900GB/s").stdout
+                floor = re.search(r"infinite +(\S+ \S+)", swept)[1]
+                needed = re.search(r"Target: \S+ \S+ +(\S+ \S+)", swept)[1]
+                page = self.report(*asked, "--to=gh200", "--to=pcie4-x16")
+                self.assert_says(page, f"and leave {floor}.", f"The target needs {needed}.", f"{floor}, 90% range")
+
+    def test_nvlink_is_that_of_the_chosen_machine(self):
+        page = self.report("sample:resnet_loader", "--ranks=8", "--to=dgx-a100", "--to=dgx-b200")
+        self.assert_says(page, "Choose dgx-b200", "This is for dgx-b200", "This is for the recording machine")
+        self.assertNotIn("This is for dgx-a100", page.text)
+
+    def test_the_page_says_when_the_cpu_decides_the_ranking(self):
+        starved = ROOT / "tests/accuracy/recordings/loaders/text_tokens.workers2.lct"
+        self.assert_says(self.report(starved), "The CPU sets the pace")
+        self.assertNotIn("The CPU sets the pace", self.report("sample:q6_scan").text)
 
 
 class Pages(ReportTest):

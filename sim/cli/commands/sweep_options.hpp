@@ -26,7 +26,7 @@ inline CLI::App* add_sweep(CLI::App& app, const library::RunRequest& traces, Wha
       ->type_name("NAME=VALUES")
       ->allow_extra_args(false);
   add("--target", "TIME", options->request.target,
-      "Find the least bandwidth at which the run takes no longer than this");
+      "Find the least bandwidth at which the run takes no longer than this, or a step, as in 25ms/step");
   sweep->add_option("-o,--output", options->outputs, "Also write NAME.csv, NAME.json or the plot NAME.svg; repeatable")
       ->type_name("OUT")
       ->allow_extra_args(false);

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "models/base/units.hpp"
+#include "sim/predict/data_findings.hpp"
+#include "sim/report/text.hpp"
 
 namespace linkcast::report {
 namespace {
@@ -21,6 +23,16 @@ std::string machine_of(const BandwidthStudy& study) {
 
 std::string per_owner(const BandwidthStudy& study) {
   return is_of_host_link(study) ? "" : fmt::format(" for each {}", study.link.owner());
+}
+
+// Other rows may have other GPUs, and so meet a target with less.
+std::string subject_of(const BandwidthStudy& study) {
+  const predict::Prediction& run = study.own_link;
+  const std::string changes = predict::changes_as_simulated(run);
+  const std::string machine = run.what_if.to    ? run.change
+                              : changes.empty() ? "the recording machine"
+                                                : fmt::format("the recording machine ({})", changes);
+  return run.gpu == nullptr || run.what_if.gpu != nullptr ? machine : machine + ", with " + whose_gpu(run);
 }
 
 Html what_target_needs(const BandwidthStudy& study) {
@@ -110,8 +122,9 @@ Html bandwidth_section(const BandwidthStudy& study, std::span<const predict::Pre
 
   const Nanoseconds saved = std::max(study.own_link.predicted - study.floor, Nanoseconds(0));
   const Html body =
-      html("<p>{} would save {} of the run, and leave {}.{}{}{}{}</p>\n",
-           {study.is_only_link ? "An infinitely fast link"
+      html("<p>This is for {}. {} would save {} of the run, and leave {}.{}{}{}{}</p>\n",
+           {subject_of(study),
+            study.is_only_link ? "An infinitely fast link"
             : study.limit      ? "Infinite bandwidth on this link and those behind it"
                                : "Infinite bandwidth on this link alone",
             format_share(share_in(saved, study.own_link.predicted)), format_duration(study.floor),
@@ -120,10 +133,9 @@ Html bandwidth_section(const BandwidthStudy& study, std::span<const predict::Pre
             simulated_tag()}) +
       full_figure(std::move(plot)) +
       html(
-          "<p class=\"note\">The line scales this link of {}, and keeps the latency and all else. Other "
+          "<p class=\"note\">The line scales this link, and keeps the latency and all else. Other "
           "systems bring their own, so they can lie off it. A filled mark has a measured bandwidth, and a hollow "
-          "one a published, assumed or scaled one. Vertical bars are the predictions' ranges.</p>\n",
-          {study.own_link.what_if.to ? study.own_link.change : "the recording machine"});
+          "one a published, assumed or scaled one. Vertical bars are the predictions' ranges.</p>\n");
   return study.is_only_link ? body : subsection(capitalised(study.link.name()), body);
 }
 

@@ -143,8 +143,8 @@ Html advice_section(const advise::Advice& advice) {
               {outcome_table("Change", "None", outcomes, false), notes, untried});
 }
 
-Html ceiling_finding(const predict::Prediction& ceiling, bool has_several_links) {
-  return finding(fmt::format("{} {}", ceiling.what_if.pinned ? "Pinned, with" : "With",
+Html ceiling_finding(const predict::Prediction& ceiling, std::string_view other_changes, bool has_several_links) {
+  return finding(fmt::format("{} {}", other_changes.empty() ? "With" : capitalised(other_changes) + ", with",
                              has_several_links ? "all links infinitely fast" : "an infinitely fast link"),
                  speed_in_words(ceiling), time_and_range(ceiling));
 }
@@ -154,7 +154,7 @@ Html advice_finding(const advise::Advice& advice) {
   const auto best = std::ranges::find_if_not(advice.suggestions, needs_new_link);
   if (best == advice.suggestions.end()) {
     if (!advice.untried.empty())
-      return finding(question, "Not predicted",
+      return finding(question, "No gain found",
                      html("<a href=\"#advice\">Other changes may help: see what was not tried</a>"));
     return finding(question, "No gain found", "Among the changes that linkcast can try");
   }

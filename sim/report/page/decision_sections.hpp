@@ -15,7 +15,7 @@ Html prediction_table(const predict::Prediction& unchanged, const predict::Predi
 
 Html advice_section(const advise::Advice& advice);
 
-Html ceiling_finding(const predict::Prediction& ceiling, bool has_several_links);
+Html ceiling_finding(const predict::Prediction& ceiling, std::string_view other_changes, bool has_several_links);
 // The best of the suggestions that need no new link.
 Html advice_finding(const advise::Advice& advice);
 

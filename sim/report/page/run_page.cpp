@@ -37,6 +37,17 @@ Html about_the_job(const traces::Trace& trace, const RunResults& results) {
                simulated_tag()});
 }
 
+// All machines are timed with the recording's CPU. That decides the ranking if half of the run is host code.
+Html doubt_about_cpu(const RunResults& results) {
+  constexpr double gain_at_half = 0.25;
+  if (results.gain_from_faster_cpu < gain_at_half || results.recommendation.options.size() == 1) return {};
+  return html(
+      "<p><b>The CPU sets the pace</b> on the machine above: one twice as fast would save {}. Every machine is "
+      "timed "
+      "with your CPU, so their own could change the choice.{}</p>\n",
+      {format_share(results.gain_from_faster_cpu), simulated_tag()});
+}
+
 Html path_tables(const analysis::CriticalPath& path) {
   constexpr std::size_t most_ranges = 6;
   const Nanoseconds length = path.by_cause.total();
@@ -132,14 +143,15 @@ std::string run_page(std::string_view name, const traces::Trace& trace, const pr
   const std::vector<predict::Prediction>& predictions = results.predictions;
   traces::Warnings cautions = warnings_of(predictions);
   std::erase_if(cautions, [](const auto& warning) { return !traces::is_caution(warning.first); });
-  Html page = recommendation_section(results.recommendation, about_the_job(trace, results) + caution(cautions));
+  Html page = recommendation_section(results.recommendation,
+                                     about_the_job(trace, results) + doubt_about_cpu(results) + caution(cautions));
 
   Html evidence;
   if (results.whole_run) {
     evidence += html("<p>This page is of the steady phase. {} Whole run: {}</p>\n",
                      {describe_phases(results.whole_run->phases), results.whole_run->verdict.sentence()});
   }
-  Html findings = ceiling_finding(results.ceiling, results.exchanges);
+  Html findings = ceiling_finding(results.ceiling, results.shared_changes, results.exchanges);
   Html curves;
   for (const BandwidthStudy& study : results.bandwidth) {
     findings += bandwidth_finding(study);
@@ -150,7 +162,12 @@ std::string run_page(std::string_view name, const traces::Trace& trace, const pr
       {evidence, findings, advice_finding(results.advice),
        prediction_table(results.unchanged, results.ceiling, predictions)});
   page += section("How much bandwidth is enough", curves);
-  page += section("What to change first", advice_section(results.advice), "advice");
+  const Html advice_is_of =
+      results.shared_changes.empty()
+          ? Html()
+          : html("<p>This is for the program as it was recorded, without the page's change ({}).</p>\n",
+                 {results.shared_changes});
+  page += section("What to change first", advice_is_of + advice_section(results.advice), "advice");
   page += section("Timeline", timelines.timelines());
   page += section("Where the time goes", timelines.breakdown_table() + path_tables(results.recorded.path));
   page += section(

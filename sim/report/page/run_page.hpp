@@ -54,12 +54,14 @@ struct RunResults {
   std::optional<analysis::RunVerdict> once_pinned;  // the verdict if every what-if pins the buffers
   predict::Prediction unchanged;                    // for no what-if, without a range
   predict::Prediction ceiling;                      // for an infinitely fast link
-  std::vector<predict::Prediction> predictions;     // at least one
+  std::string shared_changes;                    // of all what-ifs, in words; the ceiling and the curves have them too
+  std::vector<predict::Prediction> predictions;  // at least one
   advise::Advice advice;
   std::vector<BandwidthStudy> bandwidth;  // the host link's first
   choice::Recommendation recommendation;
-  std::size_t recorded_gpus = 1;  // with those of ranks that have no trace
-  bool exchanges = false;         // whether they send each other data
+  double gain_from_faster_cpu = 0;  // the share of the recommended run that host code twice as fast would save
+  std::size_t recorded_gpus = 1;    // with those of ranks that have no trace
+  bool exchanges = false;           // whether they send each other data
   std::optional<WholeRun> whole_run;
 };
 

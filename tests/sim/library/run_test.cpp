@@ -23,7 +23,7 @@ TEST_CASE("a run that keeps its graph builds it once") {
 }
 
 TEST_CASE("so it does that of its steady phase, and another part needs no second trace") {
-  const Run kept({.paths = {LINKCAST_SOURCE_DIR "/traces/samples/loaders.lct"}});
+  const Run kept({.paths = {LINKCAST_SOURCE_DIR "/tests/accuracy/recordings/open/sentence_search.lct"}});
   const program::Phases phases = kept.phases().value();
   CHECK(kept.steady_run(phases).predictor().get() == kept.steady_run(phases).predictor().get());
   const Run part(kept, RunRequest{.range = "steady"});

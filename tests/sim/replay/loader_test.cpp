@@ -279,7 +279,9 @@ TEST_CASE("the one pinning thread sets the pace of large batches") {
 TEST_CASE("a pinning thread also unmaps the batch, but half of that still holds the program up") {
   const auto saved_beyond_pinned_buffers = [](Nanoseconds host_work) {
     const LoaderRun run{.workers = 12, .memory = traces::HostMemory::pageable, .unmapping = host_work};
-    const Nanoseconds pinned = run.script().predict_range("timed", {.pinned = true}).predicted;
+    // Naming the calls pins their buffers without a thread.
+    const what_if::WhatIf buffers{.pinned = true, .only_calls = std::vector(run.script().trace().calls.size(), true)};
+    const Nanoseconds pinned = run.script().predict_range("timed", buffers).predicted;
     return ms(pinned) / LoaderRun::steps - run.step_ms({.pinning = true});
   };
   // The upload takes 1 ms, so 0.8 ms of the work after it is unmapping.
