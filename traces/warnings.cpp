@@ -106,7 +106,7 @@ const std::map<std::string_view, std::string_view>& explanations() {
       {another_link_limits, "a link behind the host link is slower, and limits uploads; --link changes that one"},
       {mostly_pageable,
        "most bytes are copied from pageable memory, at the speed of the CPU's memcpy, so a faster PCIe link gains "
-       "little; to compare links, add --pinned"},
+       "little; to compare PCIe links, add --pinned"},
       {includes_start_up, "these times include start-up or wind-down; for the steady phase alone, add --range steady"},
       {control_off,
        "linkcast's replay of the unchanged run misses the recorded time by over 2%, so its answers may be off by as "

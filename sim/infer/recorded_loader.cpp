@@ -224,6 +224,15 @@ std::vector<RecordedLoader> recognise(const program::Program& program) {
 
 }  // namespace
 
+bool has_data_loader_workers(const program::Program& program) {
+  const traces::Trace& trace = program.trace;
+  const auto asks_workers = [&](const traces::Range& range) {
+    return trace.names[range.name] == asks_of_workers.front();
+  };
+  return std::ranges::any_of(trace.ranges, asks_workers) ||
+         (runs_pytorch(trace) && !find_worker_processes(program).empty());
+}
+
 std::vector<RecordedLoader> find_loaders(const program::Program& program) {
   std::vector<RecordedLoader> loaders = recognise(program);
   for (RecordedLoader& loader : loaders) {

@@ -61,4 +61,7 @@ struct RecordedLoader {
 // that move the most.
 std::vector<RecordedLoader> find_loaders(const program::Program& program);
 
+// Whether the trace shows a DataLoader with worker processes, even if the window has too few batches to model it.
+bool has_data_loader_workers(const program::Program& program);
+
 }  // namespace linkcast::infer

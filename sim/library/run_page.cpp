@@ -79,8 +79,8 @@ bool all_pin_buffers(const predict::Prediction& recording, std::span<const what_
 
 // The changes of the job, and not of the machine's links, that all what-ifs make. The user asks what a link gives after
 // them, so the curves and the infinitely fast link have them too.
-what_if::WhatIf shared_changes(const predict::Prediction& recording, std::span<const what_if::WhatIf> what_ifs) {
-  what_if::WhatIf shared{.pinned = all_pin_buffers(recording, what_ifs)};
+what_if::WhatIf shared_changes(const predict::Predictor& predictor, std::span<const what_if::WhatIf> what_ifs) {
+  what_if::WhatIf shared{.pinned = all_pin_buffers(predictor.common(), what_ifs)};
   const auto take_if_shared = [&](auto part) {
     const auto in_words = [&](const what_if::WhatIf& whole) {
       what_if::WhatIf alone;
@@ -94,6 +94,14 @@ what_if::WhatIf shared_changes(const predict::Prediction& recording, std::span<c
   take_if_shared(&what_if::WhatIf::loader);
   take_if_shared(&what_if::WhatIf::gpu);
   take_if_shared(&what_if::WhatIf::kernel_speed);
+  if (shared.pinned || std::ranges::any_of(what_ifs, [](const auto& one) { return one.direction.has_value(); }))
+    return shared;
+  take_if_shared(&what_if::WhatIf::method);
+  try {
+    if (shared.method) predictor.time(shared);
+  } catch (const UnanswerableError&) {
+    shared.method.reset();  // the recording machine has no figures for it
+  }
   return shared;
 }
 
@@ -200,7 +208,7 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   const predict::Predictor& predictor = *held;
   const program::Job& job = predictor.recording().job;
   add_default_machines(run, predictor, what_ifs);
-  const what_if::WhatIf shared = shared_changes(predictor.common(), what_ifs);
+  const what_if::WhatIf shared = shared_changes(predictor, what_ifs);
   const auto is_shared = [&](const what_if::WhatIf& what_if) { return describe(what_if) == describe(shared); };
   if (shared.pinned && std::ranges::none_of(what_ifs, is_shared)) what_ifs.insert(what_ifs.begin(), shared);
   // A what-if that cannot be answered throws here, before the long work starts.
@@ -252,7 +260,10 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   results.shared_changes = predict::changes_as_simulated(results.bandwidth.front().own_link);
   results.ceiling = results.shared_changes.empty() ? results.advice.ceiling
                                                    : advise::predict_ceiling(predictor, shared).on_same_data();
-  if (shared.pinned) results.once_pinned = analyzer.predicted({.pinned = true}).verdict;
+  what_if::WhatIf with_timeline = shared;
+  with_timeline.data = {};
+  if (const std::string changes = describe_changes(with_timeline); !changes.empty())
+    results.once_changed = {changes, analyzer.predicted(with_timeline).verdict};
   return {report::run_page(name, run.trace(), run.window(), results, timelines),
           report::warnings_of(results.predictions), predict::warning_details_of(results.predictions)};
 }

@@ -53,11 +53,29 @@ Alternative had(std::optional<T> what_if::LoaderChange::*fact, T value) {
   return {.change_what_if = [=](what_if::WhatIf& what_if) { what_if.loader.*fact = value; }};
 }
 
+// Where a DataLoader cannot be modelled, its pinning thread may take back all that pinning gains.
+void vary_unmodelled_pinning(const replay::Recording& recording, Prediction& prediction, Variations& variations) {
+  const bool is_modelled = !recording.loader.asks.empty() && recording.loader.beyond_model == nullptr;
+  const bool pins = prediction.what_if.method_for(models::Direction::h2d) == models::Method::pinned;
+  if (is_modelled || !pins || prediction.pageable_share.h2d == 0 || !infer::has_data_loader_workers(recording.program))
+    return;
+  prediction.assumptions.emplace_back("that the DataLoader's pinning thread keeps up, which this window cannot show");
+  variations.push_back({.name = "pinning_time",
+                        .cause = "how long the loader's thread takes to pin a batch",
+                        .remedy = "record four batches or more of one loader, or a run with pin_memory=True",
+                        .spread = Spread::readings,
+                        .alternatives = {{.change_what_if = [](what_if::WhatIf& what_if) {
+                          what_if.pinned = false;
+                          what_if.method.reset();
+                        }}}});
+}
+
 }  // namespace
 
 void vary_loader(const replay::Replayer& replayer, Prediction& prediction, Variations& variations) {
   const infer::RecordedLoader& loader = replayer.recording().loader;
   const what_if::LoaderChange change = replay::loader_change(loader, prediction.what_if);
+  vary_unmodelled_pinning(replayer.recording(), prediction, variations);
   if (!change.is_set()) return;
   const replay::LoaderPlan plan(loader, change);
   list_loader_assumptions(loader, change, plan, prediction.assumptions);

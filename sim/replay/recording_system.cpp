@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "models/base/statistics.hpp"
 #include "models/link_scaling.hpp"
 #include "models/yaml/gpu_catalog.hpp"
 #include "sim/fabric/cluster_node.hpp"
@@ -117,15 +118,22 @@ void observe_shares(const models::PerDirection<CopySamples>& pinned, RecordingSy
   }
 }
 
-// Pinned copies of under a megabyte have run at a third of an H100's rate while nvJPEG made them. So they can show that
-// a link is faster than the GPU's usual one, but that it is slower only if pageable copies are no faster.
+// Small copies can lag for reasons of their own, so they show a link slower than the GPU's usual one only if they lag
+// by more than that, or if pageable copies are no faster.
 bool only_small_copies_lag(const models::Link& usual, const models::PerDirection<CopySamples>& pinned,
                            const models::PerDirection<CopySamples>& pageable) {
+  // Measured: nvJPEG's pinned copies of 330 KiB took 12 us longer than an H100's link needs.
+  constexpr Duration longest_overhead = std::chrono::microseconds(15);
   return std::ranges::all_of(models::directions, [&](models::Direction direction) {
     if (pinned[direction].empty()) return true;
-    const double lag = median_excess(usual.pinned[direction], pinned[direction]);
-    return std::ranges::all_of(pinned[direction], [](const CopySample& copy) { return copy.bytes < mebibyte; }) &&
-           lag > median_excess(usual.pinned[direction], pageable[direction]);
+    const models::Curve& curve = usual.pinned[direction];
+    std::vector<Duration> lags;
+    for (const CopySample& copy : pinned[direction]) {
+      if (copy.bytes >= mebibyte) return false;
+      lags.push_back(copy.alone + copy.opposed - curve.time(copy.bytes));
+    }
+    return median(std::move(lags)) < longest_overhead &&
+           median_excess(curve, pinned[direction]) > median_excess(curve, pageable[direction]);
   });
 }
 

@@ -122,7 +122,7 @@ std::string describe_stalls(const analysis::DataStalls& stalls) {
   Parts parts{{"Saved if the loader took no time", stalls.loader}};
   if (stalls.fetch) {
     parts = {{"Saved if reading the data took no time", *stalls.fetch},
-             {"More, if preparing it took no time too", stalls.loader - *stalls.fetch}};
+             {"More, if the whole loader took no time", stalls.loader - *stalls.fetch}};
   }
   parts.push_back({"More, if copies and staging took none", stalls.transfer});
   return table_of_times("Data stalls, simulated", parts, parts.size(), "Time left", stalls.run) +

@@ -354,7 +354,7 @@ void check_qualifiers(std::span<const std::string_view> keys, std::span<const st
   for (const auto* fact :
        {"loader_cores", "storage_streams", "recorded_workers", "recorded_prefetch", "recorded_fetch_share"}) {
     require(fact, {"loader_workers", "loader_prefetch", "loader_pinning", "storage_speed", "preparation_speed",
-                   "cache_share", "cache_policy", "cache_nodes", "loader_jobs"});
+                   "cache_share", "cache_policy", "cache_nodes", "loader_jobs", "pinned", "method"});
   }
 }
 

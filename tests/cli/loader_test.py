@@ -87,9 +87,14 @@ class Pinned(CommandTest):
             verdict["text"], r"\(NVLink-C2C\) would save at most 4\d.*pin_memory=True saves next to nothing"
         )
 
+    def test_with_too_few_batches_to_model_the_range_includes_no_gain(self):
+        answer = self.answer("predict", self.trace, "--pinned", "--steps=2..4")
+        self.assertGreater(answer["speedup"], 1.5)
+        self.assertLess(answer["speedup_low"], 1.01)
+
     def test_a_profile_need_not_show_the_workers(self):
         profile = ROOT / "tests/accuracy/recordings/pinning/lightning_validation.json.zst", "--range=timed", "--quick"
-        stated = self.answer("predict", *profile, "--loader-pinning", "--recorded-workers=6")
+        stated = self.answer("predict", *profile, "--pinned", "--recorded-workers=6")
         self.assert_close(self.answer("predict", *profile, "--pinned")["predicted_ns"], stated["predicted_ns"], 0.02)
 
 

@@ -98,6 +98,8 @@ class Steps(ProgramTest):
         self.assertIsNone(answer["target_ns"])
         self.assert_close(answer["steady"]["target_ns"], 70 * MS, 0.02)
         self.assert_refused([*sweep, "--data-scale=2"], "--target", "no steps")
+        no_loop = self.saved(training(1, start_up_us=500_000))
+        self.assert_refused(["sweep", no_loop, *sweep[2:]], "no steps were found")
 
     def test_a_prediction_gives_the_time_of_a_warm_step(self):
         run = self.saved(training(name="step", start_up_us=500_000, first_step_us=300_000))

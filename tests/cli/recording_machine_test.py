@@ -45,10 +45,10 @@ class Guess(UploadTest):
                 self.assert_close(self.answer("predict", run, "--pinned", "--quick")["predicted_ns"], GB / rate, 0.08)
 
     def test_small_copies_do_not_make_a_link_slower_than_the_gpus_own(self):
-        for size, link in (300_000, "h100-pcie5"), (30_000_000, "pcie3-x16"):
+        for size, rate, link in (300_000, 15, "h100-pcie5"), (1_000_000, 12, "pcie3-x16"):
             script = Script("NVIDIA H100 80GB HBM3")
             for _ in range(20):
-                script.copy(size, 12, "Pinned").sync()
+                script.copy(size, rate, "Pinned").sync()
             printed = self.linkcast("predict", self.write("run.json", script.text())).stdout
             self.assertIn(f"a link like {link}", printed)
 

@@ -88,6 +88,11 @@ class SharedChanges(ReportTest):
                 page = self.report(*asked, "--to=gh200", "--to=pcie4-x16")
                 self.assert_says(page, f"and leave {floor}.", f"The target needs {needed}.", f"{floor}, 90% range")
 
+    def test_so_is_the_verdict(self):
+        asked = ROOT / "tests/accuracy/recordings/loaders/spectrograms.workers2.lct", "--pinned", "--loader-workers=16"
+        verdict = self.answer("analyze", *asked)["verdict"]["text"]
+        self.assert_says(self.report(*asked), f"As changed here (pinned, loader workers 16): {verdict}")
+
     def test_nvlink_is_that_of_the_chosen_machine(self):
         page = self.report("sample:resnet_loader", "--ranks=8", "--to=dgx-a100", "--to=dgx-b200")
         self.assert_says(page, "Choose dgx-b200", "This is for dgx-b200", "This is for the recording machine")
@@ -122,7 +127,7 @@ class Pages(ReportTest):
         for targets in ([], ["--to", "gh200"]):
             page = self.report(*run, "--pinned", *targets)
             self.assert_says(
-                page, "With pinned buffers. Bound by the link", "the same machine, pinned", "gh200, pinned"
+                page, "As changed here (pinned): Bound by the link", "the same machine, pinned", "gh200, pinned"
             )
             # Its link's own figure, where the pageable one is assumed.
             self.assert_says(page, "gh200, pinned (published)")

@@ -29,8 +29,10 @@ Html about_the_job(const traces::Trace& trace, const RunResults& results) {
   std::string gpus = model.empty() ? "one GPU" : "one " + model;
   if (count > 1) gpus = model.empty() ? fmt::format("{} GPUs", count) : fmt::format("{} \u00d7 {}", count, model);
   if (count > traced) gpus += fmt::format(" ({} of them traced)", traced);
-  const std::string verdict = results.once_pinned ? "With pinned buffers. " + results.once_pinned->sentence()
-                                                  : results.recorded.verdict.sentence();
+  const std::optional<ChangedVerdict>& changed = results.once_changed;
+  const std::string verdict =
+      changed ? fmt::format("As changed here ({}): {}", changed->changes, changed->verdict.sentence())
+              : results.recorded.verdict.sentence();
   return html("<p><b>The job.</b> The {} took {} on {}, with {} up and {} down.{} {}{}</p>\n",
               {results.whole_run ? "steady phase" : "recording", format_duration(summary.span), gpus,
                format_bytes(summary.bytes.h2d), format_bytes(summary.bytes.d2h), tag(models::Origin::measured), verdict,

@@ -48,12 +48,17 @@ struct WholeRun {
   analysis::RunVerdict verdict;
 };
 
+struct ChangedVerdict {
+  std::string changes;
+  analysis::RunVerdict verdict;
+};
+
 // The other results that the page shows.
 struct RunResults {
   analysis::Analysis recorded;
-  std::optional<analysis::RunVerdict> once_pinned;  // the verdict if every what-if pins the buffers
-  predict::Prediction unchanged;                    // for no what-if, without a range
-  predict::Prediction ceiling;                      // for an infinitely fast link
+  std::optional<ChangedVerdict> once_changed;    // if all what-ifs make some change to the job
+  predict::Prediction unchanged;                 // for no what-if, without a range
+  predict::Prediction ceiling;                   // for an infinitely fast link
   std::string shared_changes;                    // of all what-ifs, in words; the ceiling and the curves have them too
   std::vector<predict::Prediction> predictions;  // at least one
   advise::Advice advice;
