@@ -326,7 +326,7 @@ std::string describe_changes(const WhatIf& what_if) {
 }
 
 std::string describe(const WhatIf& what_if) {
-  const std::string changes = describe_changes(what_if);
+  std::string changes = describe_changes(what_if);
   if (!what_if.name.empty()) return changes.empty() ? what_if.name : what_if.name + ": " + changes;
   if (what_if.to) return changes;
   return changes.empty() ? "the same machine" : "the same machine, " + changes;
