@@ -78,6 +78,10 @@ SweepResult SweepPlan::run_on(const Run& run, const ProgressCallback& progress) 
   settings.prices = run.prices();
   if (target_) settings.target = run.time_allowed_by(*target_);
   sweep::Sweep swept = sweep::sweep_grid(*run.predictor(), grid_, settings);
+  if (target_ && target_->is_per_step) {
+    swept.notes.insert(fmt::format("The target of {} a step is {} for all steps together.",
+                                   format_duration(target_->time), format_duration(*settings.target)));
+  }
   traces::count_warning(swept.warnings, traces::warning::includes_start_up, run.phases() ? 1 : 0);
   return with_ranking(std::move(swept));
 }

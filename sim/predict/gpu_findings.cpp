@@ -10,6 +10,9 @@
 namespace linkcast::predict {
 namespace {
 
+// A note speaks of a kernel's or a run's time as a whole only if it is true of the greater part.
+constexpr double greater_part = 0.5;
+
 const models::Gpu* gpu_of_target(const what_if::WhatIf& what_if) {
   return what_if.to ? yaml::find_gpu(what_if.to->gpu) : nullptr;
 }
@@ -27,7 +30,7 @@ void note_evidence(const replay::Recording& recording, Prediction& prediction) {
     const models::KernelBounds bounds = kernel.bounds();
     const models::Arithmetic unit = bounds.unit;
     if (unit == models::Arithmetic::fp32 &&
-        std::max(bounds.arithmetic, bounds.rest_on_unit) > std::max(0.5, bounds.memory))
+        std::max(bounds.arithmetic, bounds.rest_on_unit) > std::max(greater_part, bounds.memory))
       on_fp32 += recording.program.trace.ops[op].time.length();
     changes_unit |= unit > models::Arithmetic::tensor_fp64 && !change.keeps(unit);
   }
@@ -44,7 +47,7 @@ void note_evidence(const replay::Recording& recording, Prediction& prediction) {
   prediction.notes.push_back(
       fmt::format("The kernels' time on another GPU is estimated: {}. Host code keeps the speed of your CPU.",
                   fmt::join(parts, ", ")));
-  if (on_fp32 > total / 2) {
+  if (on_fp32 > greater_part * total) {
     prediction.notes.push_back(
         fmt::format("{:.0f}% of the kernels' time is FP32 arithmetic without tensor cores. With TF32 or BF16, GPUs "
                     "rank differently.",

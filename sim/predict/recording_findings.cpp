@@ -9,6 +9,8 @@
 namespace linkcast::predict {
 namespace {
 
+constexpr const char* time_a_run = "time a real run, or test the model on your machine with linkcast validate";
+
 // The drift within the recording is a standard deviation. `slower` and `faster` are the 90% limits of what differs
 // between whole runs, which one recording cannot show.
 void vary_speed(Variation variation, replay::Perturbation (*times)(double), double drift, double slower, double faster,
@@ -76,21 +78,20 @@ void vary_model(const Prediction& prediction, Variations& variations) {
                         .is_shared = true,
                         .alternatives = {{.formula = corrected}}});
 
-  constexpr const char* validate = "time a real run, or test the model on your machine with linkcast validate";
   variations.push_back({.name = "model",
                         .cause = "the model's usual error against real runs",
-                        .remedy = validate,
+                        .remedy = time_a_run,
                         .is_shared = true,
                         .alternatives = off_by(fitted::time_error)});
   const Duration change = std::chrono::abs(prediction.predicted - prediction.baseline);
   const double changed_share = std::min(1.0, change / std::max(prediction.predicted, Nanoseconds(1)));
   variations.push_back({.name = "model_change",
                         .cause = "the model's error on a change of this size",
-                        .remedy = validate,
+                        .remedy = time_a_run,
                         .alternatives = off_by(fitted::change_error * changed_share)});
   variations.push_back({.name = "model_speedup",
                         .cause = "the model's error in the baseline, where the change moves the bottleneck",
-                        .remedy = validate,
+                        .remedy = time_a_run,
                         .alternatives = off_by(fitted::speedup_error * changed_share),
                         .is_of_speedup_only = true});
 }
@@ -111,9 +112,7 @@ void vary_recording(const replay::Replayer& replayer, const Prediction& predicti
   variations.push_back(
       {.name = "unknown_waits",
        .cause = "waits and host gaps that the trace does not explain",
-       .remedy = recorder.records_stream_waits
-                     ? "time a real run, or test the model on your machine with linkcast validate"
-                     : "record with linkcast capture",
+       .remedy = recorder.records_stream_waits ? time_a_run : "record with linkcast capture",
        .spread = Spread::readings,
        .is_shared = true,
        .alternatives = {{.hypothesis = infer::Hypothesis::loose}, {.hypothesis = infer::Hypothesis::tight}}});

@@ -5,6 +5,7 @@
 namespace linkcast::program {
 namespace {
 
+constexpr double least_share_named = 0.01;  // of the run, for a phase; a convention that changes no figure
 // A shorter start-up moves no share in the verdict by more than runs on a busy host differ.
 constexpr double least_unsteady_share = 0.1;
 // Creating a context, loading a module or reading a file takes at least this long. A shorter pause is part of the work.
@@ -75,7 +76,7 @@ std::vector<Phases::Named> Phases::named() const {
                          {steady_phase, {steady.host.start, steady_end}},
                          {"wind-down", {steady_end, whole.end}}};
   std::erase_if(all, [this](const Named& phase) {
-    return phase.name != steady_phase && phase.time.length() < whole.length() / 100;
+    return phase.name != steady_phase && phase.time.length() < least_share_named * whole.length();
   });
   return all;
 }

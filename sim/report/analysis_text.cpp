@@ -15,6 +15,10 @@ using Cells = std::vector<std::vector<std::string>>;
 
 // Tables are cut to these lengths. The JSON has every row.
 constexpr std::size_t most_rows = 5;
+// The shares of a run from which a time gets a row or a sentence, and from which a GPU is named as the late one. They
+// are conventions, and change no figure.
+constexpr double least_share_shown = 0.01;
+constexpr double least_lateness_named = 0.1;
 
 std::string percent_of(Nanoseconds part, Nanoseconds whole) {
   return format_share(whole.count() > 0 ? Duration(part) / Duration(whole) : 0);
@@ -30,7 +34,7 @@ std::string table_of_times(std::string title, const Parts& parts, std::size_t al
     left -= time;
   };
   for (std::size_t index = 0; index < parts.size(); ++index) {
-    const bool stands_out = index < always + most_rows && parts[index].time >= whole / 100;
+    const bool stands_out = index < always + most_rows && parts[index].time >= least_share_shown * whole;
     if (index >= always && !stands_out && index + 1 < parts.size()) break;
     add(parts[index].label, parts[index].time);
   }
@@ -44,7 +48,7 @@ std::string name_late_gpu(const analysis::Analysis& analysis) {
     return gpu.time.collectives[analysis::PathCause::peer_wait];
   };
   const auto [least, most] = std::ranges::minmax_element(analysis.gpus, {}, waits);
-  if (waits(*most) - waits(*least) < analysis.run.length / 10) return {};
+  if (waits(*most) - waits(*least) < least_lateness_named * analysis.run.length) return {};
   return fmt::format(
       "The others wait most for GPU {}, which itself waits least. A GPU is idle while its host is late.\n",
       least->device);
@@ -61,7 +65,7 @@ std::string describe_time(const analysis::Analysis& analysis) {
         fmt::format("{} hides {} of the transfer time.\n",
                     time.hidden_by_exchange > Nanoseconds(0) ? "Other work" : "Compute", format_share(time.overlap()));
   }
-  if (time.exposed_transfer > analysis.run.length / 100)
+  if (time.exposed_transfer > least_share_shown * analysis.run.length)
     text += "A transfer is exposed while the GPU does nothing but copy.\n";
   if (time.exchange() > Nanoseconds(0))
     text += "A transfer is a copy between host and GPU. An exchange is a collective or a send between GPUs.\n";
@@ -100,11 +104,11 @@ std::string describe_path(const analysis::Analysis& analysis) {
       "The critical path is the chain of work and waits that sets the run's length. Other work runs beside it.\n";
   for (const auto& [time, what] :
        {std::pair(path.behind_copies, "a copy engine"), std::pair(path.behind_kernels, "room on the GPU")}) {
-    if (time > whole / 100)
+    if (time > least_share_shown * whole)
       text += fmt::format("For {} of it, work that was ready waited for {}.\n", percent_of(time, whole), what);
   }
   for (const auto& [function, time] : path.allocations) {
-    if (time > whole / 100)
+    if (time > least_share_shown * whole)
       text += fmt::format("For {} of it, the host was in {}.\n", percent_of(time, whole), printable(function));
   }
   if (std::ranges::all_of(path.by_range, [](const auto& range) { return range.name.empty(); })) return text;

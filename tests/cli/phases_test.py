@@ -97,6 +97,7 @@ class Steps(ProgramTest):
         answer = self.answer(*sweep)
         self.assertIsNone(answer["target_ns"])
         self.assert_close(answer["steady"]["target_ns"], 70 * MS, 0.02)
+        self.assertRegex(self.linkcast(*sweep).stdout, r"The target of 7 ms a step is (69|70)[.\d]* ms for all steps")
         self.assert_refused([*sweep, "--data-scale=2"], "--target", "no steps")
         no_loop = self.saved(training(1, start_up_us=500_000))
         self.assert_refused(["sweep", no_loop, *sweep[2:]], "no steps were found")
