@@ -11,6 +11,10 @@ namespace linkcast::inline base {
 // random access.
 void prefer_huge_pages(const void* start, std::size_t bytes);
 
+// Has the kernel map and clear the area's pages on all idle cores. Otherwise the one thread that fills a table would
+// spend most of its time on that.
+void populate_pages(const void* start, std::size_t bytes);
+
 // Untouched pages cost no memory, while a growing vector briefly holds two copies. So reserve generously.
 template <class Row>
 void reserve_table(std::vector<Row>& table, std::size_t rows) {
@@ -25,6 +29,7 @@ std::vector<Row> make_table(std::size_t rows, const Row& value = Row()) {
   std::vector<Row> table;
   table.reserve(rows);
   prefer_huge_pages(table.data(), rows * sizeof(Row));
+  populate_pages(table.data(), rows * sizeof(Row));
   table.resize(rows, value);
   return table;
 }

@@ -1,6 +1,7 @@
 #include "sim/analysis/steps.hpp"
 
 #include "models/base/statistics.hpp"
+#include "sim/program/phases.hpp"
 
 namespace linkcast::analysis {
 namespace {
@@ -84,9 +85,14 @@ Steps time_steps(const program::Program& program, const program::MainLoop& loop,
 
 predict::StepTimer step_timer(const program::MainLoop& loop) {
   if (loop.steps.empty()) return {};
-  return [&loop](const replay::Replayer& replayer, const engine::Timeline& timeline) {
+  return [&loop](const replay::Replayer& replayer, const engine::Timeline& timeline, predict::Prediction& prediction) {
     const Steps steps = time_steps_in(loop, replayer, timeline);
-    return steps.each.empty() ? std::nullopt : std::optional(steps.period());
+    if (steps.each.empty()) return;
+    prediction.step = steps.period();
+    const Nanoseconds all_warm = steps.period() * std::ssize(steps.each);
+    if (all_warm >= (1 - program::least_unsteady_share) * Duration(prediction.predicted)) return;
+    prediction.notes.emplace_back(
+        "Steps/s leaves out the first step, the warm-up and work outside the loop. Time counts them.");
   };
 }
 

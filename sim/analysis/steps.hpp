@@ -28,7 +28,7 @@ struct Steps {
 
 Steps time_steps(const program::Program& program, const program::MainLoop& loop, const replay::SimulatedRun& run);
 
-// Gives Steps::period() of a predicted run. It is empty if `loop`, to which it keeps a reference, has no steps.
+// Gives a prediction its Steps::period(). It is empty if `loop`, to which it keeps a reference, has no steps.
 predict::StepTimer step_timer(const program::MainLoop& loop);
 
 }  // namespace linkcast::analysis

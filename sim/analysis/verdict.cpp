@@ -111,8 +111,8 @@ std::string sentence_on_staging(const RunVerdict& verdict) {
   const bool pinning_helps = pinned - verdict.link_saving() >= least_staging_share;
   if (pinning_helps && std::abs(pinned - coherent) < least_staging_share) {
     return fmt::format(
-        " Pinned memory and a faster link together would save at most {}, as would a link that needs no staging "
-        "(NVLink-C2C).",
+        " Pinned memory and a faster link together, or a link that needs no staging (NVLink-C2C), would save at most "
+        "{}.",
         format_share(std::max(pinned, coherent)));
   }
   std::string text;
@@ -122,8 +122,11 @@ std::string sentence_on_staging(const RunVerdict& verdict) {
     text += fmt::format(" A link that needs no staging (NVLink-C2C) would save at most {}.", format_share(coherent));
   }
   if (verdict.loader_pins && coherent - pinned >= least_staging_share) {
-    text += fmt::format(" pin_memory=True saves {}, because one thread must pin every batch.",
-                        pinning_helps ? "less" : "next to nothing");
+    const bool slows = verdict.without_staging > (1 + least_link_saving) * Duration(verdict.length);
+    text += fmt::format(" pin_memory=True {}, because one thread must pin every batch.", slows ? "would slow the run"
+                                                                                         : pinning_helps
+                                                                                             ? "saves less"
+                                                                                             : "saves next to nothing");
   }
   const bool names_library = pinning_helps && verdict.library_stages;
   return text + (names_library ? " A library copies uploads to its own pinned buffer, on any link." : "");

@@ -55,8 +55,8 @@ std::vector<std::string> notes_on(const Comparison& comparison, const CompareSet
     }
     if (change.without_profiler) {
       notes.push_back(fmt::format(
-          "{} was recorded by {}, and {} by {}. The change is simulated without their costs; the other times include "
-          "them.",
+          "{} was recorded by {}, and {} by {}. The verdict and the change are simulated without their costs; the "
+          "tables' times include them.",
           first.name, first.profiler, later.name, later.profiler));
     }
     note_unit(first, later, change, settings, notes);

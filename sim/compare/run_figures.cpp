@@ -41,7 +41,8 @@ std::string kind_of_copy(const traces::Op& op) {
 }
 
 std::string describe_profiler(const traces::Trace& trace) {
-  constexpr std::array<std::string_view, traces::host_event_kinds> options{"operators", "shapes", "stacks", "memory"};
+  constexpr std::array<std::string_view, traces::host_event_kinds> options{"CPU operators", "shapes", "stacks",
+                                                                           "memory"};
   std::set<traces::HostEvent> logged;
   for (const traces::Thread& thread : trace.threads) {
     for (const traces::HostEvents& events : thread.events) logged.insert(events.kind);
@@ -51,6 +52,7 @@ std::string describe_profiler(const traces::Trace& trace) {
   for (const traces::HostEvent kind : logged) names.push_back(options[static_cast<std::size_t>(kind)]);
   constexpr std::array<std::string_view, 5> profilers{"an unknown profiler", "linkcast capture", "torch.profiler",
                                                       "Nsight Systems", "XLA's profiler"};
+  if (names.empty() && trace.profiler == traces::Profiler::pytorch) names.emplace_back("CUDA activity only");
   return fmt::format("{}{}{}", profilers[static_cast<std::size_t>(trace.profiler)], names.empty() ? "" : " with ",
                      fmt::join(names, " and "));
 }

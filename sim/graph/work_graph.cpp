@@ -33,10 +33,11 @@ WorkGraph::WorkGraph(std::vector<Node> nodes, std::vector<Index> sources, std::v
       edges_(std::move(edges)),
       rows_(make_table<Index>(nodes_.size() + 1)),
       stalls_(std::move(stalls)) {
-  for (Index edge = 0; edge < sources.size(); ++edge) {
+  for_each_row(edges_.size(), [&](std::size_t edge) {
     assert(sources[edge] < edges_[edge].to && edges_[edge].to < nodes_.size());
-    ++rows_[sources[edge]];
-  }
+    edges_[edge].to_link = nodes_[edges_[edge].to].on_link;
+  });
+  for (const Index source : sources) ++rows_[source];
   std::partial_sum(rows_.begin(), rows_.end(), rows_.begin());
   const bool is_sorted = std::ranges::is_sorted(sources);
   std::vector<Index>& places = sources;

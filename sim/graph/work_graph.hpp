@@ -41,20 +41,21 @@ constexpr bool is_host_work(Cause cause) {
 struct Edge {
   Nanoseconds lag{};
   Index to = 0;
-  std::uint16_t cost_digits = 0;  // the profiler's cost is cost_digits << cost_shift
+  std::uint16_t cost_digits = 0;  // the profiler's cost is cost_digits << 2 * cost_shift
   Cause cause = Cause::host_order;
   bool inferred : 1 = false;
   bool continues : 1 = false;  // from a copy to the one that directly follows it in its stream
   bool stalled : 1 = false;    // the profiler held the thread up during the lag
-  std::uint8_t cost_shift : 5 = 0;
+  bool to_link : 1 = false;    // `to` is on_link; WorkGraph sets it, to spare replays a look at a distant node
+  std::uint8_t cost_shift : 4 = 0;
 
-  // The part of the lag that tracing is estimated to have added. It keeps 16 binary digits, and is rounded down.
-  Nanoseconds profiler_cost() const { return Nanoseconds(std::int64_t{cost_digits} << cost_shift); }
+  // The part of the lag that tracing is estimated to have added. It keeps 15 binary digits, and is rounded down.
+  Nanoseconds profiler_cost() const { return Nanoseconds(std::int64_t{cost_digits} << 2 * cost_shift); }
   void set_profiler_cost(Nanoseconds cost) {
-    constexpr std::int64_t largest = std::int64_t{0xffff} << 31;  // 39 hours
+    constexpr std::int64_t largest = std::int64_t{0xffff} << 30;  // 19 hours
     const auto time = static_cast<std::uint64_t>(std::clamp<std::int64_t>(cost.count(), 0, largest));
-    cost_shift = std::bit_width(time >> 16) & 31U;
-    cost_digits = static_cast<std::uint16_t>(time >> cost_shift);
+    cost_shift = (std::bit_width(time >> 16) + 1) / 2 & 15U;
+    cost_digits = static_cast<std::uint16_t>(time >> 2 * cost_shift);
   }
 };
 static_assert(sizeof(Edge) == 16);

@@ -12,6 +12,9 @@ namespace {
 // Assumed. Casting, scaling, normalising and reordering one tensor of a batch take a kernel or two each. An upload that
 // comes after more work than that is the model's own.
 constexpr Index most_ops_between_uploads = 8;
+// Those kernels run at the speed of the GPU's memory, so together they take less time than the tensor's upload, or than
+// this if it is small.
+constexpr Nanoseconds longest_small_kernels = most_ops_between_uploads * std::chrono::microseconds(20);
 
 std::span<const traces::Thread::Wait> waits_ending_in(const traces::Thread& thread, Interval time) {
   const auto after = [&](Nanoseconds instant) {
@@ -32,20 +35,30 @@ Nanoseconds start_of_receiving(const program::Program& program, const RecordedLo
   return ask.request.start;
 }
 
+Nanoseconds time_of_ops(const program::Program& program, const program::Step& step) {
+  Nanoseconds sum{};
+  for (const Index op : program.ops_of(step)) sum = later(sum, program.trace.ops[op].time.length());
+  return sum;
+}
+
 // Follows the consumer from a request until it has gone on from the batch's uploads. Returns the gaps on the way.
 std::vector<Interval> follow_uploads(const program::Program& program, Index first, Index end,
                                      std::vector<Index>& uploads) {
   std::vector<Interval> gaps;
   Index ops_since_upload = 0;
+  Nanoseconds time_left{};  // for the kernels before the batch's next upload
   for (Index index = first; index < end && ops_since_upload <= most_ops_between_uploads; ++index) {
     const program::Step& step = program.steps[index];
     if (step.thread != program.steps[first].thread) continue;
     if (!uploads.empty()) gaps.push_back(gap_before(program, index));
     if (step.op_count > 0 && program.trace.ops[program.ops_of(step).front()].copy == traces::CopyKind::h2d) {
+      if (time_left < Nanoseconds(0)) break;
       uploads.push_back(index);
       ops_since_upload = 0;
+      time_left = std::max(time_left, longest_small_kernels) + time_of_ops(program, step);
     } else if (!uploads.empty()) {
       ops_since_upload += step.op_count;
+      time_left -= time_of_ops(program, step);
     }
   }
   return gaps;
@@ -93,6 +106,7 @@ std::vector<RecordedLoader::Handover> find_handovers(const program::Program& pro
         index + 1 < handovers.size() ? loader.asks[index + 1].step : static_cast<Index>(program.steps.size());
     std::vector<Interval> gaps = follow_uploads(program, ask.step, end, handover.uploads);
     const Nanoseconds upload = pageable_time_of(program, handover.uploads);
+    handover.upload_time = upload;
     if (upload == Nanoseconds(0)) handover.uploads.clear();
     if (upload == Nanoseconds(0) || loader.workers == 0) continue;
 

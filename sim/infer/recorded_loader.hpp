@@ -18,7 +18,7 @@ struct RecordedLoader {
     // Each goes from 0 to 1 as the request gets longer, the second after the first, and then `wait` follows.
     double lateness = 0;                      // how far it counts as a sign that the loader is behind
     double just_done = 0;                     // how sure it is that the batch was done only as it was taken
-    Nanoseconds pageable_upload{};            // of this batch
+    Nanoseconds pageable_upload{};            // until the next request, the program's own too
     bool opens_epoch = false;                 // the workers stood idle until it was asked for
     std::optional<Nanoseconds> ordered_work;  // of the batch that taking this one ordered, if a capture shows it
     Interval request;                         // the wait, and receiving the batch
@@ -27,9 +27,10 @@ struct RecordedLoader {
   };
 
   // What the consumer does with a batch in pageable memory. It is empty if the batch came pinned, and without worker
-  // processes it has only `uploads`.
+  // processes it has only its uploads.
   struct Handover {
     std::vector<Index> uploads;  // steps
+    Nanoseconds upload_time{};
     Nanoseconds receiving{};     // once the batch was there
     std::vector<Interval> work;  // on receiving and unmapping, outside Ask::request
   };

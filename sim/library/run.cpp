@@ -176,6 +176,11 @@ std::optional<program::Phases> Run::phases() const {
   return found_->phases.get([this] { return program::find_phases(*trace_, window_, main_loop()); });
 }
 
+std::optional<program::Phases> Run::phases_for_steps() const {
+  const std::optional<program::Phases> found = phases();
+  return found ? found : program::find_warm_steps(*trace_, window_, main_loop());
+}
+
 Run Run::steady_run(const program::Phases& phases, GraphLifetime lifetime) const {
   return {*this, phases.steady, lifetime};
 }

@@ -82,15 +82,22 @@ class Run {
 
   // Nothing if the run is steady throughout, or if the request chose a part of it.
   std::optional<program::Phases> phases() const;
-  // The steady phase of phases() as a run of its own, on the same trace. A run that keeps its graph keeps that one's
+  // Those, or else any that set the warm steps apart, also within a chosen part. What is left out then cannot pass for
+  // a part of each step.
+  std::optional<program::Phases> phases_for_steps() const;
+  // The steady phase of either as a run of its own, on the same trace. A run that keeps its graph keeps that one's
   // too.
   Run steady_run(const program::Phases& phases, GraphLifetime lifetime = GraphLifetime::per_question) const;
   // Calls `ask` with this run, and again with its steady phase if it has phases.
   template <class Ask>
   auto by_phase(Ask ask) const {
+    return by_phase(ask, phases());
+  }
+  template <class Ask>
+  auto by_phase(Ask ask, const std::optional<program::Phases>& found) const {
     program::ByPhase<decltype(ask(*this))> answers{.whole = ask(*this), .recording = name()};
     try {
-      if (const std::optional<program::Phases> found = phases()) answers.steady = {*found, ask(steady_run(*found))};
+      if (found) answers.steady = {*found, ask(steady_run(*found))};
     } catch (const UnanswerableError&) {
       // The what-if is about something outside the steady phase.
     }

@@ -89,13 +89,15 @@ SweepResult SweepPlan::run_on(const Run& run, const ProgressCallback& progress) 
 program::ByPhase<SweepResult> SweepPlan::run_by_phase(const Run& run, const ProgressCallback& progress) const {
   SweepPlan without_target = *this;
   without_target.target_.reset();
-  const std::optional<program::Phases> phases = target_ && target_->is_per_step ? run.phases() : std::nullopt;
+  const std::optional<program::Phases> phases = target_ && target_->is_per_step ? run.phases_for_steps() : std::nullopt;
   const bool is_for_steady = phases.has_value();
   // A steady phase that cannot answer is only left out, so a run without steps is refused here.
   if (phases) run.steady_run(*phases).time_allowed_by(*target_);
-  return run.by_phase([&](const Run& part) {
-    return ((&part == &run) != is_for_steady ? *this : without_target).run_on(part, progress);
-  });
+  return run.by_phase(
+      [&](const Run& part) {
+        return ((&part == &run) != is_for_steady ? *this : without_target).run_on(part, progress);
+      },
+      is_for_steady ? phases : run.phases());
 }
 
 program::ByPhase<SweepResult> merge_shards(const std::vector<std::string>& paths) {

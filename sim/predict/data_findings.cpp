@@ -61,6 +61,8 @@ void list_data_assumptions(const program::Program& program, const replay::Replay
     prediction.assumptions.emplace_back(
         "that each chunk takes as long as before (in a sort or a growing hash table it may not)");
     const double grown = std::min(static_cast<double>(in_loops) * change.scale, 0x1p63);
+    if (change.scale > 1 && prediction.target.data_on.empty())
+      prediction.assumptions.emplace_back("that the larger data set fits in the host's memory");
     prediction.notes.push_back(fmt::format("With {:g} times the data, the chunks add up to {}, in place of {}.",
                                            change.scale, format_bytes(static_cast<std::uint64_t>(grown)),
                                            format_bytes(in_loops)));

@@ -19,7 +19,8 @@ std::uint64_t fingerprint(const graph::BuiltGraph& built) {
   for (Index node = 0; node < work.nodes().size(); ++node) {
     const auto& [recorded, op, turnaround, kind, on_link, queued, is_nccl, loads] = work.nodes()[node];
     add(recorded.start.count(), recorded.end.count(), op, turnaround.count(), kind, on_link, queued, is_nccl);
-    for (const auto& [lag, to, cost_digits, cause, inferred, continues, stalled, cost_shift] : work.edges_from(node)) {
+    for (const auto& [lag, to, cost_digits, cause, inferred, continues, stalled, to_link, cost_shift] :
+         work.edges_from(node)) {
       add(lag.count(), to, cost_digits, cost_shift, cause, continues, stalled);
     }
   }

@@ -62,7 +62,7 @@ void vary_unmodelled_pinning(const replay::Recording& recording, Prediction& pre
   prediction.assumptions.emplace_back("that the DataLoader's pinning thread keeps up, which this window cannot show");
   variations.push_back({.name = "pinning_time",
                         .cause = "how long the loader's thread takes to pin a batch",
-                        .remedy = "record four batches or more of one loader, or a run with pin_memory=True",
+                        .remedy = "record five batches or more of one loader, or a run with pin_memory=True",
                         .spread = Spread::readings,
                         .alternatives = {{.change_what_if = [](what_if::WhatIf& what_if) {
                           what_if.pinned = false;

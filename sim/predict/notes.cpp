@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "models/base/text.hpp"
 #include "sim/predict/machine_findings.hpp"
 #include "sim/predict/variation.hpp"
@@ -35,14 +37,23 @@ bool depends_on_host(const replay::Recording& recording, const Prediction& predi
          !recording.host_use.kernels.empty();
 }
 
-void split_off_host(const replay::Replayer& replayer, Prediction& prediction) {
+// Whether the row only repeats the one before it with another GPU.
+bool repeats_with_gpu(std::span<const Prediction> predictions, std::size_t index) {
+  if (index == 0) return false;
+  what_if::WhatIf what_if = predictions[index].what_if;
+  const what_if::WhatIf& before = predictions[index - 1].what_if;
+  what_if.name = before.name;
+  return std::exchange(what_if.gpu, before.gpu) != before.gpu && describe(what_if) == describe(before);
+}
+
+void split_off_host(const replay::Replayer& replayer, Prediction& prediction, bool is_explained) {
   if (!prediction.what_if.to || !depends_on_host(replayer.recording(), prediction)) return;
   const what_if::WhatIf what_if = with_links_alone(prediction);
   const Nanoseconds time = replayer.run(replayer.target_of(prediction.source, what_if), what_if);
   if (time == prediction.predicted) return;
   prediction.links_alone = time;
   const Duration part = std::chrono::abs(prediction.predicted - time);
-  if (part < noticeable_share * Duration(time)) return;
+  if (is_explained || part < noticeable_share * Duration(time)) return;
   const bool stages = what_if::needs_staging(prediction.target);
   const bool staging_differs = stages != what_if::needs_staging(prediction.source) &&
                                prediction.pageable_share.h2d + prediction.pageable_share.d2h > 0;
@@ -52,6 +63,24 @@ void split_off_host(const replay::Replayer& replayer, Prediction& prediction) {
   prediction.notes.push_back(
       fmt::format("The system {} {}, which {} {}. Its links alone would give {}.", quote(prediction.target.name), how,
                   prediction.predicted < time ? "saves" : "adds", format_duration(part), format_duration(time)));
+}
+
+// Without this, a link that needs no staging would seem to gain too little.
+void note_page_faults(const replay::Recording& recording, Prediction& prediction) {
+  if (what_if::needs_staging(prediction.target) || prediction.pageable_share.h2d + prediction.pageable_share.d2h == 0 ||
+      prediction.what_if.ranks.moves_ranks() || prediction.what_if.data.is_set())
+    return;
+  const replay::Retiming retiming(recording, prediction.target, prediction.what_if);
+  Duration faults{};
+  for (const Index index : recording.program.launched) {
+    const traces::Op& op = recording.program.trace.ops[index];
+    if (op.crosses_host_link() && retiming.copies.method_of(op) == models::Method::pageable)
+      faults += retiming.copies.faults_of(op, op.time.length());
+  }
+  if (faults < (visibly_slower - 1) * Duration(prediction.predicted)) return;
+  prediction.notes.push_back(fmt::format(
+      "Pageable copies spend about {} on page faults in new host memory, on any link. Reuse or pin those buffers.",
+      format_duration(faults)));
 }
 
 void explain_engines(const replay::Replayer& replayer, Prediction& prediction) {
@@ -128,12 +157,12 @@ Schedule schedule_of(const replay::Replayer& recorded, const LinkRun& run) {
 }
 
 std::string why_slower(const replay::Replayer& replayer, const LinkRun& fast, const LinkRun& slow) {
-  // Give the slower link's machine the faster rates. If that is no slower, the rates are not to blame.
+  // Give the slower link's machine the faster rates. If that explains under half of the loss, they are not to blame.
   models::System widened = slow.target;
   for (const models::Direction direction : models::directions) {
     widened.host_link.pinned[direction].bandwidth = fast.target.host_link.pinned[direction].bandwidth;
   }
-  if (replayer.run(widened, slow.what_if) * visibly_slower < Duration(fast.time)) {
+  if (replayer.run(widened, slow.what_if) < (slow.time + fast.time) / 2) {
     const program::Job& job = replayer.recording().job;
     if (job.devices.size() > 1 || job.reaches_peers() || fast.what_if.ranks.size(1) > 1)
       return std::string(slower_between_gpus);
@@ -190,8 +219,10 @@ void explain_slower_links(const replay::Replayer& replayer, std::span<Prediction
 
 void add_notes(const replay::Replayer& replayer, std::span<Prediction> predictions) {
   if (predictions.empty()) return;
-  for (Prediction& prediction : predictions) {
-    split_off_host(replayer, prediction);
+  for (std::size_t index = 0; index < predictions.size(); ++index) {
+    Prediction& prediction = predictions[index];
+    split_off_host(replayer, prediction, repeats_with_gpu(predictions, index));
+    note_page_faults(replayer.recording(), prediction);
     explain_engines(replayer, prediction);
     note_pinning_thread(replayer.recording(), prediction);
   }

@@ -228,7 +228,7 @@ Prediction Predictor::without_range(const what_if::WhatIf& what_if, const StepTi
     const std::shared_ptr<const replay::Replayer> changed = replayer_->under(what_if);
     const engine::Timeline timeline = changed->timeline(prediction.target, what_if);
     prediction.predicted = timeline.back().end;
-    prediction.step = time_step(*changed, timeline);
+    time_step(*changed, timeline, prediction);
   } else {
     prediction.predicted = replayer_->run(prediction.target, what_if);
   }

@@ -4,8 +4,8 @@
 
 namespace linkcast::predict {
 
-// Gives Prediction::step from the timeline of the predicted run and the replayer whose it is. It may be empty.
-using StepTimer = std::function<std::optional<Nanoseconds>(const replay::Replayer&, const engine::Timeline&)>;
+// Sets Prediction::step from the timeline of the predicted run and the replayer whose it is. It may be empty.
+using StepTimer = std::function<void(const replay::Replayer&, const engine::Timeline&, Prediction&)>;
 
 // A recording with its graph built, to be asked any number of what-ifs, from any number of threads.
 // Its answers are those of predict(). It keeps a reference to `trace`.

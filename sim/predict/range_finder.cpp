@@ -289,7 +289,10 @@ void RangeFinder::find(const replay::Replayer& likely, std::span<const RangeRequ
       search.replay_other_hypotheses(others_);
     });
   } else {
-    search.replay_likely(likely);
+    // Ranks are compared one at a time, which takes little memory.
+    const bool compares_meanwhile = needs_others && likely.recording().program.trace.ranks.size() > options.threads;
+    parallel_for(compares_meanwhile ? 2 : 1, options.threads, {},
+                 [&](std::size_t task) { task == 0 ? search.replay_likely(likely) : others_.compare_with(likely); });
     if (needs_others) others_.compare_with(likely, options.release);
     search.replay_other_hypotheses(others_);
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "models/base/large_tables.hpp"
 #include "models/base/pipeline.hpp"
 #include "models/base/units.hpp"
 #include "sim/program/kernel_class.hpp"
@@ -186,7 +187,7 @@ BoundKernel::BoundKernel(const models::KernelBounds& bounds, KernelEvidence evid
 
 std::vector<BoundKernel> find_kernel_bounds(const traces::Trace& trace, const models::Gpu& gpu) {
   const BoundsFinder finder(trace, gpu);
-  std::vector<BoundKernel> found(trace.ops.size());
+  std::vector<BoundKernel> found = make_table<BoundKernel>(trace.ops.size());
   for_each_row(found.size(), [&](std::size_t op) { found[op] = finder.bounds_of(static_cast<Index>(op)); });
   return found;
 }

@@ -6,8 +6,6 @@ namespace linkcast::program {
 namespace {
 
 constexpr double least_share_named = 0.01;  // of the run, for a phase; a convention that changes no figure
-// A shorter start-up moves no share in the verdict by more than runs on a busy host differ.
-constexpr double least_unsteady_share = 0.1;
 // Creating a context, loading a module or reading a file takes at least this long. A shorter pause is part of the work.
 constexpr Nanoseconds least_unsteady_time = std::chrono::milliseconds(10);
 // Conventions: a pause can end start-up if it takes this share of the run, and this many times any later pause.
@@ -63,10 +61,17 @@ Interval between_pauses(const traces::Trace& trace, const Window& window) {
   return steady;
 }
 
+Window warm_steps(const Window& window, const MainLoop& loop) {
+  return cut_from(window, {loop.steps[loop.warm_up].start, loop.steps.back().end});
+}
+
+Phases phases_around(const traces::Trace& trace, const Window& window, const Window& steady) {
+  return {.whole = recorded_span(window, trace), .steady = steady, .steady_end = recorded_span(steady, trace).end};
+}
+
 Window find_steady(const traces::Trace& trace, const Window& window, const MainLoop& loop) {
   if (const std::optional<Window> marked = find_range(trace, steady_phase)) return *marked;
-  return cut_from(window, loop.steps.empty() ? between_pauses(trace, window)
-                                             : Interval{loop.steps[loop.warm_up].start, loop.steps.back().end});
+  return loop.steps.empty() ? cut_from(window, between_pauses(trace, window)) : warm_steps(window, loop);
 }
 
 }  // namespace
@@ -86,12 +91,18 @@ std::optional<Phases> find_phases(const traces::Trace& trace, const Window& wind
 }
 
 std::optional<Phases> find_phases(const traces::Trace& trace, const Window& window, const MainLoop& loop) {
-  Phases phases{.whole = recorded_span(window, trace), .steady = find_steady(trace, window, loop)};
-  phases.steady_end = recorded_span(phases.steady, trace).end;
+  const Phases phases = phases_around(trace, window, find_steady(trace, window, loop));
   const Nanoseconds unsteady = phases.start_up() + phases.wind_down();
   const bool matters =
       unsteady >= least_unsteady_time && unsteady >= least_unsteady_share * Duration(phases.whole.length());
   return matters && has_work(phases.steady, trace) ? std::optional(phases) : std::nullopt;
+}
+
+std::optional<Phases> find_warm_steps(const traces::Trace& trace, const Window& window, const MainLoop& loop) {
+  if (loop.steps.empty()) return std::nullopt;
+  const Phases phases = phases_around(trace, window, warm_steps(window, loop));
+  const bool is_all = phases.start_up() + phases.wind_down() < least_share_named * phases.whole.length();
+  return is_all || !has_work(phases.steady, trace) ? std::nullopt : std::optional(phases);
 }
 
 }  // namespace linkcast::program

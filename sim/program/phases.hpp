@@ -9,6 +9,8 @@
 namespace linkcast::program {
 
 inline constexpr std::string_view steady_phase = "steady";
+// A shorter start-up moves no share in the verdict by more than runs on a busy host differ.
+inline constexpr double least_unsteady_share = 0.1;
 
 // A run that spends much of its time before or after its real work.
 struct Phases {
@@ -32,6 +34,8 @@ struct Phases {
 std::optional<Phases> find_phases(const traces::Trace& trace, const Window& window);
 // The same, if the window's main loop is known.
 std::optional<Phases> find_phases(const traces::Trace& trace, const Window& window, const MainLoop& loop);
+// Phases whose steady one is the loop without its warm-up, even if little is left out. Nothing if that is under 1%.
+std::optional<Phases> find_warm_steps(const traces::Trace& trace, const Window& window, const MainLoop& loop);
 
 // An answer for the whole run, and the same for its steady phase if it has phases.
 template <class Answer>

@@ -115,10 +115,8 @@ Nanoseconds ChangedCosts::turnaround(Index node) const {
 
 // Nearly all edges need no more than the profiler's cost taken off.
 Nanoseconds ChangedCosts::lag(const graph::Edge& edge) const {
-  if (!has_plain_lags_ || edge.stalled || edge.cause == graph::Cause::host_copy ||
-      (edge.cause != graph::Cause::queue_full && graph_.nodes()[edge.to].on_link)) {
+  if (!has_plain_lags_ || edge.stalled || edge.cause == graph::Cause::host_copy || edge.to_link)
     return lag_in_general(edge);
-  }
   const Nanoseconds lag = edge.lag - scaled(edge.profiler_cost(), perturbation_.profiler_cost);
   return std::max(graph::is_host_work(edge.cause) ? scaled(lag, perturbation_.host_time) : lag,
                   std::min(edge.lag, Nanoseconds(0)));

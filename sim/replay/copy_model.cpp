@@ -95,9 +95,7 @@ engine::Task CopyModel::host_copy(const traces::Op& op, Duration own, double fac
                         target.path.curve.time(op.bytes)};
   if (op.bytes > 0) {
     const int gaps = std::max(0, op.repeats - 1);
-    const Duration faults = copy.method == models::Method::pageable
-                                ? faults_in_copy(trace_, op, own, usual_staged_time(op, op.bytes))
-                                : Duration(0);
+    const Duration faults = copy.method == models::Method::pageable ? faults_of(op, own) : Duration(0);
     own -= faults;
     own = time_once(copy, own - std::min(gaps * traced_repeat_gap, own / 2)) * repeat_ratio(op.repeats) + faults;
   }
@@ -186,6 +184,18 @@ Bandwidth CopyModel::load(const RoutedCopy& copy) const {
   return copy.target.path.load(op.bytes, time);
 }
 
+// Outside a copy's record, its call stages one buffer: at worst on a busy host, with a fault for every page. A call
+// that took longer was waiting for something else, such as work that was queued before the trace began.
+Duration CopyModel::longest_staging_in_call(const traces::Op& op) const {
+  const Duration buffer = source_.system().host.pageable[program::direction_of(op)].time(program::staging_buffer_bytes);
+  const auto copies = static_cast<double>(std::max<std::uint64_t>(op.copies(), 1)) * std::max<int>(op.repeats, 1);
+  return busiest_host * copies * (buffer + faults_of_new_memory(program::staging_buffer_bytes));
+}
+
+Duration CopyModel::faults_of(const traces::Op& op, Duration own) const {
+  return faults_in_copy(trace_, op, own, usual_staged_time(op, op.bytes));
+}
+
 Duration CopyModel::call_time(const traces::Op& op, Duration recorded) const {
   Duration faults{};
   if (op.memory == traces::HostMemory::pageable && op.bytes > 0) {
@@ -195,7 +205,8 @@ Duration CopyModel::call_time(const traces::Op& op, Duration recorded) const {
     }
     recorded -= faults;
     const Duration bare = std::min(recorded, source_.system().host.launch_latency.value);
-    recorded = bare + (recorded - bare) * (method_of(op) == models::Method::pageable ? staging_ratio(op) : 0);
+    const Duration staging = std::min(recorded - bare, longest_staging_in_call(op));
+    recorded += staging * (method_of(op) == models::Method::pageable ? staging_ratio(op) - 1 : -1);
   }
   return recorded * repeat_ratio(op.call == none ? 0 : trace_.calls[op.call].repeats) + faults;
 }

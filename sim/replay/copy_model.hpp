@@ -26,6 +26,8 @@ class CopyModel {
   engine::Task host_copy(const traces::Op& op, Duration own, double factor = 1) const;
   // The time of a call that returns before its copy ends, given the recorded time. It includes any staging.
   Duration call_time(const traces::Op& op, Duration recorded) const;
+  // The part of a pageable copy's time on the source that went to page faults. It stays while the copy is pageable.
+  Duration faults_of(const traces::Op& op, Duration own) const;
 
   // Nothing if the target has no route for it.
   std::optional<engine::Task> peer_copy(const traces::Op& op, Duration own, double factor = 1) const;
@@ -37,6 +39,7 @@ class CopyModel {
   double repeat_ratio(int recorded) const;
   double staging_ratio(const traces::Op& op) const;
   Duration usual_staged_time(const traces::Op& op, std::uint64_t bytes) const;
+  Duration longest_staging_in_call(const traces::Op& op) const;
   Duration least_time(const Route& source, const Route& target, std::uint64_t bytes) const;
   Duration staged_time(const RoutedCopy& copy, Duration own, Duration link_bound) const;
   Duration time_once(const RoutedCopy& copy, Duration own) const;

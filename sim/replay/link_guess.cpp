@@ -23,8 +23,6 @@ const std::vector<HostLink> link_families{
     {"pcie3-x16", 3, 16}, {"pcie4-x16", 4, 16}, {"pcie5-x16", 5, 16}, {"ac922"}, {"gh200"}};
 const std::vector<HostLink> links_of_unknown_gpu{{"pcie4-x16", 4, 16}, {"pcie5-x16", 5, 16}};
 
-// Hosts with one kind of link differ by about this factor.
-constexpr double host_to_host = 1.1;
 // A slot of the generation before, or with half the lanes.
 constexpr double slower_slot = 0.5;
 constexpr int fewest_shipped_lanes = 8;

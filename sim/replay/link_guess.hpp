@@ -5,6 +5,9 @@
 
 namespace linkcast::replay {
 
+// Hosts with one kind of link differ by about this factor.
+inline constexpr double host_to_host = 1.1;
+
 // The trace's GPU in the shipped table, or null.
 const models::Gpu* identify_gpu(const traces::Trace& trace);
 

@@ -57,7 +57,7 @@ double fetch_factor(const what_if::LoaderChange& change) {
 
 models::LoaderSetup stated_setup(const infer::RecordedLoader& loader, const what_if::LoaderChange& change) {
   demand(!loader.asks.empty(),
-         "no data loader was found in this window; loader what-ifs need four batches or more from a PyTorch "
+         "no data loader was found in this window; loader what-ifs need five batches or more from a PyTorch "
          "DataLoader, from worker processes in a capture, or from requests in ranges named next_batch");
   demand(loader.beyond_model == nullptr, loader.beyond_model);
   // Pinning comes after the workers, so their number matters little to it.
@@ -92,7 +92,8 @@ models::LoaderSetup changed_setup(models::LoaderSetup setup, const what_if::Load
 
 // What the what-if's pinning adds to a batch. A batch that is made in the program's own process only needs the copy.
 Duration added_pinning(const infer::RecordedLoader& loader, std::size_t batch, bool from_worker_process) {
-  const Duration upload = loader.asks[batch].pageable_upload;
+  Duration upload = loader.asks[batch].pageable_upload;
+  if (loader.is_data_loader) upload = loader.handovers.empty() ? Nanoseconds(0) : loader.handovers[batch].upload_time;
   if (!from_worker_process) return upload;
   const Duration receiving = loader.handovers.empty() ? Nanoseconds(0) : loader.handovers[batch].receiving;
   return receiving + upload * (pinning_copy_over_upload + infer::unmapping_over_upload);

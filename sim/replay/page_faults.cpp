@@ -21,6 +21,11 @@ const traces::Call* counted_call(const traces::Trace& trace, const traces::Op& c
 
 }  // namespace
 
+Duration faults_of_new_memory(std::uint64_t bytes) {
+  constexpr double small_page_bytes = 4096;
+  return small_page_fault * (static_cast<double>(bytes) / small_page_bytes);
+}
+
 bool is_known_to_fault(const traces::Trace& trace, const traces::Op& copy) {
   const traces::Call* call = counted_call(trace, copy);
   return copy.memory == traces::HostMemory::pageable && call != nullptr && call->page_faults > 0;

@@ -8,6 +8,9 @@ namespace linkcast::replay {
 // A pageable copy that is the first to touch its pages, as into a new array, also waits for the kernel to map them.
 // Neither a link nor a repeat of the copy changes that time.
 
+// The time to map that many bytes in small pages.
+Duration faults_of_new_memory(std::uint64_t bytes);
+
 // Whether a capture counted a fault in the copy's call.
 bool is_known_to_fault(const traces::Trace& trace, const traces::Op& copy);
 

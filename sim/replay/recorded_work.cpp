@@ -110,9 +110,14 @@ void RecordedWork::store(const traces::Trace& trace, std::span<const graph::Node
   // A program repeats a few hundred launch shapes. One that drops out of this table is only stored once more.
   constexpr std::size_t remembered = 4096;
   std::vector<Index> latest_by_hash(remembered);
+  constexpr Index prefetched_nodes = 32;  // in a job of many ranks, the ops of neighbouring nodes lie far apart
   tasks_.emplace_back();
   of_node_ = make_table<OfNode>(nodes.size());
   for (Index index = 0; index < nodes.size(); ++index) {
+    if (const Index ahead = index + prefetched_nodes; ahead < nodes.size() && nodes[ahead].is_op()) {
+      __builtin_prefetch(&tasks[nodes[ahead].op]);
+      __builtin_prefetch(&trace.ops[nodes[ahead].op].kind);
+    }
     const graph::Node& node = nodes[index];
     if (!node.is_op()) continue;
     engine::Task task = tasks[node.op];

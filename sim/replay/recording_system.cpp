@@ -118,34 +118,50 @@ void observe_shares(const models::PerDirection<CopySamples>& pinned, RecordingSy
   }
 }
 
-// Small copies can lag for reasons of their own, so they show a link slower than the GPU's usual one only if they lag
-// by more than that, or if pageable copies are no faster.
-bool only_small_copies_lag(const models::Link& usual, const models::PerDirection<CopySamples>& pinned,
-                           const models::PerDirection<CopySamples>& pageable) {
+// Small copies can lag for reasons of their own. They may have run on the GPU's `usual` link if they lag by no more
+// than that.
+bool only_small_copies_lag(const models::Link& usual, const models::PerDirection<CopySamples>& pinned) {
   // Measured: nvJPEG's pinned copies of 330 KiB took 12 us longer than an H100's link needs.
   constexpr Duration longest_overhead = std::chrono::microseconds(15);
   return std::ranges::all_of(models::directions, [&](models::Direction direction) {
-    if (pinned[direction].empty()) return true;
-    const models::Curve& curve = usual.pinned[direction];
     std::vector<Duration> lags;
     for (const CopySample& copy : pinned[direction]) {
       if (copy.bytes >= mebibyte) return false;
-      lags.push_back(copy.alone + copy.opposed - curve.time(copy.bytes));
+      lags.push_back(copy.alone + copy.opposed - usual.pinned[direction].time(copy.bytes));
     }
-    return median(std::move(lags)) < longest_overhead &&
-           median_excess(curve, pinned[direction]) > median_excess(curve, pageable[direction]);
+    const Duration lag = quantile(std::move(lags), 0.5, Duration(0));
+    return lag >= Duration(0) && lag < longest_overhead;
+  });
+}
+
+// Whether the copies take the time that this link needs, and pageable ones do not show that it is faster.
+bool explains_copies(const models::Link& link, const models::PerDirection<CopySamples>& pinned,
+                     const models::PerDirection<CopySamples>& pageable) {
+  return std::ranges::all_of(models::directions, [&](models::Direction direction) {
+    const double excess = median_excess(link.pinned[direction], pinned[direction]);
+    return std::max(excess, 1 / excess) <= host_to_host &&
+           median_excess(link.pinned[direction], pageable[direction]) * host_to_host >= 1;
   });
 }
 
 void guess_host_link(const program::Program& program, const models::PerDirection<CopySamples>& pinned,
                      RecordingSystem& recording) {
   const auto pageable = sample_copies(program, traces::HostMemory::pageable);
-  LinkGuess guess = guess_link(program.trace, recording.gpu, {}, pageable);
-  models::PerDirection<CopySamples> fast;
-  if (recording.gpu == nullptr || program.trace.copy_repeats > 1 ||
-      !only_small_copies_lag(guess.stand_in.host_link, pinned, pageable)) {
-    fast = pinned;
-    guess = guess_link(program.trace, recording.gpu, fast, pageable);
+  models::PerDirection<CopySamples> fast = pinned;
+  LinkGuess guess = guess_link(program.trace, recording.gpu, fast, pageable);
+  if (recording.gpu != nullptr && program.trace.copy_repeats <= 1) {
+    LinkGuess usual = guess_link(program.trace, recording.gpu, {}, pageable);
+    const auto rate = [](const LinkGuess& one) {
+      return one.stand_in.host_link.pinned.h2d.bandwidth.value.bytes_per_second;
+    };
+    if (only_small_copies_lag(usual.stand_in.host_link, pinned)) {
+      if (!explains_copies(guess.stand_in.host_link, pinned, pageable)) {
+        fast = {};
+        guess = std::move(usual);
+      } else if (const double faster = rate(usual) / rate(guess); faster > host_to_host) {
+        recording.other_rates.push_back({faster, faster});
+      }
+    }
   }
   // Several GPUs may have slowed each other's copies. A target's topology does that again, so it must not carry over.
   if (!uses_several_gpus(program.trace)) {

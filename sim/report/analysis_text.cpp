@@ -67,6 +67,10 @@ std::string describe_time(const analysis::Analysis& analysis) {
   }
   if (time.exposed_transfer > least_share_shown * analysis.run.length)
     text += "A transfer is exposed while the GPU does nothing but copy.\n";
+  if (analysis.gpus.size() > 1)
+    text += "Taken as one, the GPUs compute while any of them does, and wait only when none does.\n";
+  if (time.idle[analysis::PathCause::backlog] > least_share_shown * analysis.run.length)
+    text += "Work queued before the trace has no record, so the GPU only seems idle while it runs.\n";
   if (time.exchange() > Nanoseconds(0))
     text += "A transfer is a copy between host and GPU. An exchange is a collective or a send between GPUs.\n";
   if (analysis.gpus.size() == 1) return text;

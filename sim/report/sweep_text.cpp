@@ -293,8 +293,9 @@ std::string name_factors_left_out(const sweep::Sweep& sweep) {
     if (!factor.sets_bandwidth() && factor.values.size() > 1) names.push_back(factor.name);
   }
   if (sweep.needs.size() != 1 || names.empty()) return {};
-  return fmt::format("These bandwidths are with {} as recorded. For a curve at each value, vary the bandwidth too.\n",
-                     listed(names));
+  return fmt::format(
+      "The bandwidths above leave out what you vary ({}). For a curve at each value, vary the bandwidth too.\n",
+      listed(names));
 }
 
 std::string sweep_tables(const sweep::Sweep& sweep, const sweep::Sensitivity& ranking) {

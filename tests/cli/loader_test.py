@@ -1,6 +1,7 @@
 """Loader what-ifs and stalls on real recordings."""
 
 from harness import ROOT, SHARED, CommandTest, needs_shared
+from scripts import Script
 
 LABELS = ("slow",)
 
@@ -96,6 +97,37 @@ class Pinned(CommandTest):
         profile = ROOT / "tests/accuracy/recordings/pinning/lightning_validation.json.zst", "--range=timed", "--quick"
         stated = self.answer("predict", *profile, "--pinned", "--recorded-workers=6")
         self.assert_close(self.answer("predict", *profile, "--pinned")["predicted_ns"], stated["predicted_ns"], 0.02)
+
+
+class ScriptedBatches(CommandTest):
+    def trace(self, step):
+        script = Script("NVIDIA H100 80GB HBM3")
+        for _ in range(30):
+            asked = "enumerate(DataLoader)#_MultiProcessingDataLoaderIter.__next__"
+            script.event("user_annotation", asked, script.now, 100)
+            script.now += 105
+            step(script).kernel(1500).sync()
+        return self.write("run.json", script.text())
+
+    def test_an_upload_after_the_models_work_is_not_the_pinning_threads(self):
+        """Pinning 64 MB at 12 GB/s, for a link of 50 GB/s, saves 4.05 ms in each step."""
+        for memory in ("Pinned", "Pageable"):
+            run = self.trace(
+                lambda script, memory=memory: (
+                    script.copy(1_000_000, 50 if memory == "Pinned" else 12, memory)
+                    .kernel(1500)
+                    .sync()
+                    .copy(64_000_000, 12, "Pageable")
+                )
+            )
+            with self.subTest(batches=memory):
+                answer = self.answer("predict", run, "--pinned", "--quick")
+                self.assert_close(answer["baseline_ns"] - answer["predicted_ns"], 30 * 4.05e6, 0.05)
+
+    def test_the_verdict_says_when_the_pinning_thread_would_slow_the_run(self):
+        run = self.trace(lambda script: script.copy(64_000_000, 12, "Pageable"))
+        self.assertLess(self.answer("predict", run, "--pinned", "--quick")["speedup"], 0.8)
+        self.assertIn("pin_memory=True would slow the run", self.answer("analyze", run)["verdict"]["text"])
 
 
 @needs_shared

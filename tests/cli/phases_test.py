@@ -102,6 +102,19 @@ class Steps(ProgramTest):
         no_loop = self.saved(training(1, start_up_us=500_000))
         self.assert_refused(["sweep", no_loop, *sweep[2:]], "no steps were found")
 
+    def test_a_target_for_a_step_leaves_out_the_warm_up_among_chosen_steps(self):
+        run = self.saved(training(name="step", first_step_us=300_000))
+        answer = self.answer("sweep", run, "--steps=1..10", "--vary=kernel_speed=1,2", "--target=7ms/step")
+        self.assertIsNone(answer["target_ns"])
+        self.assert_close(answer["steady"]["target_ns"], 9 * 7 * MS, 0.02)
+
+    def test_a_prediction_says_when_its_steps_per_second_leave_much_out(self):
+        for start_up_us in (0, 500_000):
+            notes = self.answer("predict", self.saved(training(name="step", start_up_us=start_up_us)), "--quick")[
+                "notes"
+            ]
+            self.assertEqual("Steps/s leaves out" in " ".join(notes), start_up_us > 0)
+
     def test_a_prediction_gives_the_time_of_a_warm_step(self):
         run = self.saved(training(name="step", start_up_us=500_000, first_step_us=300_000))
         answer = self.answer("predict", run, "--bandwidth-scale", "2", "--quick")
@@ -194,6 +207,19 @@ class Phases(ProgramTest):
             answer = self.answer("analyze", self.saved(program))
             self.assertEqual(answer["verdict"]["bound_by"], "gpu")
             self.assert_close(answer["critical_path"]["by_cause_ns"]["backlog"], 150 * MS, 0.01)
+
+    def test_no_way_of_copying_spares_the_wait_for_work_queued_before_the_trace(self):
+        def saved_by(option, queued_us):
+            program = Program("NVIDIA H100 80GB HBM3")
+            program.free[7] = program.now + queued_us
+            for _ in range(5):
+                program.copy(20_000_000, 10, "Pageable").kernel(5000).sync()
+            answer = self.answer("predict", self.saved(program), option, "--quick")
+            return answer["baseline_ns"] - answer["predicted_ns"]
+
+        for option in ("--pinned", "--to=gh200", "--method=zero_copy"):
+            with self.subTest(option):
+                self.assertLess(saved_by(option, 40_000), saved_by(option, 0) + 1.5 * MS)
 
     def test_the_verdict_and_the_stalls_of_several_loaders_agree(self):
         whole = self.answer("analyze", ROOT / "tests/fixtures/frameworks.lct")

@@ -52,6 +52,19 @@ class Guess(UploadTest):
             printed = self.linkcast("predict", self.write("run.json", script.text())).stdout
             self.assertIn(f"a link like {link}", printed)
 
+    def test_small_copies_that_fit_a_slower_link_show_it_and_the_range_keeps_the_gpus_own(self):
+        script = Script("NVIDIA H100 80GB HBM3")
+        for _ in range(20):
+            for _ in range(50):
+                script.copy(602_112, 25)
+            script.sync()
+        run = self.write("run.json", script.text())
+        same, faster = (self.answer("predict", run, "--to", link) for link in ("pcie4-x16", "pcie5-x16"))
+        self.assertEqual(same["from"], "pcie4-x16")
+        self.assert_close(same["speedup"], 1, 0.05)
+        self.assertGreater(faster["speedup"], 1.8)
+        self.assertLess(faster["speedup_low"], 1.05)
+
     def test_rates_outweigh_the_gpu(self):
         for gpu, rate, memory, machine in [
             ("NVIDIA GeForce RTX 5090", 12.5, "Pinned", "pcie3-x16"),
@@ -130,6 +143,13 @@ class Hosts(UploadTest):
         self.assertRegex(
             self.linkcast(*command).stdout, r"box. has its own rates .* adds 2.* Its links alone would give 25\d"
         )
+
+    def test_page_faults_are_named_once_where_they_hold_back_a_link_without_staging(self):
+        for rate, times in (2, 1), (12, 0):
+            run = self.uploads("NVIDIA H100 80GB HBM3", [12] * 5 + [rate] * 2)
+            printed = self.linkcast("predict", run, "--to=gh200").stdout
+            self.assertEqual(printed.count("on page faults in new host memory"), times)
+            self.assertEqual(printed.count("reads pageable memory directly"), 1)
 
     def test_a_target_that_needs_no_staging_copies_near_its_pinned_rate(self):
         answer = self.answer("predict", self.uploads("NVIDIA H200", [10] * 10), "--to", "gh200")
@@ -218,7 +238,7 @@ class Targets(UploadTest):
         answer = self.answer(*command, "--copy-engines", "8")
         self.assert_close(answer["predicted_ns"], 80 * MS, 0.01)
         self.assert_in_range(answer, 50 * MS)
-        self.assertRegex(answer["notes"][0], r"8 copy engines are slower than two: .* the time is 50")
+        self.assertRegex(" ".join(answer["notes"]), r"8 copy engines are slower than two: .* the time is 50")
 
     @needs_shared
     def test_a_faster_link_that_is_slower_gives_the_reason(self):

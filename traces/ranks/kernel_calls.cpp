@@ -4,6 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "models/base/parallel.hpp"
+
 namespace linkcast::traces {
 namespace {
 
@@ -97,7 +99,8 @@ class CallFinder {
 
   void give_calls() {
     const std::vector<std::vector<Nanoseconds>> bounds = find_group_bounds(trace_);
-    for (Index thread = 0; thread < threads_.size(); ++thread) give_calls(threads_[thread], bounds[thread]);
+    parallel_for(threads_.size(), usable_cores(), {},
+                 [&](std::size_t thread) { give_calls(threads_[thread], bounds[thread]); });
   }
 
  private:
