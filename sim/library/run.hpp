@@ -90,14 +90,11 @@ class Run {
   Run steady_run(const program::Phases& phases, GraphLifetime lifetime = GraphLifetime::per_question) const;
   // Calls `ask` with this run, and again with its steady phase if it has phases.
   template <class Ask>
-  auto by_phase(Ask ask) const {
-    return by_phase(ask, phases());
-  }
-  template <class Ask>
-  auto by_phase(Ask ask, const std::optional<program::Phases>& found) const {
+  auto by_phase(Ask ask, std::optional<program::Phases> (Run::*find)() const = &Run::phases) const {
     program::ByPhase<decltype(ask(*this))> answers{.whole = ask(*this), .recording = name()};
     try {
-      if (found) answers.steady = {*found, ask(steady_run(*found))};
+      if (const std::optional<program::Phases> found = (this->*find)())
+        answers.steady = {*found, ask(steady_run(*found))};
     } catch (const UnanswerableError&) {
       // The what-if is about something outside the steady phase.
     }

@@ -1,10 +1,9 @@
 #include "sim/report/page/run_page.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
-#include "models/base/parallel.hpp"
+#include "models/base/parallel_tasks.hpp"
 #include "sim/library/bandwidth_study.hpp"
 #include "sim/library/page_machines.hpp"
 #include "sim/library/pages.hpp"
@@ -36,31 +35,29 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   for (const what_if::WhatIf& what_if : what_ifs) quick.push_back(predictor.without_range(what_if));
   const std::optional<Nanoseconds> longest_run = target ? std::optional(run.time_allowed_by(*target)) : std::nullopt;
 
-  const analysis::Analyzer analyzer(predictor.replayer());
+  std::optional<analysis::Analyzer> analyzer;
   std::vector<what_if::WhatIf> drawable = what_ifs;
   std::erase_if(drawable, [](const what_if::WhatIf& what_if) { return what_if.data.is_set(); });
-  report::RunResults results{.recorded = analyzer.recorded(),
-                             .recorded_gpus = job.world_size * job.gpus_per_rank,
-                             .exchanges = job.reaches_peers(),
-                             .whole_run = whole_run};
+  report::RunResults results{
+      .recorded_gpus = job.world_size * job.gpus_per_rank, .exchanges = job.reaches_peers(), .whole_run = whole_run};
   report::RunTimelines timelines(run.trace(), what_ifs.size(), drawable.size());
   const auto draw_timelines = [&] {
+    results.recorded = analyzer.emplace(predictor.replayer()).recorded();
     timelines.add(results.recorded);
     for (const what_if::WhatIf& what_if : std::span(drawable).first(timelines.predicted_runs())) {
-      timelines.add(analyzer.predicted(what_if));
+      timelines.add(analyzer->predicted(what_if));
     }
   };
-  // The longest come first. The tasks' own parallel loops take the cores that become idle.
   std::vector<what_if::WhatIf> rows = run.with_own_gpus(what_ifs);
   rows.emplace_back();
-  std::vector<std::function<void()>> tasks{[&] { results.predictions = run.predict(rows); },
-                                           [&] { results.advice = advise::advise(predictor); }};
   const bool has_one_link = !results.exchanges && links_between_gpus(predictor, shared, what_ifs).empty();
   results.bandwidth.resize(1);
-  tasks.emplace_back(
-      [&] { results.bandwidth.front() = study_bandwidth(predictor, shared, quick, longest_run, has_one_link); });
-  tasks.emplace_back(draw_timelines);
-  parallel_for("making the report", tasks.size(), usable_cores(), [&](std::size_t index) { tasks[index](); });
+  const auto study_host_link = [&] {
+    results.bandwidth.front() = study_bandwidth(predictor, shared, quick, longest_run, has_one_link);
+  };
+  // The predictions come last, because they can keep all cores busy to the end, which the others cannot.
+  in_parallel("making the report", {draw_timelines, [&] { results.advice = advise::advise(predictor); },
+                                    study_host_link, [&] { results.predictions = run.predict(rows); }});
 
   for (predict::Prediction& prediction : results.predictions) prediction = prediction.on_same_data();
   results.unchanged = std::move(results.predictions.back());
@@ -83,7 +80,7 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   what_if::WhatIf with_timeline = shared;
   with_timeline.data = {};
   if (const std::string changes = describe_changes(with_timeline); !changes.empty())
-    results.once_changed = {changes, analyzer.predicted(with_timeline).verdict};
+    results.once_changed = {changes, analyzer->predicted(with_timeline).verdict};
   return {report::run_page(name, run.trace(), run.window(), results, timelines),
           report::warnings_of(results.predictions), predict::warning_details_of(results.predictions)};
 }
