@@ -20,8 +20,8 @@ using TableRow = std::vector<std::string>;
 
 constexpr std::size_t most_table_rows = 64;
 constexpr std::size_t most_systems_named = 5;
-constexpr double visibly_slower = 1.01;       // speed-ups have two decimals
-constexpr double least_share_shown = 0.0005;  // of an interaction: less is printed as 0%
+constexpr double visibly_slower = 1.01;             // speed-ups have two decimals
+constexpr double least_interaction_shown = 0.0005;  // less is printed as 0%
 
 std::string range_as_text(const sweep::TimeRange& range) {
   return format_range({.low = range.low, .high = range.high});
@@ -346,7 +346,7 @@ std::string ranking_as_table(const sweep::Sweep& sweep, const sweep::Sensitivity
   if (ranking.terms.empty()) return "\nNo factor changes the time.\n";
   std::vector<TableRow> rows{{"What matters in this grid", "Share of variance", "Rank correlation"}};
   for (const sweep::Sensitivity::Term& term : ranking.terms) {
-    if (term.factors.size() > 1 && term.share < least_share_shown) continue;
+    if (term.factors.size() > 1 && term.share < least_interaction_shown) continue;
     rows.push_back({fmt::format("{}", fmt::join(term.factors, " with ")), format_share(term.share),
                     term.spearman ? fmt::format("{:+.2f}", *term.spearman) : ""});
   }

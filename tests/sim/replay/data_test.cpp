@@ -80,8 +80,9 @@ TEST_CASE("setup does not grow, and the range allows that it might") {
   CHECK(ms(prediction.predicted) == about(100 + 80 * 10 + 5));
   CHECK(prediction.uncertainties.front().name == "other_growth");
   CHECK(reach(prediction, "other_growth").high == about(10 * (100 + 8 * 10 + 5)));
-  REQUIRE(prediction.assumptions.size() == 2);
+  REQUIRE(prediction.assumptions.size() == 3);
   CHECK(prediction.assumptions.front().find("the loop that reads 762.9 MiB of the 1.676 GiB") != std::string::npos);
+  CHECK(prediction.assumptions.back() == "that the larger data set fits in the host's memory");
 }
 
 TEST_CASE("each pass gets more chunks, and the passes stay as many") {
