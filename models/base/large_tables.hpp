@@ -24,12 +24,19 @@ void reserve_table(std::vector<Row>& table, std::size_t rows) {
   if (rows * sizeof(Row) >= least_huge_bytes) prefer_huge_pages(table.data(), rows * sizeof(Row));
 }
 
+// An empty table that is about to get exactly that many rows.
 template <class Row>
-std::vector<Row> make_table(std::size_t rows, const Row& value = Row()) {
+std::vector<Row> table_to_fill(std::size_t rows) {
   std::vector<Row> table;
   table.reserve(rows);
   prefer_huge_pages(table.data(), rows * sizeof(Row));
   populate_pages(table.data(), rows * sizeof(Row));
+  return table;
+}
+
+template <class Row>
+std::vector<Row> make_table(std::size_t rows, const Row& value = Row()) {
+  std::vector<Row> table = table_to_fill<Row>(rows);
   table.resize(rows, value);
   return table;
 }

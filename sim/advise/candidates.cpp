@@ -280,7 +280,7 @@ class Finder {
   // of the near node's rate to the far node's.
   void add_move(const std::string& from, const replay::Routes& far, const replay::Routes& near) {
     const auto rate = [](const replay::Routes& routes, models::Direction direction) {
-      return routes.host_route(0, direction).path.curve.bandwidth.value;
+      return routes.host_route(0, direction).path->curve.bandwidth.value;
     };
     models::System moved = source_;
     for (const models::Direction direction : models::directions) {
@@ -288,7 +288,7 @@ class Finder {
       models::scale_bandwidth(moved.host_link, direction, ratio);
       for (auto& [key, link] : moved.links) models::scale_bandwidth(link, direction, ratio);
     }
-    const std::string& home = near.host_route(0, models::Direction::h2d).path.nodes.front();
+    const std::string& home = near.host_route(0, models::Direction::h2d).path->nodes.front();
     candidates_.push_back(
         {{.remedy = Remedy::near_numa,
           .title = fmt::format("Move the program and its buffers to {}, the GPU's near node", home),

@@ -138,9 +138,9 @@ std::vector<LinkLoad> load_links(const traces::Trace& trace, const program::Wind
     load.to = op.crosses_host_link() ? "host" : peer == traces::Op::no_peer ? "peer" : models::gpu_name(peer);
     if (op.copy == traces::CopyKind::h2d) std::swap(load.from, load.to);
     if (op.crosses_host_link()) {
-      load.peak = routes.host_route(job.gpu_of(op), program::direction_of(op)).path.curve.bandwidth;
+      load.peak = routes.host_route(job.gpu_of(op), program::direction_of(op)).path->curve.bandwidth;
     }
-    if (const replay::Routes::Peer* target = routes.peer_of(op)) load.peak = target->route.path.curve.bandwidth;
+    if (const replay::Routes::Peer* target = routes.peer_of(op)) load.peak = target->route.path->curve.bandwidth;
   }
   std::vector<LinkLoad> loads;
   for (auto& [ends, link] : links) {

@@ -69,7 +69,7 @@ std::vector<MeasuredLink> measure_links(const replay::Recording& recording, cons
         link.kernel_bytes = by_kernels[sampled][direction];
         const models::ProtocolOverhead overhead =
             program::protocol_overhead(routes.system().host_link, models::Method::pinned, direction, counters.source);
-        link.full = {routes.host_route(gpu, direction).path.capacity.bytes_per_second *
+        link.full = {routes.host_route(gpu, direction).path->capacity.bytes_per_second *
                      (host->h2d == traces::Counter::pcie_in ? 1 + overhead.along.value : 1)};
       }
     }

@@ -32,21 +32,23 @@ class CondensedGraph::LookedUpCosts final : public Costs {
         originals_(condensed.plan_.originals),
         edges_(condensed.graph().edges()),
         costs_(costs),
-        tasks_(make_table<Task>(originals_.size())),
-        lags_(make_table<Nanoseconds>(edges_.size())) {
+        tasks_(table_to_fill<Task>(originals_.size())),
+        turnarounds_(table_to_fill<Nanoseconds>(originals_.size())),
+        lags_(table_to_fill<Nanoseconds>(edges_.size())) {
     const graph::WorkGraph& graph = condensed.graph();
-    for (Index node = 0; node < tasks_.size(); ++node) {
-      if (const Index ahead = node + prefetched_nodes; ahead < tasks_.size()) prefetch_originals(graph, ahead);
-      if (graph.nodes()[node].is_op()) tasks_[node] = costs.task(originals_[node]);
+    for (Index node = 0; node < originals_.size(); ++node) {
+      if (const Index ahead = node + prefetched_nodes; ahead < originals_.size()) prefetch_originals(graph, ahead);
+      const Task& task = tasks_.emplace_back(graph.nodes()[node].is_op() ? costs.task(originals_[node]) : Task());
+      turnarounds_.push_back(task.kind == Task::Kind::transfer ? costs.turnaround(originals_[node]) : Nanoseconds(0));
       for (const graph::Edge& edge : graph.edges_from(node)) {
         const graph::Edge* original = original_of(whole_, edge);
-        lags_[&edge - edges_.data()] = original == nullptr ? sums.lags[edge.lag.count()] : costs.lag(*original);
+        lags_.push_back(original == nullptr ? sums.lags[edge.lag.count()] : costs.lag(*original));
       }
     }
   }
 
   Task task(Index node) const override { return tasks_[node]; }
-  Nanoseconds turnaround(Index node) const override { return costs_.turnaround(originals_[node]); }
+  Nanoseconds turnaround(Index node) const override { return turnarounds_[node]; }
   Nanoseconds lag(const graph::Edge& edge) const override { return lags_[&edge - edges_.data()]; }
   bool lifts_any() const override { return costs_.lifts_any(); }
   bool lifts(const graph::Edge& edge) const override {
@@ -71,6 +73,7 @@ class CondensedGraph::LookedUpCosts final : public Costs {
   std::span<const graph::Edge> edges_;
   const Costs& costs_;
   std::vector<Task> tasks_;
+  std::vector<Nanoseconds> turnarounds_;
   std::vector<Nanoseconds> lags_;
 };
 

@@ -150,7 +150,10 @@ std::vector<PricedTransfer> run_transfers(const models::System& system, const Co
     rates_alone.push_back(1e9 * static_cast<double>(query.bytes) / alone.count());
   }
   if (query.both_ways && !take_turns) {
-    fabric.weigh_together(paths);
+    std::vector<const Path*> busy(paths.size());
+    std::ranges::transform(paths, busy.begin(), [](const Path& path) { return &path; });
+    const std::vector<double> weights = fabric.weights_together(busy);
+    for (std::size_t index = 0; index < paths.size(); ++index) paths[index].engine.weight = weights[index];
     apply_turnaround(fabric, paths, machine);
   }
   for (const Path& path : paths) machine.engines.push_back(path.engine);

@@ -330,15 +330,19 @@ double Fabric::weight_on(const models::Hop& hop) const {
          (opposed_rate(hop.connection, models::Direction::h2d) + opposed_rate(hop.connection, models::Direction::d2h));
 }
 
-void Fabric::weigh_together(std::span<Path> paths) const {
+std::vector<double> Fabric::weights_together(std::span<const Path* const> paths) const {
   std::vector<double> flows(capacities_.size());  // by connection
-  for (const Path& path : paths) {
-    for (const Path::Part& part : path.parts) ++flows[part.hop.connection];
+  for (const Path* path : paths) {
+    for (const Path::Part& part : path->parts) ++flows[part.hop.connection];
   }
   const auto room_per_flow = [&](const Path::Part& part) {
     return machine_.link_bytes_per_second[capacities_[part.hop.connection].both] / flows[part.hop.connection];
   };
-  for (Path& path : paths) path.engine.weight = weight_on(std::ranges::min_element(path.parts, {}, room_per_flow)->hop);
+  std::vector<double> weights;
+  weights.reserve(paths.size());
+  for (const Path* path : paths)
+    weights.push_back(weight_on(std::ranges::min_element(path->parts, {}, room_per_flow)->hop));
+  return weights;
 }
 
 }  // namespace linkcast::fabric

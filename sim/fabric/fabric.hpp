@@ -91,9 +91,9 @@ class Fabric {
   Path path(const Transfer& transfer, double more_overlap = 0) const;
   // The path of a copy that involves no GPU, such as one from a drive to host memory.
   Path path_between_homes(const std::string& from, const std::string& to) const;
-  // Sets the engines' weights for paths that are busy at the same time in both directions. An engine has only one
+  // The engines' weights for paths that are busy at the same time in both directions. An engine has only one
   // weight, which by default comes from its narrowest link; this takes it from its most contended link.
-  void weigh_together(std::span<Path> paths) const;
+  std::vector<double> weights_together(std::span<const Path* const> paths) const;
 
  private:
   // One connection's limits, as indices into Machine::link_bytes_per_second.

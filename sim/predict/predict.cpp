@@ -94,10 +94,10 @@ void describe_uploads(const replay::Replayer& replayer, const replay::Retiming& 
   const bool by_kernels = !copies && !replayer.recording().host_use.kernels.empty();
   const replay::Route route =
       by_kernels ? change.target.route_to_memory(method, 0, up) : change.target.route_by(method, 0, up);
-  const models::Figure<Bandwidth>& rate = route.path.curve.bandwidth;
+  const models::Figure<Bandwidth>& rate = route.path->curve.bandwidth;
   const bool is_capped = route.share.bytes_per_second < rate.value.bytes_per_second;
   // A method whose own figure exceeds its link's is capped too, without sharing anything.
-  const bool is_shared = is_capped && route.share.bytes_per_second < route.path.capacity.bytes_per_second;
+  const bool is_shared = is_capped && route.share.bytes_per_second < route.path->capacity.bytes_per_second;
   const bool is_scaled = route.changed_link_is_narrowest && what_if.bandwidth_scale != 1;
   prediction.upload_rate = is_capped ? route.share : rate.value;
   // A link behind the host link that is taken to be as fast does not make the host link's figure an assumed one.
@@ -114,7 +114,7 @@ void describe_uploads(const replay::Replayer& replayer, const replay::Retiming& 
   const bool widened_in_vain = what_if.bandwidth_scale > 1 && what_if.applies_to(up) && (is_shared || !is_scaled);
   // For example, a system file that speeds up the host link and leaves the switch's uplink as it was.
   const bool wide_in_vain = what_if.to && what_if.data_on.empty() && prediction.target.data_on.empty() &&
-                            route.path.capacity.bytes_per_second < of_host_link.value.bytes_per_second;
+                            route.path->capacity.bytes_per_second < of_host_link.value.bytes_per_second;
   if (!widened_in_vain && !wide_in_vain) return;
   traces::count_warning(prediction.warnings, traces::warning::another_link_limits, 1);
   prediction.warning_details.emplace(traces::warning::another_link_limits, limit->cause);

@@ -41,7 +41,7 @@ CopyModel::CopyModel(const traces::Trace& trace, const program::Job& job, const 
   }
   for (const models::Direction direction : models::directions) {
     std::optional<models::Method> method = what_if.method_for(direction);
-    if (!method && bypasses_host(target.host_route(0, direction).path, direction)) method = models::Method::pinned;
+    if (!method && bypasses_host(*target.host_route(0, direction).path, direction)) method = models::Method::pinned;
     if (!method || !job.copies[direction]) continue;
     methods_[direction] = method;
     for (Index gpu = 0; gpu < method_routes_.size(); ++gpu) {
@@ -92,7 +92,7 @@ engine::Task CopyModel::host_copy(const traces::Op& op, Duration own, double fac
                         source_.host_route(gpu, direction),
                         target,
                         method_routes_[gpu][direction],
-                        target.path.curve.time(op.bytes)};
+                        target.path->curve.time(op.bytes)};
   if (op.bytes > 0) {
     const int gaps = std::max(0, op.repeats - 1);
     const Duration faults = copy.method == models::Method::pageable ? faults_of(op, own) : Duration(0);
@@ -127,13 +127,13 @@ Duration CopyModel::time_once(const RoutedCopy& copy, Duration own) const {
   // A small pageable upload is staged inside its call, and its record is a pinned copy.
   const bool staged_in_call = op.copy == traces::CopyKind::h2d && op.bytes <= program::staging_buffer_bytes;
   const bool host_was_bound = op.memory == traces::HostMemory::pageable && !staged_in_call;
-  const double excess = own / source.path.curve.time(op.bytes);
+  const double excess = own / source.path->curve.time(op.bytes);
   const double link_excess = host_was_bound ? std::min(1.0, excess) : excess;
   const Duration link_bound =
       std::max(on_target * link_excess, least_time(source, target, op.bytes)) + setup + target.extra_latency;
 
   if (models::is_by_kernel(method)) {
-    return std::max(by_method.path.curve.time(op.bytes) * link_excess, least_time(source, by_method, op.bytes)) +
+    return std::max(by_method.path->curve.time(op.bytes) * link_excess, least_time(source, by_method, op.bytes)) +
            by_method.extra_latency;
   }
   if (method == models::Method::pinned) return link_bound;
@@ -150,11 +150,11 @@ Duration CopyModel::staged_time(const RoutedCopy& copy, Duration own, Duration l
   const Duration drained = copy.source.time(buffer);
   const Duration staging = std::max(Duration(0), own - drained);
   const Duration last_buffer =
-      copy.target.path.curve.time(buffer) * ((own - staging) / drained) + copy.target.extra_latency;
+      copy.target.path->curve.time(buffer) * ((own - staging) / drained) + copy.target.extra_latency;
   const Duration paced_by_host = std::max(staging * staging_ratio(op) + last_buffer, link_bound);
 
   // A copy that ran at nearly the link's rate was waiting for the link, and the host may have been much faster.
-  const double share = copy.source.path.curve.time(op.bytes) / std::max(own, Duration(1));
+  const double share = copy.source.path->curve.time(op.bytes) / std::max(own, Duration(1));
   const double weight = op.bytes > buffer ? link_set_pace(share) : 0;
   if (weight == 0) return paced_by_host;
   const Duration usual = std::min(staging, source_.system().host.pageable[program::direction_of(op)].time(op.bytes));
@@ -165,10 +165,10 @@ Duration CopyModel::staged_time(const RoutedCopy& copy, Duration own, Duration l
 
 // A copy that beat the source's curve shows that the curve is too slow, and not that it can beat another link.
 Duration CopyModel::least_time(const Route& source, const Route& target, std::uint64_t bytes) const {
-  const Bandwidth rate = target.path.curve.bandwidth.value;
+  const Bandwidth rate = target.path->curve.bandwidth.value;
   const bool is_other_link = (what_if_.to || what_if_.needs_topology()) &&
-                             rate.bytes_per_second != source.path.curve.bandwidth.value.bytes_per_second;
-  return is_other_link ? std::min(rate.time_for(static_cast<double>(bytes)), target.path.curve.time(bytes))
+                             rate.bytes_per_second != source.path->curve.bandwidth.value.bytes_per_second;
+  return is_other_link ? std::min(rate.time_for(static_cast<double>(bytes)), target.path->curve.time(bytes))
                        : Duration(0);
 }
 
@@ -181,7 +181,7 @@ Bandwidth CopyModel::load(const RoutedCopy& copy) const {
   } else if (copy.method != models::Method::pinned) {
     time = std::max(time, copy.by_method.time(op.bytes));
   }
-  return copy.target.path.load(op.bytes, time);
+  return copy.target.path->load(op.bytes, time);
 }
 
 // Outside a copy's record, its call stages a buffer or two: at worst on a busy host, with a fault for every page. A
@@ -221,11 +221,11 @@ std::optional<engine::Task> CopyModel::peer_copy(const traces::Op& op, Duration 
   const double excess = source == nullptr ? 1 : own / source->route.time(op.bytes);
   const Route& route = target->route;
   const Duration least = source == nullptr ? Duration(0) : least_time(source->route, route, op.bytes);
-  const Duration time = std::max(route.path.curve.time(op.bytes) * excess, least) + route.extra_latency;
+  const Duration time = std::max(route.path->curve.time(op.bytes) * excess, least) + route.extra_latency;
   return engine::Task{.kind = engine::Task::Kind::transfer,
                       .resource = target->engine,
                       .alone = rounded(time * factor),
-                      .demand = route.path.load(op.bytes, route.time(op.bytes)).bytes_per_second};
+                      .demand = route.path->load(op.bytes, route.time(op.bytes)).bytes_per_second};
 }
 
 }  // namespace linkcast::replay

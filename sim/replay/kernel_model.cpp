@@ -23,7 +23,7 @@ constexpr double starving_fully = 0.9;
 
 // Replicas run in step, so each kernel always meets its twins.
 Duration with_replicas(Duration alone, const Route& route, std::uint64_t bytes) {
-  return alone * std::max(1.0, route.path.load(bytes, alone).bytes_per_second / route.share.bytes_per_second);
+  return alone * std::max(1.0, route.path->load(bytes, alone).bytes_per_second / route.share.bytes_per_second);
 }
 
 }  // namespace
@@ -64,9 +64,9 @@ KernelModel::KernelModel(const traces::Trace& trace, const program::Job& job, co
 
 const Route& KernelModel::cached_route(const Routes& routes, models::Method method, Index gpu,
                                        models::Direction direction) {
-  const auto [entry, is_new] = routes_.try_emplace({&routes, method, gpu, direction});
-  if (is_new) entry->second = routes.route_to_memory(method, gpu, direction);
-  return entry->second;
+  Route& route = routes_[{&routes, method, gpu, direction}];
+  if (!route.path) route = routes.route_to_memory(method, gpu, direction);
+  return route;
 }
 
 std::optional<Duration> KernelModel::access_time(const Routes& routes, models::Method method, Index gpu,
@@ -77,11 +77,11 @@ std::optional<Duration> KernelModel::access_time(const Routes& routes, models::M
   }
 
   const double count = static_cast<double>(access.bytes) / static_cast<double>(access.access_bytes);
-  const std::optional<Duration>& latency = taken.path.load_latency;
+  const std::optional<Duration>& latency = taken.path->load_latency;
   if (access.pattern == traces::AccessPattern::dependent) {
     return latency ? std::optional(count * (*latency + taken.extra_latency)) : std::nullopt;
   }
-  const std::optional<Duration> each = taken.path.time_per_access(access.access_bytes);
+  const std::optional<Duration> each = taken.path->time_per_access(access.access_bytes);
   const bool has_extra = taken.extra_latency > Duration(0);
   if (!each || (has_extra && latency.value_or(Duration(0)) == Duration(0))) return std::nullopt;
   // The number of accesses in flight is fixed, so the time per access grows with the latency (Little's law).
@@ -135,8 +135,8 @@ KernelModel::LinkTime KernelModel::time_of_fault(const traces::Op& fault) {
   const Route& source = source_.host_route(job_.gpu_of(fault), program::direction_of(fault));
   const Route& target = cached_route(target_, models::Method::pinned, job_.gpu_of(fault), program::direction_of(fault));
   const Duration own = fault.time.length();
-  const Duration alone = own * (target.path.curve.time(fault.bytes) / source.time(fault.bytes)) + target.extra_latency;
-  const double load = target.path.load(fault.bytes, target.time(fault.bytes)).bytes_per_second;
+  const Duration alone = own * (target.path->curve.time(fault.bytes) / source.time(fault.bytes)) + target.extra_latency;
+  const double load = target.path->load(fault.bytes, target.time(fault.bytes)).bytes_per_second;
   return {own, alone * std::max(1.0, load / target.share.bytes_per_second)};
 }
 

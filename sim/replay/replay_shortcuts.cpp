@@ -7,10 +7,10 @@ namespace {
 
 using engine::Variability;
 
-// A replay holds a time and a counter for each node. A condensed one also holds each node's task, and two times for
-// each of its two or three edges.
+// A replay holds a time and a counter for each node. A condensed one also holds each node's task and turnaround, and
+// two times for each of its two or three edges.
 constexpr std::size_t replay_bytes_per_node = 12;
-constexpr std::size_t condensed_bytes_per_node = 100;
+constexpr std::size_t condensed_bytes_per_node = 108;
 
 // Planning takes as long as a replay, and adding up over half as long. So fewer replays would not make up for them.
 constexpr std::size_t fewest_condensed = 4;

@@ -10,7 +10,7 @@ namespace linkcast::replay {
 std::optional<RouteLimit> limit_behind_host_link(const Routes& routes, models::Direction direction) {
   std::map<std::uint32_t, int> flows;  // by the machine's limit
   for (Index gpu = 0; gpu < routes.machine().gpus; ++gpu) {
-    for (const std::uint32_t limit : routes.host_route(gpu, direction).path.engine.route) ++flows[limit];
+    for (const std::uint32_t limit : routes.host_route(gpu, direction).engine.route) ++flows[limit];
   }
   const std::vector<fabric::Fabric::Limit>& limits = routes.fabric().limits();
   const models::Topology& topology = routes.fabric().topology();

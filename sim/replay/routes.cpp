@@ -27,7 +27,7 @@ Routes::Routes(models::System system, const program::Job& job, const what_if::Wh
     if (from.node != to.node || from.gpus.front() == to.gpus.front()) continue;
     const Peer peer{find_route(ends.first, {.direction = models::Direction::d2h}, ends.second),
                     static_cast<Index>(machine_.engines.size())};
-    machine_.engines.push_back(peer.route.path.engine);
+    machine_.engines.push_back(peer.route.engine);
     peers_.emplace(ends, peer);
   }
 }
@@ -43,24 +43,24 @@ models::System Routes::fitting(models::System system, const program::Job& job, c
   return fabric::cluster_node(std::move(system), std::ranges::max(places) + 1);
 }
 
-std::vector<fabric::Path> Routes::paths_of_twins(Index gpu, fabric::Transfer transfer,
-                                                 std::optional<Index> peer) const {
+std::vector<Routes::SharedPath> Routes::paths_of_twins(Index gpu, fabric::Transfer transfer,
+                                                       std::optional<Index> peer) const {
   const std::vector<std::size_t>& own = seating_.seats[gpu].gpus;
   const std::vector<std::size_t>& other = seating_.seats[peer.value_or(gpu)].gpus;
-  std::vector<fabric::Path> paths;
+  std::vector<SharedPath> paths;
   for (std::size_t twin = 0; twin < std::min(own.size(), other.size()); ++twin) {
     transfer.gpu = own[twin];
     if (peer) transfer.place = models::gpu_name(other[twin]);
-    auto known = paths_.find(transfer);
-    if (known == paths_.end()) known = paths_.emplace(transfer, fabric_.path(transfer, more_overlap_)).first;
-    paths.push_back(known->second);
+    SharedPath& known = paths_[transfer];
+    if (!known) known = std::make_shared<const fabric::Path>(fabric_.path(transfer, more_overlap_));
+    paths.push_back(known);
   }
   return paths;
 }
 
-Route Routes::route_along(fabric::Path path) const {
+Route Routes::route_along(SharedPath path) const {
   Route route{std::move(path)};
-  for (const fabric::Path::Part& part : route.path.parts) {
+  for (const fabric::Path::Part& part : route.path->parts) {
     const bool is_changed = fabric_.topology().connections()[part.hop.connection].link == what_if_.link;
     if (!is_changed || !what_if_.applies_to(part.hop.figures)) continue;
     if (part.adds_latency) route.extra_latency += what_if_.extra_latency;
@@ -70,7 +70,7 @@ Route Routes::route_along(fabric::Path path) const {
       const Duration scaled = fabric_.topology().link_of(part.hop.connection).pinned[part.hop.figures].latency.value;
       route.extra_latency += models::added_latency(part.curve, scaled / what_if_.latency_scale, what_if_.latency_scale);
     }
-    route.changed_link_is_narrowest |= &part == &route.path.parts[route.path.narrowest];
+    route.changed_link_is_narrowest |= &part == &route.path->parts[route.path->narrowest];
   }
   return route;
 }
@@ -78,15 +78,16 @@ Route Routes::route_along(fabric::Path path) const {
 Route Routes::find_route(Index gpu, const fabric::Transfer& transfer, std::optional<Index> peer) const {
   std::vector<Route> routes;
   std::vector<std::uint32_t> limits;
-  for (fabric::Path& path : paths_of_twins(gpu, transfer, peer)) {
-    limits.insert(limits.end(), path.engine.route.begin(), path.engine.route.end());
+  for (SharedPath& path : paths_of_twins(gpu, transfer, peer)) {
+    limits.insert(limits.end(), path->engine.route.begin(), path->engine.route.end());
     routes.push_back(route_along(std::move(path)));
   }
   // Take the slowest twin, as timed for 1 GiB: the rate decides, and the latency breaks ties.
   Route route = std::move(*std::ranges::max_element(routes, {}, [](const Route& each) { return each.time(1 << 30); }));
   route.share = fabric_.capacity_of(limits);
   for (std::uint32_t& limit : limits) limit = limit_on(seating_.seats[gpu].node, limit);
-  route.path.engine.route = std::move(limits);
+  route.engine = route.path->engine;
+  route.engine.route = std::move(limits);
   return route;
 }
 
@@ -119,7 +120,7 @@ void Routes::add_host_engines(Index gpu) {
   for (const models::Direction direction : models::directions) {
     routes[direction] = route_by(models::Method::pinned, gpu, direction);
     for (const bool pageable : {false, true}) {
-      engine::CopyEngine& engine = machine_.engines.emplace_back(routes[direction].path.engine);
+      engine::CopyEngine& engine = machine_.engines.emplace_back(routes[direction].engine);
       engine.at_once = std::max(1, system_.copy_engines / 2);
       if (system_.copy_engines == 1) engine.queue = host_engine(gpu, models::Direction::h2d, pageable);
     }
@@ -128,18 +129,18 @@ void Routes::add_host_engines(Index gpu) {
 
 // Weights the host engines so that the two directions split the job's most contended link as its figures say.
 void Routes::weigh_host_engines() {
-  std::vector<fabric::Path> paths;
+  std::vector<const fabric::Path*> paths;
   std::vector<std::size_t> own_paths;  // by GPU and direction
   for (Index gpu = 0; gpu < machine_.gpus; ++gpu) {
     for (const models::Direction direction : models::directions) {
       own_paths.push_back(paths.size());
-      std::ranges::move(paths_of_twins(gpu, host_transfer(models::Method::pinned, direction)),
-                        std::back_inserter(paths));
+      for (const SharedPath& path : paths_of_twins(gpu, host_transfer(models::Method::pinned, direction)))
+        paths.push_back(path.get());
     }
   }
-  fabric_.weigh_together(paths);
+  const std::vector<double> weights = fabric_.weights_together(paths);
   for (std::size_t engine = 0; engine < machine_.engines.size(); ++engine) {
-    machine_.engines[engine].weight = paths[own_paths[engine / 2]].engine.weight;
+    machine_.engines[engine].weight = weights[own_paths[engine / 2]];
   }
 }
 
@@ -172,7 +173,7 @@ const Routes::Peer* Routes::peer_of(const traces::Op& op) const {
 std::map<std::string, double> Routes::link_loads() const {
   std::map<std::uint32_t, double> asked = collective_rates_;  // by limit
   const auto add = [&](const Route& route) {
-    for (const std::uint32_t limit : route.path.engine.route) asked[limit] += route.path.capacity.bytes_per_second;
+    for (const std::uint32_t limit : route.engine.route) asked[limit] += route.path->capacity.bytes_per_second;
   };
   for (const models::PerDirection<Route>& routes : host_routes_) {
     for (const models::Direction direction : models::directions) add(routes[direction]);
@@ -189,10 +190,10 @@ std::map<std::string, double> Routes::link_loads() const {
 
 bool Routes::has_staged_route() const {
   const auto to_host = [](const models::PerDirection<Route>& routes) {
-    return routes.h2d.path.staged() || routes.d2h.path.staged();
+    return routes.h2d.path->staged() || routes.d2h.path->staged();
   };
   return std::ranges::any_of(host_routes_, to_host) ||
-         std::ranges::any_of(peers_, [](const auto& entry) { return entry.second.route.path.staged(); });
+         std::ranges::any_of(peers_, [](const auto& entry) { return entry.second.route.path->staged(); });
 }
 
 }  // namespace linkcast::replay

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "sim/fabric/fabric.hpp"
 #include "sim/program/job.hpp"
@@ -12,12 +13,13 @@ namespace linkcast::replay {
 
 // A fabric::Path with the what-if's extra latency and the replicas' contention.
 struct Route {
-  fabric::Path path;  // the slowest replica's; its engine's route includes the limits of all replicas
+  std::shared_ptr<const fabric::Path> path;  // the slowest replica's
+  engine::CopyEngine engine;                 // the path's, with the machine's limits of all replicas as its route
   Duration extra_latency{};
   bool changed_link_is_narrowest = false;
   Bandwidth share;  // the bandwidth that is left for this transfer while all replicas run it
 
-  Duration time(std::uint64_t bytes) const { return path.curve.time(bytes) + extra_latency; }
+  Duration time(std::uint64_t bytes) const { return path->curve.time(bytes) + extra_latency; }
 };
 
 // A job placed on a system: the routes that its data takes, and the Machine on which the engine runs it.
@@ -73,11 +75,13 @@ class Routes {
   bool has_staged_route() const;
 
  private:
+  using SharedPath = std::shared_ptr<const fabric::Path>;
+
   static models::System fitting(models::System system, const program::Job& job, const what_if::WhatIf& what_if);
   const std::string& link_at(std::uint32_t limit) const;
   fabric::Transfer host_transfer(models::Method method, models::Direction direction) const;
-  std::vector<fabric::Path> paths_of_twins(Index gpu, fabric::Transfer transfer, std::optional<Index> peer = {}) const;
-  Route route_along(fabric::Path path) const;
+  std::vector<SharedPath> paths_of_twins(Index gpu, fabric::Transfer transfer, std::optional<Index> peer = {}) const;
+  Route route_along(SharedPath path) const;
   Route find_route(Index gpu, const fabric::Transfer& transfer, std::optional<Index> peer = {}) const;
   void add_host_engines(Index gpu);
   void weigh_host_engines();
@@ -89,7 +93,7 @@ class Routes {
   what_if::Seating seating_;
   fabric::Fabric fabric_;
   engine::Machine machine_;
-  mutable std::map<fabric::Transfer, fabric::Path> paths_;  // a cache, shared by all nodes since they are identical
+  mutable std::map<fabric::Transfer, SharedPath> paths_;  // a cache, shared by all nodes since they are identical
   std::vector<models::PerDirection<Route>> host_routes_;
   std::map<program::Job::Pair, Peer> peers_;
   std::map<std::uint32_t, double> collective_rates_;  // by limit: the highest rate of any one collective on it

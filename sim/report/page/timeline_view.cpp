@@ -1,6 +1,6 @@
 #include "sim/report/page/timeline_view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include <algorithm>
 #include <set>
@@ -76,7 +76,7 @@ Html encode(const std::vector<TimelineRow>& rows, const char* summary) {
   std::map<std::string_view, std::size_t> numbers;
   Html names;
   const auto number_of = [&](std::string_view name) {
-    const auto [entry, is_new] = numbers.emplace(name, numbers.size());
+    const auto [entry, is_new] = numbers.try_emplace(name, numbers.size());
     if (is_new) names += html("<i>{}</i>", {shortened(name)});
     return entry->second;
   };
@@ -86,10 +86,13 @@ Html encode(const std::vector<TimelineRow>& rows, const char* summary) {
     std::string data;
     Nanoseconds last_start{};
     for (const Slice& slice : row.slices) {
-      data += fmt::format("{},{},{},{},{},{}", (slice.time.start - last_start).count(), slice.time.length().count(),
-                          2 * static_cast<int>(slice.tone) + (slice.critical ? 0 : 1), number_of(slice.name),
-                          number_of(slice.range), slice.bytes);
-      data += slice.count > 1 ? fmt::format(",{},{};", slice.count, slice.busy.count()) : ";";
+      fmt::format_to(std::back_inserter(data), FMT_COMPILE("{},{},{},{},{},{}"),
+                     (slice.time.start - last_start).count(), slice.time.length().count(),
+                     2 * static_cast<int>(slice.tone) + (slice.critical ? 0 : 1), number_of(slice.name),
+                     number_of(slice.range), slice.bytes);
+      if (slice.count > 1)
+        fmt::format_to(std::back_inserter(data), FMT_COMPILE(",{},{}"), slice.count, slice.busy.count());
+      data += ';';
       last_start = slice.time.start;
     }
     (row.folded ? folded : markup) += html(
