@@ -44,7 +44,7 @@ Nanoseconds run_to_run_noise(const predict::Predictor& predictor) {
 // How the candidate changes the program. Empty if it changes only the machine or the kind of memory.
 std::function<replay::Rewrite(const replay::Replayer&)> rewrite_of(const Candidate& candidate) {
   const Remedy remedy = candidate.suggestion.remedy;
-  if (candidate.spares_exchanges) return analysis::without_exchanges;
+  if (candidate.suggestion.prediction.spares_exchanges) return analysis::without_exchanges;
   if (remedy == Remedy::reuse_buffers) {
     return [calls = candidate.spared_calls()](const replay::Replayer& recorded) {
       return spare_calls(recorded.recording().program, recorded.built(), calls);
@@ -125,7 +125,7 @@ Candidate ceiling_of(const predict::Predictor& predictor, const what_if::WhatIf&
                      .prediction = predictor.without_range(endless)},
                     endless};
   if (predictor.recording().job.reaches_peers()) {
-    ceiling.spares_exchanges = true;
+    ceiling.suggestion.prediction.spares_exchanges = true;
     const replay::Replayer instant(predictor.replayer(), analysis::without_exchanges(predictor.replayer()));
     ceiling.suggestion.prediction.predicted = instant.run(ceiling.suggestion.prediction.target, endless);
   }

@@ -10,7 +10,6 @@ struct Candidate {
   Suggestion suggestion;  // without its prediction
   what_if::WhatIf what_if;
   std::vector<const Site*> sites;
-  bool spares_exchanges = false;  // the links between GPUs are infinitely fast
 
   std::vector<Index> steps() const;
   std::vector<Index> spared_calls() const;

@@ -163,7 +163,7 @@ class FigureVarier {
   }
 
   void vary_other_link(const std::string& key, double load, models::Direction direction) {
-    const bool has_peers = replayer_.recording().job.reaches_peers();
+    const bool has_peers = replayer_.recording().job.reaches_peers() && !prediction_.spares_exchanges;
     if (!carries(direction) && !has_peers) return;
     const auto traffic = [&](std::string_view qualifier) {
       return models::traffic_in_words(key, direction, qualifier);
@@ -171,6 +171,8 @@ class FigureVarier {
     const auto link = [key](models::System& system) -> models::Link& { return system.links.at(key); };
     vary<Duration>(traffic("") + " latency", end_for(key),
                    [=](models::System& s) { return &link(s).pinned[direction].latency; });
+    // An infinitely fast link has no rate to doubt.
+    if (what_if_.spares_links_behind && !has_peers) return;
     // A link that the job cannot fill at the low end of its spread holds nothing back.
     const models::Link& figures = prediction_.target.links.at(key);
     if (load > 1 - models::spread_of(figures.pinned[direction].bandwidth)) {

@@ -59,7 +59,8 @@ struct Prediction {
   std::vector<Uncertainty> uncertainties;  // widest first
 
   what_if::WhatIf what_if;
-  std::string change;  // the what-if in a few words
+  bool spares_exchanges = false;  // besides the what-if, the links between GPUs are infinitely fast
+  std::string change;             // the what-if in a few words
   models::System source;
   bool source_stated = false;
   models::System target;
