@@ -26,6 +26,8 @@ Page page_of_phase(const Run& run, std::string_view name, std::vector<what_if::W
   const std::shared_ptr<const predict::Predictor> held = run.predictor();
   const predict::Predictor& predictor = *held;
   const program::Job& job = predictor.recording().job;
+  constexpr std::size_t fewest_replays = 25;  // those of one bandwidth curve
+  predictor.replayer().expect(fewest_replays);
   add_default_machines(run, predictor, what_ifs);
   const what_if::WhatIf shared = shared_changes(predictor, what_ifs);
   const auto is_shared = [&](const what_if::WhatIf& what_if) { return describe(what_if) == describe(shared); };
