@@ -136,9 +136,10 @@ class Rows:
         job = self.inputs.job(128)
         quick, whole = (self.linkcast("predict", job, *JOB, *option, rounds=3) for option in (["--quick"], []))
         yield Figure("predict, 128 ranks: CPU over --quick", whole.cpu / quick.cpu, f"{quick}; {whole}", at_most=2)
-        report = self.linkcast("report", job, *JOB, "-o", self.options.folder / "report.html")
+        page = "-o", self.options.folder / "report.html"
+        report = self.linkcast("report", job, *JOB, *page, rounds=3)
         yield Figure("report: time over predict --quick", report.clock / quick.clock, str(report), at_most=6)
-        report = self.linkcast("report", job, *JOB[:2], "-o", self.options.folder / "report.html")
+        report = self.linkcast("report", job, *JOB[:2], *page, rounds=3)
         yield Figure("the same for its four default machines", report.clock / quick.clock, str(report), at_most=6)
 
     def widegraph(self):
