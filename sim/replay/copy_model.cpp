@@ -188,7 +188,7 @@ Bandwidth CopyModel::load(const RoutedCopy& copy) const {
 // call that took longer was waiting for something else, such as work that was queued before the trace began.
 Duration CopyModel::longest_staging_in_call(const traces::Op& op) const {
   // Measured on H100 hosts: up to 0.54 ms before an upload, and 1.4 ms after a download into a new array.
-  constexpr double most_buffers = 2;
+  const double most_buffers = op.copy == traces::CopyKind::d2h ? 2 : 1;
   const Duration buffer = source_.system().host.pageable[program::direction_of(op)].time(program::staging_buffer_bytes);
   const auto copies = static_cast<double>(std::max<std::uint64_t>(op.copies(), 1)) * std::max<int>(op.repeats, 1);
   return busiest_host * copies * most_buffers * (buffer + faults_of_new_memory(program::staging_buffer_bytes));

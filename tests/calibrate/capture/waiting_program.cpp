@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <csignal>
 #include <cstdio>
@@ -286,9 +287,21 @@ void start_tracer_thread() {
 void crowd() {
   constexpr int threads = Channel::max_threads + 100;
   pthread_barrier_t all_there;
-  pthread_barrier_init(&all_there, nullptr, threads);
+  pthread_barrier_init(&all_there, nullptr, threads + 1);
+  std::atomic<int> started = 0;
   std::vector<std::jthread> team(threads);
-  for (std::jthread& thread : team) thread = std::jthread([&] { pthread_barrier_wait(&all_there); });
+  for (std::jthread& thread : team) {
+    thread = std::jthread([&] {
+      ++started;
+      pthread_barrier_wait(&all_there);
+    });
+  }
+  // This thread arrives well after the others. Threads that arrive together may be timed in another order.
+  do {
+    std::this_thread::sleep_for(job);
+  } while (started < threads);
+  std::this_thread::sleep_for(job);
+  pthread_barrier_wait(&all_there);
 }
 
 // After a thread, a CUDA call and a wait: three lanes, and the channel once for each library.

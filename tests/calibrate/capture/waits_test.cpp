@@ -177,7 +177,7 @@ TEST_CASE_FIXTURE(Waiting, "more threads can wait than can make CUDA calls") {
     return std::ranges::any_of(thread.waits,
                                [](auto& wait) { return wait.on == traces::WaitOn::condition && wait.waker != none; });
   };
-  CHECK(std::ranges::count_if(trace.threads, met) == Channel::max_threads + 99);
+  CHECK(std::ranges::count_if(trace.threads, met) == Channel::max_threads + 100);
   CHECK(!trace.warnings.contains(traces::warning::threads_unwatched));
 }
 

@@ -132,7 +132,7 @@ TEST_CASE("pinning removes the staging before a copy, though the previous copy e
   // A call returns once its last buffer is filled, and so the next call begins before that buffer has crossed the link.
   for (traces::Record& record : script.records()) {
     if (auto* copy = std::get_if<traces::OpRecord>(&record.body))
-      copy->time = {copy->time.start + 2ms, copy->time.end + 20us};
+      copy->time = {copy->time.start + 500us, copy->time.end + 20us};
   }
 
   CHECK(ms_with({.pinned = true}, script) == about(10 * 5));
