@@ -88,13 +88,13 @@ class Run {
   // The steady phase of either as a run of its own, on the same trace. A run that keeps its graph keeps that one's
   // too.
   Run steady_run(const program::Phases& phases, GraphLifetime lifetime = GraphLifetime::per_question) const;
-  // Calls `ask` with this run, and again with its steady phase if it has phases.
+  // Calls `ask` with this run, and again with the steady phase of `found`, or else of phases(), if there is one.
   template <class Ask>
-  auto by_phase(Ask ask, std::optional<program::Phases> (Run::*find)() const = &Run::phases) const {
+  auto by_phase(Ask ask, std::optional<program::Phases> found = {}) const {
     program::ByPhase<decltype(ask(*this))> answers{.whole = ask(*this), .recording = name()};
     try {
-      if (const std::optional<program::Phases> found = (this->*find)())
-        answers.steady = {*found, ask(steady_run(*found))};
+      if (!found) found = phases();
+      if (found) answers.steady = {*found, ask(steady_run(*found))};
     } catch (const UnanswerableError&) {
       // The what-if is about something outside the steady phase.
     }

@@ -97,7 +97,7 @@ program::ByPhase<SweepResult> SweepPlan::run_by_phase(const Run& run, const Prog
       [&](const Run& part) {
         return ((&part == &run) != is_for_steady ? *this : without_target).run_on(part, progress);
       },
-      is_for_steady ? &Run::phases_for_steps : &Run::phases);
+      phases);
 }
 
 program::ByPhase<SweepResult> merge_shards(const std::vector<std::string>& paths) {
